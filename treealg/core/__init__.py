@@ -1,0 +1,1 @@
+"""Trees as values: schema, tests, nodes, and stack-safe recursion over them."""

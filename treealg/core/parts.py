@@ -1,0 +1,99 @@
+"""Configured parts that print as they were written, compare and pickle."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar, cast
+
+from attrs import frozen
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def name_of(value: object) -> str:
+    """A part or a setting as someone would write it."""
+    return value.__name__ if inspect.isroutine(value) else repr(value)
+
+
+def _hashable(value: object) -> object:
+    if isinstance(value, Mapping):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
+
+
+@frozen(eq=False, repr=False, getstate_setstate=False)
+class Part:
+    """What a `part` factory built, together with the call that built it."""
+
+    factory: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any]
+    built: Any
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every argument of the call by name, defaults included."""
+        return dict(self._bound().arguments)
+
+    def replace(self, **settings: Any) -> Any:
+        """The part that the same factory builds with some settings changed."""
+        bound = self._bound()
+        kwargs = {name: value for name, value in settings.items() if name not in bound.arguments}
+        bound.arguments.update(settings)
+        return self.factory(*bound.args, **bound.kwargs, **kwargs)
+
+    def _bound(self) -> inspect.BoundArguments:
+        bound = inspect.signature(self.factory).bind(*self.args, **self.kwargs)
+        bound.apply_defaults()
+        return bound
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.built(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.built, name)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Part):
+            return NotImplemented
+        same_settings = _hashable(self.settings) == _hashable(other.settings)
+        return self.factory is other.factory and same_settings
+
+    def __hash__(self) -> int:
+        return hash((self.factory, _hashable(self.settings)))
+
+    def __repr__(self) -> str:
+        keywords = [f"{name}={name_of(value)}" for name, value in self.kwargs.items()]
+        return f"{self.factory.__name__}({', '.join([*map(name_of, self.args), *keywords])})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(self.factory, *self.args, **self.kwargs), ()
+
+
+def part(factory: Callable[P, T]) -> Callable[P, T]:
+    """Decorate a function that builds an impurity, a criterion or any other part.
+
+    What it returns then works as before, and also prints, compares and pickles as the call.
+
+    >>> @ta.part
+    ... def power(q):
+    ...     return lambda p: 1 - (p**q).sum(-1)
+    >>> ta.gain(power(3)), power(3) == power(q=3)
+    (gain(power(3)), True)
+    """
+
+    @functools.wraps(factory)
+    def configure(*args: P.args, **kwargs: P.kwargs) -> T:
+        return cast(T, Part(configure, args, kwargs, unwrapped(factory(*args, **kwargs))))
+
+    return configure
+
+
+def unwrapped(value: T) -> T:
+    """What a part stands for. Anything else stands for itself."""
+    return cast(T, value.built) if isinstance(value, Part) else value

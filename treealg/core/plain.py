@@ -1,0 +1,57 @@
+"""Plain values, which are all that a tree holds, and how they read as text."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Level: TypeAlias = str | bool | int | float
+"""A level of a feature, or a class."""
+
+Value: TypeAlias = Any
+"""What a node predicts: a class distribution as a tuple, a number, or any other plain value."""
+
+_SCALARS = frozenset([float, int, str, bool, type(None)])
+
+
+def plain(value: Any) -> Any:
+    """The value with NumPy's numbers as Python's, and arrays and lists as tuples."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, (np.generic, np.ndarray)):
+        value = value.tolist()
+    if not isinstance(value, (list, tuple)):
+        return value
+    return tuple(value if _SCALARS.issuperset(map(type, value)) else map(plain, value))
+
+
+def plain_tuple(values: Iterable[Any]) -> tuple[Any, ...]:
+    """The values as a tuple of plain ones. A lone string is one value."""
+    result: tuple[Any, ...] = plain((values,) if isinstance(values, str) else tuple(values))
+    return result
+
+
+def is_number(value: object) -> bool:
+    """Whether a plain value is a number. Truth values are not."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def show_text(value: object) -> str:
+    """A name or a level on one line, in quotes where it could be misread."""
+    text = str(value)
+    if text and text.isprintable() and text == text.strip() and not set(text) & set(',{}"'):
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in quoted)
+
+
+def show_number(number: float, digits: int | None = None) -> str:
+    """The shortest text that reads back as this number, or its first significant digits."""
+    rounded = float(number if digits is None else f"{number:.{digits}g}")
+    return repr(rounded + 0.0).removesuffix(".0")
+
+
+def show_count(count: float) -> str:
+    """A number of rows or a weight, which fractional routing can leave broken."""
+    return show_number(round(count, 2)) if count >= 0.1 else show_number(count, 2)

@@ -1,0 +1,154 @@
+"""What a tree knows of its table: the features, the target and the classes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from attrs import field, frozen
+from attrs.converters import optional
+
+from treealg.core.arrays import Floats, Ints, first_best
+from treealg.core.errors import BadValueError, listed, unknown
+from treealg.core.moments import Unit, show_moment
+from treealg.core.plain import Level, plain, plain_tuple, show_number
+
+Task: TypeAlias = Literal["classification", "regression"]
+
+
+def require_distinct(what: str, values: Iterable[object]) -> None:
+    """Refuse names, levels or classes that repeat."""
+    repeated = {value: count for value, count in Counter(values).items() if count > 1}
+    if repeated:
+        times = ", ".join(f"{value!r} {count} times" for value, count in list(repeated.items())[:5])
+        raise BadValueError(f"The {what} are repeated: {times}. Rename or drop the duplicates.")
+
+
+def _markers() -> Any:
+    # How a file spelt its gaps is no part of what the feature is.
+    return field(default=(), converter=plain_tuple, kw_only=True, eq=False, repr=False)
+
+
+@frozen
+class Continuous:
+    """A feature whose values are numbers or, given a `unit`, dates, times or durations.
+
+    Every kind of feature keeps the `na_values` that it was read with, to read new rows alike.
+
+    >>> ta.Continuous("born", "datetime").show(86_400e6)
+    '1970-01-02'
+    """
+
+    name: str
+    unit: Unit | None = None
+    na_values: tuple[Level, ...] = _markers()
+
+    def show(self, number: float, digits: int | None = None) -> str:
+        """One of the feature's values as text."""
+        return show_moment(self.unit, number) if self.unit else show_number(number, digits)
+
+
+@frozen
+class Discrete:
+    """A feature that takes one of the listed levels. Any other level counts as missing."""
+
+    name: str
+    levels: tuple[Level, ...] = field(converter=plain_tuple)
+    na_values: tuple[Level, ...] = _markers()
+
+    def __attrs_post_init__(self) -> None:
+        require_distinct(f"levels of {self.name!r}", self.levels)
+
+    @cached_property
+    def codes(self) -> dict[Level, int]:
+        """The position of each level."""
+        return {level: code for code, level in enumerate(self.levels)}
+
+
+@frozen
+class Nominal(Discrete):
+    """A feature whose levels have no order.
+
+    >>> ta.Nominal("colour", ["red", "blue"])
+    Nominal(name='colour', levels=('red', 'blue'))
+    """
+
+
+@frozen
+class Ordinal(Discrete):
+    """A feature whose levels rise in the order given.
+
+    >>> ta.Ordinal("size", ["small", "large"]).codes["large"]
+    1
+    """
+
+
+Feature: TypeAlias = Continuous | Discrete
+
+
+@frozen
+class Schema:
+    """The features that a tree may test, and what it predicts.
+
+    `classes` is None for a numeric target, and `target` is a tuple when there are several.
+    `loss[i][j]` is the cost of predicting class j for a row of class i; None counts errors.
+
+    >>> schema = ta.Schema([ta.Continuous("age")], target="repaid", classes=["yes", "no"])
+    >>> schema["age"], schema.label((0.25, 0.75))
+    (Continuous(name='age', unit=None), 'no')
+    """
+
+    features: tuple[Feature, ...] = field(converter=plain_tuple)
+    target: str | tuple[str, ...] = field(default="y", converter=plain)
+    classes: tuple[Level, ...] | None = field(default=None, converter=optional(plain_tuple))
+    loss: tuple[tuple[float, ...], ...] | None = field(default=None, converter=plain)
+
+    def __attrs_post_init__(self) -> None:
+        strays = [f for f in self.features if not isinstance(f, Continuous | Discrete)]
+        if strays:
+            raise BadValueError(
+                f"A schema's features are Continuous, Nominal or Ordinal, not {listed(strays)}."
+            )
+        if len(self.columns) < len(self.features):
+            require_distinct("feature names", self.names)
+        require_distinct("classes", self.classes or ())
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The features' names, in column order."""
+        return tuple([feature.name for feature in self.features])
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """The position of each feature."""
+        return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether every feature is a number that can be read as it stands."""
+        return all(
+            isinstance(feature, Continuous) and not feature.unit and not feature.na_values
+            for feature in self.features
+        )
+
+    def __getitem__(self, name: str) -> Feature:
+        if name not in self.columns:
+            raise unknown("feature", name, self.names)
+        return self.features[self.columns[name]]
+
+    def merits(self, distributions: Floats) -> Floats:
+        """What each label is worth, given distributions `(..., classes)`. Linear in them."""
+        if self.loss is None:
+            return distributions
+        return -(distributions @ np.array(self.loss, np.float64))
+
+    def choose(self, distributions: Floats) -> Ints:
+        """The position of each distribution's label: the least loss, and the earlier on a tie."""
+        return first_best(self.merits(distributions))
+
+    def label(self, distribution: Iterable[float]) -> Level:
+        """The class that a distribution predicts."""
+        if self.classes is None:
+            raise BadValueError(f"The target {self.target!r} is a number, and has no classes.")
+        return self.classes[int(self.choose(np.array(distribution, float)))]

@@ -1,0 +1,90 @@
+"""A tree: a root, and the schema that gives its tests and values their meaning."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from attrs import field, frozen
+
+from treealg.core.errors import BadTypeError, require_number, require_type
+from treealg.core.nodes import Leaf, Node, Split, levels, walk
+from treealg.core.outline import outline
+from treealg.core.schema import Schema
+
+T = TypeVar("T")
+
+
+@frozen(getstate_setstate=False)
+class Tree:
+    """An immutable decision tree. `==` is the same structure; `print` gives an outline.
+
+    >>> schema = ta.Schema([ta.Continuous("age")], target="adult", classes=["no", "yes"])
+    >>> tree = ta.Tree(schema, ta.Split(ta.Threshold("age", 17), [ta.Leaf("no"), ta.Leaf("yes")]))
+    >>> print(tree)
+    adult
+    |-- age <= 17 -> no
+    |-- age > 17 -> yes
+    >>> tree.n_leaves, tree.depth
+    (2, 1)
+    """
+
+    schema: Schema
+    root: Node
+    _memo: dict[object, Any] = field(factory=dict, init=False, eq=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        require_type("schema", self.schema, Schema, "Write Tree(schema, root).")
+        if not isinstance(self.root, Leaf | Split):
+            raise BadTypeError(f"A tree's root is a Leaf or a Split, not {self.root!r}.")
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves, empty ones included."""
+        return sum(not node.children for node in walk(self.root))
+
+    @property
+    def depth(self) -> int:
+        """The number of tests on the longest path."""
+        return sum(1 for _ in levels(self.root)) - 1
+
+    def __str__(self) -> str:
+        return to_text(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree, (self.schema, self.root)
+
+
+def require_tree(tree: object) -> None:
+    """Refuse anything but a Tree as a function's first argument."""
+    require_type("tree", tree, Tree, "The tree comes first, as in predict(tree, table).")
+
+
+def memoised(tree: Tree, derive: Callable[[Tree], T]) -> T:
+    """`derive(tree)`, worked out once in the life of the tree."""
+    require_tree(tree)
+    if derive not in tree._memo:
+        tree._memo[derive] = derive(tree)
+    derived: T = tree._memo[derive]
+    return derived
+
+
+def remembering(tree: Tree, derive: Callable[[Tree], T], derived: T) -> Tree:
+    """A tree that has just been built, with what its builder knows `derive(tree)` to be."""
+    tree._memo[derive] = derived
+    return tree
+
+
+def to_text(tree: Tree, *, max_depth: int | None = None, digits: int | None = None) -> str:
+    """The tree as an outline with counts. Thresholds are exact unless `digits` rounds them.
+
+    >>> print(ta.to_text(ta.id3(ta.datasets.play_tennis()), max_depth=1))
+    PlayTennis  [14 rows: 9 Yes, 5 No]
+    |-- Outlook = Sunny ...  [5 rows: 2 Yes, 3 No]
+    |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
+    |-- Outlook = Rain ...  [5 rows: 3 Yes, 2 No]
+    """
+    require_tree(tree)
+    if max_depth is not None:
+        require_number("max_depth", max_depth, whole=True)
+    if digits is not None:
+        require_number("digits", digits, 1, whole=True)
+    return outline(tree.schema, tree.root, max_depth, digits)

@@ -1,0 +1,145 @@
+"""What makes a tree well formed."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+from treealg.core.errors import BadValueError, listed
+from treealg.core.nodes import Leaf, Node, Split, Summary, walk
+from treealg.core.paths import with_paths
+from treealg.core.plain import Value, is_number
+from treealg.core.routing import Routing, Surrogate
+from treealg.core.schema import Continuous, Discrete, Schema
+from treealg.core.tests import Linear, Partition, Test
+from treealg.core.tree import Tree, remembering, require_tree
+
+
+def validate(tree: Tree) -> Tree:
+    """The tree itself if it is well formed, or else an error that names the node and its fault.
+
+    >>> schema = ta.Schema([ta.Nominal("sky", ["sun", "cloud", "rain"])])
+    >>> split = ta.Split(ta.Partition("sky", ["sun", "rain"]), [ta.Leaf(1), ta.Leaf(0)])
+    >>> ta.validate(ta.Tree(schema, split))
+    Traceback (most recent call last):
+    treealg.core.errors.BadValueError: The node at path () is not valid: no branch takes 'cloud' ...
+    """
+    if fault := first_fault(tree):
+        raise BadValueError(fault)
+    return tree
+
+
+def first_fault(tree: Tree) -> str | None:
+    """What is wrong with the tree, if anything."""
+    require_tree(tree)
+    for fault in _schema_faults(tree.schema):
+        return f"The schema is not valid: {fault}."
+    for node in walk(tree.root):
+        for fault in _node_faults(tree.schema, node):
+            path = next(path for path, found in with_paths(tree.root) if found is node)
+            return f"The node at path {path} is not valid: {fault}."
+    return None
+
+
+def vouched(tree: Tree) -> Tree:
+    """A tree that treealg built from valid parts, marked so that its first use skips the check."""
+    return remembering(tree, first_fault, None)
+
+
+def _is_plain(value: Value) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return value is None or (isinstance(value, str | int | float) and value == value)
+
+
+def _is_amount(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value < math.inf
+
+
+def _schema_faults(schema: Schema) -> Iterator[str]:
+    if not all(isinstance(name, str) for name in schema.names):
+        yield f"feature names must be text, and these are {listed(schema.names)}"
+    declared = [feature.levels for feature in schema.features if isinstance(feature, Discrete)]
+    for level in chain(*declared, schema.classes or ()):
+        if not isinstance(level, str | int | float) or level != level:
+            yield f"levels and classes are text, numbers or truth values, not {level!r}"
+    if schema.loss is not None:
+        size = len(schema.classes or ())
+        is_square = [isinstance(row, tuple) and len(row) for row in schema.loss] == [size] * size
+        if not is_square or not all(map(_is_amount, chain(*schema.loss))):
+            yield f"the loss must be {size} by {size} finite costs that are not negative"
+
+
+def _node_faults(schema: Schema, node: Node) -> Iterator[str]:
+    if not _is_plain(node.value):
+        yield f"its value {node.value!r} is not made of numbers other than NaN, text and tuples"
+    summary = node.summary
+    if summary is not None and not (
+        isinstance(summary, Summary)
+        and _is_amount(summary.rows)
+        and _is_amount(summary.weight)
+        and all(is_number(total) and total == total for total in summary.sums)
+    ):
+        yield f"its summary {summary!r} must be a Summary of numbers, with no negative size"
+    if isinstance(node, Split):
+        yield from _split_faults(schema, node)
+
+
+def _split_faults(schema: Schema, split: Split) -> Iterator[str]:
+    yield from _test_faults(schema, split.test)
+    for child in split.children:
+        if not isinstance(child, Leaf | Split):
+            yield f"its child {child!r} is not a node; write Leaf({child!r})"
+    count, branches = len(split.children), split.test.n_branches
+    if count not in (branches, branches + 1):
+        yield f"its test has {branches} branches, but it has {count} children"
+    yield from _routing_faults(schema, split.routing, count)
+    if count > branches and not any(split.routing.shares[branches:]):
+        yield f"its test has {branches} branches, and no missing value goes to child {branches}"
+
+
+def _routing_faults(schema: Schema, routing: Routing, count: int) -> Iterator[str]:
+    if not isinstance(routing, Routing):
+        yield f"its routing must be a Routing, such as Routing([0.5, 0.5]), not {routing!r}"
+    shares = routing.shares
+    if shares and not (
+        len(shares) == count and all(map(_is_amount, shares)) and math.isclose(sum(shares), 1)
+    ):
+        yield f"its shares {shares} must be {count} numbers from 0 up that add up to 1"
+    for surrogate in routing.surrogates:
+        if not isinstance(surrogate, Surrogate):
+            yield f"its surrogate {surrogate!r} must be a Surrogate(test, branches)"
+        yield from _test_faults(schema, surrogate.test)
+        leads_well = set(surrogate.branches) <= {None, *range(count)}
+        if len(surrogate.branches) != surrogate.test.n_branches or not leads_well:
+            yield f"each branch of {surrogate!r} must lead to one of {count} children, or to None"
+
+
+def _test_faults(schema: Schema, test: Test) -> Iterator[str]:
+    if not isinstance(test, Test):
+        yield f"{test!r} is not a Threshold, a Partition or a Linear test"
+    kind = Discrete if isinstance(test, Partition) else Continuous
+    for name in test.features:
+        if name not in schema.columns:
+            yield f"it tests {name!r}, but the schema's features are {listed(schema.names, 10)}"
+        if not isinstance(schema[name], kind):
+            yield f"a {type(test).__name__} cannot test {schema[name]!r}"
+    if isinstance(test, Partition):
+        yield from _partition_faults(schema, test)
+    elif not test.threshold < math.inf:
+        yield f"no value can lie above its threshold, {test.threshold}"
+    if isinstance(test, Linear):
+        weights = [weight for _, weight in test.terms]
+        if not weights or not all(weights) or not all(map(math.isfinite, weights)):
+            yield f"it needs finite coefficients other than 0, not {weights}"
+
+
+def _partition_faults(schema: Schema, test: Partition) -> Iterator[str]:
+    feature = schema[test.feature]
+    assert isinstance(feature, Discrete)
+    taken = list(chain(*test.groups))
+    if strays := [level for level in taken if level not in feature.codes]:
+        yield f"{test.feature!r} has no level {listed(strays)}"
+    if left_out := set(feature.levels).difference(taken):
+        yield f"no branch takes {listed(sorted(left_out, key=str))} of {test.feature!r}"
+    if len(taken) > len(feature.levels) or not all(test.groups) or len(test.groups) < 2:
+        yield f"it needs two or more groups, none empty, with each level of {test.feature!r} in one"
