@@ -1,0 +1,125 @@
+"""Rows to learn from, as an immutable value."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from treealg.core.arrays import Array, Floats, read_only
+from treealg.core.errors import BadValueError, counted, listed, require_type
+from treealg.core.schema import Schema, Task
+from treealg.data.columns import Column
+from treealg.data.strays import MANY
+from treealg.data.targets import Target, read_target
+
+
+def _sealed(extras: Mapping[str, Array]) -> Mapping[str, Array]:
+    return {name: read_only(column) for name, column in extras.items()}
+
+
+@frozen(eq=False, repr=False)
+class Dataset:
+    """A table in the form that trees learn from. `dataset` makes one.
+
+    `matrix` is `(rows, features)`: numbers, or positions among a feature's levels, with NaN for
+    gaps. `y` is positions among `schema.classes`, or numbers, `(rows, targets)` for several.
+    A target of whole numbers is kept in `whole` too, until a learner settles what they mean.
+
+    >>> data = ta.datasets.tax()
+    >>> data
+    Dataset(10 rows; 3 features: 'Refund', 'MaritalStatus', 'TaxableIncome'; target 'Cheat')
+    >>> data.take([0, 1]).matrix[:, 2]
+    array([125., 100.])
+    """
+
+    schema: Schema
+    matrix: Floats = field(converter=read_only)
+    y: Array = field(converter=read_only)
+    weights: Floats = field(converter=read_only)
+    extras: Mapping[str, Array] = field(factory=dict, converter=_sealed)
+    whole: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        names = self.schema.names
+        features = f"{counted(len(names), 'feature')}: {listed(names)}"
+        return f"Dataset({counted(len(self), 'row')}; {features}; target {self.schema.target!r})"
+
+    @property
+    def task(self) -> Task:
+        """Whether the target is, as it stands, classes or numbers."""
+        return "regression" if self.schema.classes is None else "classification"
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether any row has a weight other than 1."""
+        return bool((self.weights != 1).any())
+
+    @cached_property
+    def mean_weight(self) -> float:
+        """The weight that counts as one row where a formula needs counts."""
+        return float(self.weights.sum() / max(np.count_nonzero(self.weights), 1))
+
+    def take(self, rows: Any) -> "Dataset":
+        """The rows at these positions, under this mask or in this slice, with the same schema."""
+        try:
+            chosen = rows if isinstance(rows, slice) or np.size(rows) else slice(0)
+            index = np.arange(len(self))[chosen if isinstance(chosen, slice) else np.array(chosen)]
+        except IndexError as error:
+            raise BadValueError(
+                f"take needs positions below {len(self):,}, a mask of that length or a slice: "
+                f"{error}."
+            ) from None
+        index = index.reshape(-1)
+        extras = {name: column[index] for name, column in self.extras.items()}
+        whole = None if self.whole is None else self.whole[index]
+        return Dataset(
+            self.schema, self.matrix[index], self.y[index], self.weights[index], extras, whole
+        )
+
+    def target_columns(self) -> list[Column]:
+        """The target as it was read."""
+        name = self.schema.target
+        if not isinstance(name, str):
+            return [Column(*pair) for pair in zip(name, self.y.T)]
+        if self.whole is not None:
+            return [Column(name, self.whole)]
+        return [Column(name, self.y, self.schema.classes)]
+
+    def with_target(self, target: Target) -> "Dataset":
+        """The same rows with the target read another way."""
+        schema = evolve(self.schema, classes=target.classes)
+        return evolve(self, schema=schema, y=target.y, whole=target.whole)
+
+
+def require_dataset(data: object, name: str = "data") -> None:
+    """Refuse anything but a Dataset with some weight in it."""
+    require_type(name, data, Dataset, 'Make one with dataset(table, target="...").')
+    assert isinstance(data, Dataset)
+    if not data.weights.any():
+        raise BadValueError(f"`{name}` has no rows with a weight above zero. Give it some.")
+
+
+def settle(data: Dataset, task: Task | None, asker: str = "This learner") -> Dataset:
+    """The dataset for a task. With no task, few whole numbers are classes and many an error."""
+    require_dataset(data)
+    target = data.schema.target
+    if data.whole is None:
+        if task not in (None, data.task):
+            raise BadValueError(
+                f"{asker} is for {task}, but the target {target!r} was read for {data.task}. "
+                f'Pass task="{task}" to dataset, or choose a part made for {data.task}.'
+            )
+        return data
+    if task is None and data.schema.classes is None:
+        raise BadValueError(
+            f"The target {target!r} has more than {MANY} distinct whole numbers, which could be "
+            'classes or amounts. Pass task="classification" or task="regression" to dataset.'
+        )
+    if task in (None, data.task):
+        return evolve(data, whole=None)
+    return data.with_target(read_target(data.target_columns(), task))

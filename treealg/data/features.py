@@ -1,0 +1,132 @@
+"""Between columns and features: deciding a column's kind, and coding it as numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from treealg.core.arrays import Floats, Ints
+from treealg.core.errors import BadValueError, BudgetError, counted, listed
+from treealg.core.plain import Level
+from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
+from treealg.data.columns import KINDS, Column, level_order
+from treealg.data.strays import cleaned, parsed, reads_as_number, require_real_text, without_markers
+
+MOST_LEVELS = 10_000
+"""A partition lists every level of its feature, so a tree's size grows with their number."""
+
+
+def as_level(value: Any) -> Level:
+    """A cell as a level. A gap makes a column of integers float, so whole numbers are integers."""
+    if isinstance(value, str | int):
+        return value
+    return int(value) if float(value).is_integer() else float(value)
+
+
+def levels_of(column: Column) -> list[Any]:
+    """A column's levels in their declared order, or else sorted."""
+    levels = list(column.coded().levels or ())
+    return levels if column.order else sorted(levels, key=level_order)
+
+
+def infer_feature(column: Column, markers: Sequence[Level]) -> Feature:
+    """The feature that an undeclared column is."""
+    column = cleaned(column, markers)
+    if column.order:
+        return declare_feature(column, Ordinal if column.order == "ranked" else Nominal, markers)
+    if column.kind == "text":
+        require_real_text(column, f"nominal=[{column.name!r}]")
+    if column.kind in ("text", "truth values"):
+        return declare_feature(column, Nominal, markers)
+    return Continuous(column.name, column.unit, na_values=tuple(markers))
+
+
+def declare_feature(
+    column: Column,
+    kind: type[Discrete],
+    markers: Sequence[Level],
+    levels: Sequence[Level] | None = None,
+) -> Discrete:
+    """A column as a nominal or ordinal feature, with the given levels or its own."""
+    name, column = column.name, without_markers(column, markers).coded()
+    if levels is not None:
+        require_listed(column, levels, f"{kind.__name__.lower()}=")
+    elif kind is Ordinal and column.kind == "text" and not column.order:
+        raise BadValueError(
+            f"Column {name!r} is text, which has no order of its own. List its levels from the "
+            f"lowest up: ordinal={{{name!r}: [{listed(levels_of(column))}]}}."
+        )
+    else:
+        levels = list(map(as_level, levels_of(column)))
+    if len(levels) > MOST_LEVELS:
+        raise BudgetError(
+            f"Column {name!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS:,}. Pass "
+            f"ignore=[{name!r}] if it is an identifier or free text, or group its levels first."
+        )
+    return kind(name, levels, na_values=tuple(markers))
+
+
+def positions_in(column: Column, levels: Sequence[Level]) -> Ints:
+    """Each row's position among the levels, or -1 for a gap or any other value."""
+    codes = {level.strip(): code for code, level in enumerate(levels) if isinstance(level, str)}
+    exact = {level: code for code, level in enumerate(levels)}
+
+    def position(value: Any) -> int:
+        if isinstance(value, str):
+            return exact.get(value, codes.get(value.strip(), -1))
+        return exact.get(as_level(value), -1)
+
+    column = column.coded()
+    return column.looked_up([position(value) for value in column.levels or ()], -1)
+
+
+def require_listed(column: Column, levels: Sequence[Level], setting: str) -> Ints:
+    """Each row's position among the declared levels, which must hold all the column's values."""
+    column = column.coded()
+    positions = positions_in(column, levels)
+    strays = column.values[(positions < 0) & ~column.gaps]
+    if len(strays):
+        values = [(column.levels or ())[code] for code in np.unique(strays)]
+        raise BadValueError(
+            f"Column {column.name!r} has {listed(values)} in {counted(len(strays), 'row')}, but "
+            f"{setting} lists only {listed(levels, 10)}. Add them there, or correct the rows."
+        )
+    return positions
+
+
+def encode(column: Column, feature: Feature) -> Floats:
+    """A column as its feature's numbers: values or positions of levels, with NaN for gaps."""
+    column = without_markers(column, feature.na_values)
+    if isinstance(feature, Discrete):
+        texts = [isinstance(level, str) for level in feature.levels]
+        if feature.na_values and not any(texts):
+            column = parsed(column)
+        column = column.coded()
+        if texts and (column.kind == "text") not in texts:
+            _require_empty(column, Column(feature.name, np.empty(0), feature.levels).kind)
+        positions = positions_in(column, feature.levels)
+        return np.where(positions < 0, np.nan, positions)
+    column = parsed(column) if feature.na_values else column
+    if column.kind == "text" or column.unit != feature.unit:
+        _require_empty(column, KINDS[feature.unit])
+        return np.full(len(column), np.nan)
+    return column.numbers()
+
+
+def _require_empty(column: Column, expected: str) -> None:
+    """Only a column that is all gaps, and so has no kind, may differ from its feature."""
+    if not column.gaps.all():
+        levels = column.take(~column.gaps).coded().levels or ()
+        examples = sorted(levels, key=reads_as_number)
+        raise BadValueError(
+            f"Column {column.name!r} holds {column.kind} ({listed(examples, 3)}), but it held "
+            f"{expected} when the tree was made. Convert the column to {expected}, with None or "
+            "NaN for gaps."
+        )
+
+
+def decode(numbers: Floats, feature: Feature) -> Column:
+    """The column that `encode` turns into these numbers."""
+    if isinstance(feature, Continuous):
+        return Column(feature.name, numbers, unit=feature.unit)
+    return Column(feature.name, np.nan_to_num(numbers, nan=-1).astype(np.int64), feature.levels)

@@ -1,0 +1,201 @@
+"""`dataset`: from a table to a Dataset."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from treealg.core.arrays import Array, Flags, Floats
+from treealg.core.errors import BadValueError, counted, listed, named
+from treealg.core.plain import Level, plain_tuple
+from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
+from treealg.data.columns import Column
+from treealg.data.dataset import Dataset
+from treealg.data.features import declare_feature, encode, infer_feature
+from treealg.data.sources import Source, column_name, read_column, read_table
+from treealg.data.strays import cleaned
+from treealg.data.targets import read_target, read_weights
+
+Names: TypeAlias = str | Iterable[str]
+Levels: TypeAlias = Names | Mapping[str, Sequence[Level] | None]
+_Declared: TypeAlias = Mapping[str, tuple[type[Discrete], Sequence[Level] | None]]
+
+
+def dataset(
+    table: Any,
+    y: Any = None,
+    *,
+    target: Names | None = None,
+    task: Task | None = None,
+    weights: Any = None,
+    ignore: Names = (),
+    extras: Names | Mapping[str, Any] = (),
+    nominal: Levels = (),
+    ordinal: Levels = (),
+    classes: Sequence[Level] | None = None,
+    na_values: Iterable[Level] | Mapping[str, Iterable[Level]] = (),
+    feature_names: Sequence[str] | None = None,
+) -> Dataset:
+    """Read a table: pandas, Polars, Arrow, NumPy, a dict of columns or a list of rows.
+
+    Name the `target` column (or several numeric ones), or give its values as `y`. Numbers,
+    dates, times and durations become continuous features, ordered categories ordinal ones, and
+    the rest nominal. `nominal` and `ordinal` overrule that, as names or as `{name: levels}`.
+    `weights` and `extras`, which only statistics see, are column names or values. `na_values`
+    mark gaps, here and at prediction, in every column or as `{name: markers}`.
+    `feature_names` name an array's columns. The table is copied, and never changed.
+
+    >>> table = {"size": ["S", "L", None], "age": [20, 35, 50], "buys": ["no", "yes", "yes"]}
+    >>> ta.dataset(table, target="buys", ordinal={"size": ["S", "M", "L"]}).schema.features
+    (Ordinal(name='size', levels=('S', 'M', 'L')), Continuous(name='age', unit=None))
+    """
+    if task is not None:
+        named("task", task, {"classification": None, "regression": None})
+    source = read_table(table, None if feature_names is None else _names(feature_names))
+    if not source.n_rows:
+        raise BadValueError("The table has no rows (0 samples). Give it at least one.")
+    if isinstance(y, str) and target is None:
+        target, y = y, None
+    markers = _markers(source, na_values)
+    targets = [cleaned(c, markers(c.name)) for c in _target_columns(source, y, target)]
+    weighing = [] if weights is None else [_column(source, "weights", weights)]
+    pairs = extras.items() if isinstance(extras, Mapping) else [(n, n) for n in _names(extras)]
+    others = {name: cleaned(_column(source, name, v), markers(name)) for name, v in pairs}
+
+    roles = [*(v for v in (weights, *(v for _, v in pairs)) if isinstance(v, str)), *_names(ignore)]
+    roles += _names(target) if target is not None else _same_as_y(source, targets)
+    reserved = {source.names[source.position(name)] for name in roles}
+    names = [name for name in source.positions if name not in reserved]
+    declared = _declarations(source, names, nominal, ordinal)
+
+    kept = _filled_rows(source, names, targets)
+    if kept is not None:
+        targets, weighing = [c.take(kept) for c in targets], [c.take(kept) for c in weighing]
+        others = {name: column.take(kept) for name, column in others.items()}
+    read = read_target(targets, task, None if classes is None else plain_tuple(classes))
+    row_weights = read_weights(*weighing) if weighing else np.ones(len(read.y))
+    features, matrix = _features(source, names, declared, markers, kept, row_weights > 0)
+    target_name = targets[0].name if len(targets) == 1 else tuple(c.name for c in targets)
+    columns = {name: _extra(column) for name, column in others.items()}
+    schema = Schema(features, target_name, read.classes)
+    return Dataset(schema, matrix, read.y, row_weights, columns, read.whole)
+
+
+def _names(names: Any) -> list[str]:
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return [] if names is None else list(map(column_name, [names] if is_one else names))
+
+
+def _markers(source: Source, na_values: Any) -> Any:
+    """The function that gives a column's markers."""
+
+    def listing(markers: Any) -> tuple[Level, ...]:
+        several = markers if isinstance(markers, Iterable) else [markers]
+        return tuple(m for m in plain_tuple(several) if m is not None and m == m)
+
+    if not isinstance(na_values, Mapping):
+        everywhere = listing(na_values)
+        return lambda name: everywhere
+    by_position = {source.position(column_name(n)): listing(m) for n, m in na_values.items()}
+    return lambda name: by_position.get(source.positions.get(name, -1), ())
+
+
+def _column(source: Source, role: str, given: Any) -> Column:
+    """A column that is named, or given as values."""
+    column = source.column(given) if isinstance(given, str) else read_column(role, given)
+    if len(column) != source.n_rows:
+        raise BadValueError(
+            f"The table has {counted(source.n_rows, 'row')}, but {role!r} has {len(column):,}. "
+            "Give one value for each row."
+        )
+    return column
+
+
+def _target_columns(source: Source, y: Any, target: Names | None) -> list[Column]:
+    if (y is None) == (not _names(target)):
+        raise BadValueError(
+            'Give the target once: dataset(table, target="name"), or dataset(X, y). '
+            f"The columns are {listed(source.names, 10)}."
+        )
+    if y is None:
+        return [source.column(name) for name in _names(target)]
+    has_rows = isinstance(y, list | tuple) and y and isinstance(y[0], list | tuple | np.ndarray)
+    if not has_rows and len(getattr(y, "shape", ())) != 2:
+        name = getattr(y, "name", None)
+        return [_column(source, name if isinstance(name, str) and name else "y", y)]
+    width = len(y[0]) if has_rows else y.shape[1]
+    several = read_table(y, ["y"] if width == 1 else [f"y{i}" for i in range(width)])
+    _column(source, "y", range(several.n_rows))
+    return [several.column(name) for name in several.names]
+
+
+def _same_as_y(source: Source, targets: Sequence[Column]) -> list[str]:
+    """The table's own copies of `y`, as in `dataset(frame, frame["label"])`: never features."""
+
+    def cells(column: Column) -> list[Any]:
+        coded = column.coded()
+        return list(coded.looked_up(coded.levels or (), None, object))
+
+    named_alike = [column for column in targets if column.name in source.positions]
+    return [c.name for c in named_alike if cells(c) == cells(source.column(c.name))]
+
+
+def _declarations(source: Source, names: list[str], nominal: Levels, ordinal: Levels) -> _Declared:
+    declared: dict[str, tuple[type[Discrete], Sequence[Level] | None]] = {}
+    for kind, given in ((Nominal, nominal), (Ordinal, ordinal)):
+        pairs = given.items() if isinstance(given, Mapping) else [(n, None) for n in _names(given)]
+        for label, levels in pairs:
+            name = source.names[source.position(column_name(label))]
+            if name in declared:
+                raise BadValueError(f"Column {name!r} is declared twice. Make it one kind only.")
+            if name not in names:
+                raise BadValueError(
+                    f"Column {name!r} is not a feature, so drop it from {kind.__name__.lower()}=. "
+                    'For a target, pass task="classification" or classes=.'
+                )
+            declared[name] = kind, None if levels is None else plain_tuple(levels)
+    return declared
+
+
+def _filled_rows(source: Source, names: list[str], targets: Sequence[Column]) -> Flags | None:
+    """Which rows are not empty throughout, or None if none is."""
+    empty = targets[0].gaps
+    if not empty.any():
+        return None
+    for column in (*targets, *map(source.column, names)):
+        empty = empty & column.gaps
+    if empty.all():
+        raise BadValueError(f"The table has no rows but {len(empty):,} empty ones. Give it some.")
+    return ~empty
+
+
+def _features(
+    source: Source,
+    names: list[str],
+    declared: _Declared,
+    markers: Any,
+    kept: Flags | None,
+    present: Flags,
+) -> tuple[list[Feature], Floats]:
+    """The features, as the rows that have weight show them, and every row's numbers."""
+    is_plain = kept is None and not declared and not any(map(markers, names))
+    if is_plain and (block := source.numbers(names)) is not None:
+        return list(map(Continuous, names)), np.array(block, np.float64)
+    features: list[Feature] = []
+    matrix = np.empty((len(present), len(names)), order="F")
+    for position, name in enumerate(names):
+        column = source.column(name) if kept is None else source.column(name).take(kept)
+        seen = column if present.all() else column.take(present)
+        if name in declared:
+            kind, levels = declared[name]
+            features.append(declare_feature(seen, kind, markers(name), levels))
+        else:
+            features.append(infer_feature(seen, markers(name)))
+        matrix[:, position] = encode(column, features[-1])
+    return features, matrix
+
+
+def _extra(column: Column) -> Array:
+    if column.kind == "text":
+        return column.looked_up(column.levels or (), None, object)
+    return np.array(column.numbers())

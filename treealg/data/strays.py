@@ -1,0 +1,100 @@
+"""Numbers and dates that arrive as text, and the stray values that made them so."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from treealg.core.errors import BadValueError, listed
+from treealg.core.plain import Level
+from treealg.data.columns import Column
+
+MANY = 20
+"""More distinct numbers than this are measurements, not levels or classes."""
+
+_MARKER = re.compile(
+    r"\?+|[-–—.*]+|#?n/?a|n\.a\.?|<na>|nan|nat|nil|null|none|missing|unknown|#[a-z/0]+[!?]", re.I
+)
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.I | re.A)
+_DRESSED_NUMBER = re.compile(
+    r"['(]?[-+−]?[$€£¥]?\s?[-+−]?(\d{1,3}([.,'’\s]\d{2,3})+|\d+)?[.,]?\d+(e[-+]?\d+)?\s?[%$€£¥]?[-)]?",
+    re.I,
+)
+_DATE = re.compile(
+    r"(\d{1,4}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{1,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})([ T]\d.*)?"
+    r"|\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
+    re.I,
+)
+_LONGEST = 64
+
+
+def _reads_as(pattern: re.Pattern[str], level: Any) -> bool:
+    text = str(level).strip()
+    return len(text) <= _LONGEST and pattern.fullmatch(text) is not None
+
+
+def reads_as_number(level: Any) -> bool:
+    """Whether a level is a number, or text that is written as one."""
+    return _reads_as(_NUMBER, level)
+
+
+def without_markers(column: Column, markers: Sequence[Level]) -> Column:
+    """The column with a gap wherever it has one of the markers."""
+    if not markers:
+        return column
+    texts = {str(marker).strip() for marker in markers}
+    numbers = [float(text) for text in texts if reads_as_number(text)]
+    if column.levels is None:
+        marked = np.isin(column.values, numbers) & (column.unit is None)
+        if not marked.any():
+            return column
+        column = column if column.values.dtype.kind == "f" else column.coded()
+        if column.levels is None:
+            return evolve(column, values=np.where(marked, np.nan, column.values))
+    assert column.levels is not None
+    return column.renamed(
+        None if (v.strip() in texts if isinstance(v, str) else v in numbers) else v
+        for v in column.levels
+    )
+
+
+def parsed(column: Column) -> Column:
+    """A text column as numbers if all its values are written as numbers, or else as it is."""
+    if column.kind != "text" or not all(reads_as_number(v) for v in column.levels or ()):
+        return column
+    texts = [str(level).strip() for level in column.levels or ()]
+    return column.renamed(int(t) if t.lstrip("+-").isdigit() else float(t) for t in texts)
+
+
+def cleaned(column: Column, markers: Sequence[Level]) -> Column:
+    """The column as it would have been read without the markers in it."""
+    unmarked = without_markers(column, markers)
+    had_text_markers = len(unmarked.levels or ()) < len(column.levels or ())
+    return parsed(unmarked) if had_text_markers and not column.order else unmarked
+
+
+def require_real_text(column: Column, declaration: str) -> None:
+    """Refuse text that looks like numbers or dates. `declaration` would say that it is levels."""
+    levels = column.levels or ()
+    dates = [level for level in levels if _reads_as(_DATE, level)]
+    if len(dates) > max(MANY, len(levels) / 2):
+        raise BadValueError(
+            f"Column {column.name!r} holds dates or times as text, such as {listed(dates, 3)}. "
+            f"Convert it, as with pandas.to_datetime, or pass {declaration} if these are levels."
+        )
+    strays = [level for level in levels if not reads_as_number(level)]
+    dressed = [level for level in strays if _reads_as(_DRESSED_NUMBER, level)]
+    words = [level for level in strays if not _reads_as(_DRESSED_NUMBER, level)]
+    count = len(levels) - len(words)
+    only_markers = strays and all(_reads_as(_MARKER, word) for word in words)
+    if count > max(MANY, len(words)) or (count and only_markers):
+        causes = [f"because of {listed(words + dressed)}"] if strays else []
+        fixes = [f"pass na_values={words[:10]!r} if those mark gaps"] if words else []
+        if dressed or not strays:
+            fixes.append('convert it to numbers (pandas.read_csv has decimal="," and thousands=)')
+        raise BadValueError(
+            f"Column {column.name!r} holds numbers, but was read as {' '.join(['text', *causes])}. "
+            f"Either {' and '.join(fixes)}, or pass {declaration} if its values are levels."
+        )

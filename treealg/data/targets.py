@@ -1,0 +1,123 @@
+"""Reading the target and the weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from treealg.core.arrays import Array, Flags, Floats
+from treealg.core.errors import BadValueError, counted, listed
+from treealg.core.plain import Level
+from treealg.core.schema import Task
+from treealg.data.columns import Column
+from treealg.data.features import as_level, levels_of, require_listed
+from treealg.data.strays import MANY, require_real_text
+
+LARGEST = 1e100
+"""Targets and weights stay within this size, and its inverse, so that their squares are finite."""
+
+
+@frozen(eq=False)
+class Target:
+    """Positions among `classes`, or numbers. Whole numbers whose task is open stay in `whole`."""
+
+    y: Array
+    classes: Sequence[Level] | None = None
+    whole: Array | None = None
+
+
+def _rows(marked: Flags) -> str:
+    return f"{counted(int(marked.sum()), 'row')} (first at position {int(marked.argmax())})"
+
+
+def read_target(
+    columns: Sequence[Column], task: Task | None, classes: Sequence[Level] | None = None
+) -> Target:
+    """The target as classes or as numbers. Several columns are several numeric targets."""
+    for column in columns:
+        if column.gaps.any():
+            raise BadValueError(
+                f"The target {column.name!r} is missing (None or NaN) in {_rows(column.gaps)}. "
+                "Drop those rows, or fill them in."
+            )
+    if task == "regression" and classes is not None:
+        raise BadValueError('classes= is for classification. Drop it, or drop task="regression".')
+    if len(columns) > 1:
+        if task == "classification" or classes is not None:
+            raise BadValueError("Several targets must all be numbers. Give classes in one column.")
+        return Target(np.column_stack([_numbers(column) for column in columns]))
+    (column,) = columns
+    if task == "regression":
+        return Target(_numbers(column))
+    if task or classes is not None or column.order or column.kind == "truth values":
+        return _classes(column, classes)
+    if column.kind == "text":
+        require_real_text(column, 'task="classification"')
+        return _classes(column, None)
+    return _undeclared(column)
+
+
+def _undeclared(column: Column) -> Target:
+    values = column.values
+    if column.levels is not None:
+        values = np.array([v if isinstance(v, int) else float(v) for v in column.levels])[values]
+    is_float = values.dtype.kind == "f"
+    if column.unit or (is_float and not (np.isfinite(values) & (values == np.floor(values))).all()):
+        return Target(_numbers(column))
+    distinct = np.unique(values)
+    if len(distinct) > MANY:
+        return Target(_numbers(column), whole=values.copy())
+    return Target(distinct.searchsorted(values), distinct.tolist(), whole=values.copy())
+
+
+def _classes(column: Column, classes: Sequence[Level] | None) -> Target:
+    column = column.coded()
+    if classes is None:
+        classes = [v if isinstance(v, float) else as_level(v) for v in levels_of(column)]
+    return Target(require_listed(column, classes, "classes="), classes)
+
+
+def _numbers(column: Column) -> Floats:
+    if column.kind == "text" or column.unit:
+        require_real_text(column, 'task="classification"')
+        raise BadValueError(
+            f"The target {column.name!r} holds {column.kind} "
+            f"({listed(column.coded().levels or (), 3)}), but regression needs numbers. "
+            'Convert it, or pass task="classification".'
+        )
+    numbers = np.array(column.numbers())
+    largest = np.abs(numbers).max(initial=0)
+    if largest > LARGEST or 0 < largest < 1 / LARGEST:
+        raise BadValueError(
+            f"The target {column.name!r} reaches {largest:g} in {_rows(np.abs(numbers) == largest)}"
+            f", and its size must be from {1 / LARGEST:g} to {LARGEST:g}. Rescale it, and drop "
+            "any infinity."
+        )
+    return numbers
+
+
+def read_weights(column: Column) -> Floats:
+    """One weight for each row: finite, not negative, and not all zero."""
+    if column.kind == "text" or column.unit:
+        raise BadValueError(
+            f"The weights {column.name!r} hold {column.kind} "
+            f"({listed(column.coded().levels or (), 3)}). Convert them to numbers."
+        )
+    weights = np.array(column.numbers())
+    faults = {
+        "missing (NaN)": np.isnan(weights),
+        "negative": weights < 0,
+        f"infinite or above {LARGEST:g}": weights > LARGEST,
+    }
+    for fault, marked in faults.items():
+        if marked.any():
+            raise BadValueError(
+                f"The weights {column.name!r} are {fault} in {_rows(marked)}. "
+                "Correct them, or give those rows weight 0 to leave them out."
+            )
+    if weights.max() < 1 / LARGEST:
+        raise BadValueError(
+            f"The weights {column.name!r} are all zero (or below {1 / LARGEST:g}) in "
+            f"{counted(len(weights), 'row')}. Give some row a positive weight."
+        )
+    return weights
