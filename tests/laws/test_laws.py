@@ -1,0 +1,26 @@
+"""Every law holds of treealg, and rejects a deliberately broken implementation."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from treealg.laws import all_laws
+
+LAWS = all_laws()
+BROKEN = {
+    name: subject
+    for path in sorted(Path(__file__).parent.glob("broken_*.py"))
+    for name, subject in runpy.run_path(str(path))["BROKEN"].items()
+}
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_holds(name, effort):
+    LAWS[name].check(**effort)
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_rejects_a_broken_implementation(name):
+    with pytest.raises(AssertionError):
+        LAWS[name].check(BROKEN[name], examples=1000)

@@ -1,0 +1,133 @@
+"""Immutable decision trees, with composable criteria and tested laws.
+
+>>> import treealg as ta
+>>> data = ta.datasets.play_tennis()
+>>> ta.score(ta.id3(data), data)
+1.0
+"""
+
+from treealg import datasets
+from treealg.core.errors import TreeAlgError
+from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
+from treealg.core.parts import part
+from treealg.core.recursion import fold, unfold
+from treealg.core.reports import Table
+from treealg.core.routing import Routing, Surrogate
+from treealg.core.schema import Continuous, Nominal, Ordinal, Schema
+from treealg.core.tests import Linear, Partition, Threshold
+from treealg.core.threads import threads
+from treealg.core.tree import Tree, to_text
+from treealg.core.validity import validate
+from treealg.criteria.candidates import Candidates
+from treealg.criteria.criterion import Criterion, RowCriterion
+from treealg.criteria.gains import (
+    denoised,
+    gain,
+    gain_ratio,
+    information_gain,
+    split_information,
+    squared_error,
+)
+from treealg.criteria.impurities import concave, entropy, gini, misclassification
+from treealg.criteria.statistics import (
+    Sample,
+    Statistics,
+    Terms,
+    class_counts,
+    moments,
+    proportions,
+)
+from treealg.data.costs import with_costs
+from treealg.data.dataset import Dataset
+from treealg.data.reading import dataset
+from treealg.growth.grow import grow
+from treealg.growth.limits import Prospect
+from treealg.inference.flow import Flow, flow
+from treealg.inference.node_table import node_table
+from treealg.inference.prediction import apply, predict, predict_proba, score
+from treealg.learners.id3 import id3
+from treealg.search.contest import Contest
+from treealg.search.junctions import Junctions
+from treealg.search.multiway import multiway
+from treealg.search.search import Splitter
+from treealg.search.selectors import c45_selector, highest, random_ties
+from treealg.search.subsets import subsets
+from treealg.search.thresholds import thresholds
+
+__all__ = [
+    # values
+    "Tree",
+    "Leaf",
+    "Split",
+    "Summary",
+    "as_leaf",
+    "with_children",
+    "walk",
+    "Schema",
+    "Continuous",
+    "Nominal",
+    "Ordinal",
+    "Threshold",
+    "Partition",
+    "Linear",
+    "Routing",
+    "Surrogate",
+    "Table",
+    # data
+    "dataset",
+    "Dataset",
+    "with_costs",
+    "datasets",
+    # learn
+    "grow",
+    "id3",
+    "Prospect",
+    "threads",
+    "part",
+    # criteria
+    "entropy",
+    "gini",
+    "misclassification",
+    "concave",
+    "gain",
+    "information_gain",
+    "gain_ratio",
+    "split_information",
+    "squared_error",
+    "denoised",
+    "Criterion",
+    "RowCriterion",
+    "Candidates",
+    "Statistics",
+    "Sample",
+    "Terms",
+    "class_counts",
+    "moments",
+    "proportions",
+    # search
+    "thresholds",
+    "subsets",
+    "multiway",
+    "Splitter",
+    "Contest",
+    "highest",
+    "random_ties",
+    "c45_selector",
+    "Junctions",
+    # use
+    "predict",
+    "predict_proba",
+    "score",
+    "apply",
+    "flow",
+    "Flow",
+    "node_table",
+    # algebra
+    "fold",
+    "unfold",
+    # exchange
+    "to_text",
+    # verify
+    "validate",
+    "TreeAlgError",
+]

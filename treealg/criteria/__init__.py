@@ -1,0 +1,1 @@
+"""Statistics, impurities and scores: how good a candidate split is."""

@@ -1,0 +1,121 @@
+"""A criterion, with what it declares about itself."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import field, frozen
+
+from treealg.core.arrays import Flags, Floats, Ints
+from treealg.core.errors import BadTypeError, BadValueError, TreeAlgError
+from treealg.core.parts import name_of
+from treealg.criteria.candidates import Candidates
+from treealg.criteria.statistics import Statistics, moments
+
+Score: TypeAlias = Callable[[Candidates], Floats]
+
+
+@frozen(repr=False)
+class Criterion:
+    """A function from `Candidates` to their scores, and what the engine should know of it.
+
+    Higher is better, and `-inf` rules a candidate out. A plain function needs no wrapping: it
+    gets the task's usual `statistics`. `two_branches` and `two_classes` limit its domain.
+    `convex` says that a two-way score is convex in one branch's sums, which lets the search skip
+    candidates that cannot win; `laws.check_criterion` tests that. `impurity`, from sums to a
+    number, is for tables to show.
+
+    >>> balance = ta.Criterion(lambda c: c.rows.min(-1), two_branches=True)
+    >>> ta.grow(ta.datasets.tax(), criterion=balance).root.test
+    Threshold(feature='TaxableIncome', threshold=92.5)
+    """
+
+    score: Score
+    statistics: Statistics | None = None
+    convex: bool = field(default=False, kw_only=True)
+    two_branches: bool = field(default=False, kw_only=True)
+    two_classes: bool = field(default=False, kw_only=True)
+    impurity: Callable[[Floats], Floats] | None = field(default=None, kw_only=True)
+    name: str = field(default="", kw_only=True, eq=False)
+
+    def __call__(self, candidates: Any) -> Floats:
+        if not isinstance(candidates, Candidates):
+            candidates = Candidates(candidates)
+        *_, branches, classes = candidates.branches.shape
+        if self.two_branches and branches != 2:
+            raise BadValueError(
+                f"The criterion {self!r} scores two branches only, and this split has {branches}. "
+                "Split nominal features with splitter=subsets(), or choose another criterion."
+            )
+        if self.two_classes and classes != 2:
+            raise BadValueError(
+                f"The criterion {self!r} is for two classes only, and there are {classes}. "
+                "Choose another criterion, or merge classes."
+            )
+        return self.score(candidates)
+
+    def __repr__(self) -> str:
+        return self.name or name_of(self.score)
+
+
+@frozen(repr=False)
+class RowCriterion:
+    """A criterion for a loss that has no fixed-size sums, such as absolute error.
+
+    `losses(y, weights, starts)` gets several runs of rows end to end, run r from `starts[r]` up
+    to `starts[r + 1]`. For each row it returns the total loss of its run up to and including it.
+    A split scores the loss that it saves, over the node's weight. `statistics` give the values.
+
+    >>> def spread(y, weights, starts):
+    ...     runs = np.split(y, starts[1:-1])
+    ...     return np.array([np.ptp(run[: i + 1]) for run in runs for i in range(len(run))])
+    >>> data = ta.dataset({"x": [1, 2, 3, 4], "y": [0.1, 0.2, 0.3, 9.0]}, target="y")
+    >>> ta.grow(data, criterion=ta.RowCriterion(spread)).root.test
+    Threshold(feature='x', threshold=3.5)
+    """
+
+    losses: Callable[[Floats, Floats, Ints], Floats]
+    statistics: Statistics = moments
+    name: str = field(default="", kw_only=True, eq=False)
+
+    convex = False
+
+    def __repr__(self) -> str:
+        return self.name or name_of(self.losses)
+
+
+def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None = None) -> Floats:
+    """The criterion's scores, checked. Only a candidate that is not `valid` may have NaN."""
+    try:
+        with np.errstate(all="ignore"):
+            scores = np.asarray(criterion(candidates), float)
+    except (TypeError, AttributeError) as error:
+        if isinstance(error, TreeAlgError) or not _is_impurity(criterion.score):
+            raise
+        raise BadTypeError(
+            f"The criterion {criterion!r} looks like an impurity, which takes class proportions, "
+            f"but a criterion takes Candidates. Write criterion=gain({criterion!r})."
+        ) from error
+    if scores.shape != candidates.shape:
+        raise BadValueError(
+            f"The criterion {criterion!r} returned shape {scores.shape} for candidates whose "
+            f"branches have shape {candidates.branches.shape}. It must return one score for each, "
+            f"shape {candidates.shape}: reduce over the last axes only, as in .sum(-1)."
+        )
+    if np.isnan(scores.max()):
+        wrong = np.isnan(scores) if valid is None else np.isnan(scores) & valid
+        if wrong.any():
+            at = wrong.argmax()
+            raise BadValueError(
+                f"The criterion {criterion!r} returned NaN for the split of "
+                f"{candidates.feature[at]!r} into {candidates.branches[at].tolist()}. The usual "
+                "causes are 0 * log(0) and 0 / 0. Return -inf to rule a candidate out."
+            )
+    return scores
+
+
+def _is_impurity(function: Callable[..., Any]) -> bool:
+    try:
+        return bool(np.shape(function(np.full((3, 2), 0.5))) == (3,))
+    except Exception:
+        return False

@@ -1,0 +1,142 @@
+"""Criteria that score the impurity which a split removes."""
+
+from functools import partial
+
+import numpy as np
+from toolz import compose
+
+from treealg.core.arrays import Floats
+from treealg.core.errors import BadTypeError, BadValueError
+from treealg.core.parts import name_of, part, unwrapped
+from treealg.criteria.candidates import Candidates
+from treealg.criteria.criterion import Criterion, RowCriterion
+from treealg.criteria.impurities import Impurity, entropy, is_concave
+from treealg.criteria.statistics import class_counts, moments, proportions
+
+NEGLIGIBLE = 1e-12
+"""A gain this small beside the parent's impurity is rounding error, and counts as 0."""
+
+
+def denoised(gains: Floats, scale: Floats) -> Floats:
+    """The gains, with 0 for each that is negligible beside its scale.
+
+    >>> ta.denoised(np.array([1e-17, 0.25]), np.array(0.5))
+    array([0.  , 0.25])
+    """
+    noise = np.abs(gains) <= NEGLIGIBLE * np.abs(scale)
+    return np.where(noise, 0.0, gains)[()] if noise.any() else gains
+
+
+def _total(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
+    """Each impurity times its weight."""
+    values = impurity(proportions(counts, weights))
+    if np.shape(values) != weights.shape:
+        raise BadValueError(
+            f"The impurity {name_of(impurity)} returned shape {np.shape(values)} for proportions "
+            f"of shape {counts.shape}. It must reduce the last axis only, as in .sum(-1)."
+        )
+    return weights * values
+
+
+def _gain(impurity: Impurity, candidates: Candidates) -> Floats:
+    parents = candidates.parents
+    known = parents.known.sum(-1)
+    before = parents.spread(_total(impurity, parents.known, known))
+    after = _total(impurity, candidates.branches, candidates.branches.sum(-1)).sum(-1)
+    gains: Floats = denoised(before - after, before) / parents.spread(
+        known + parents.missing.sum(-1)
+    )
+    return gains
+
+
+@part
+def gain(impurity: Impurity) -> Criterion:
+    """The impurity that a split removes from the known rows, times their share of the weight.
+
+    `gain(f)` chooses the same splits as `gain(a * f + b)` for any positive `a`.
+
+    >>> from toolz import compose
+    >>> root_gini = compose(np.sqrt, ta.gini)
+    >>> ta.gain(root_gini)([[4, 0], [0, 4]]).round(3)
+    np.float64(0.707)
+    """
+    if not callable(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion):
+        raise BadTypeError(
+            f"gain takes an impurity, such as gini or entropy, not {name_of(impurity)}. "
+            "A criterion goes straight to criterion=."
+        )
+    return Criterion(
+        partial(_gain, impurity),
+        class_counts,
+        convex=is_concave(impurity),
+        impurity=compose(impurity, proportions),
+        name=f"gain({name_of(impurity)})",
+    )
+
+
+information_gain = gain(entropy)
+"""ID3's criterion: the bits that a split tells about the class.
+
+>>> ta.information_gain([[4, 0], [0, 4]])
+np.float64(1.0)
+"""
+
+
+def split_information(candidates: Candidates) -> Floats:
+    """The entropy of the branches' weights. As in C4.5, the missing rows are one more part.
+
+    >>> ta.split_information(ta.Candidates([[1, 1], [2, 0]], missing=[2, 2]))
+    np.float64(1.5)
+    """
+    parts = [candidates.branches.sum(-1), candidates.missing.sum(-1, keepdims=True)]
+    return entropy(proportions(np.concatenate(parts, -1)))
+
+
+def _gain_ratio(candidates: Candidates) -> Floats:
+    information = split_information(candidates)
+    return information_gain(candidates) / np.where(information > 0, information, np.inf)
+
+
+gain_ratio = Criterion(
+    _gain_ratio, class_counts, impurity=information_gain.impurity, name="gain_ratio"
+)
+"""Information gain over split information, or 0 where there is none of that.
+
+>>> ta.gain_ratio([[2, 0], [2, 0], [0, 2], [0, 2]])
+np.float64(0.5)
+"""
+
+
+def _explained(sums: Floats) -> Floats:
+    """The part of the total square that the means account for."""
+    weight, totals = sums[..., 0], sums[..., 1:-1]
+    squares = totals[..., 0] ** 2 if totals.shape[-1] == 1 else (totals**2).sum(-1)
+    explained: Floats = squares / (weight if weight.all() else np.where(weight > 0, weight, np.inf))
+    return explained
+
+
+def _variance(sums: Floats) -> Floats:
+    weight = np.where(sums[..., 0] > 0, sums[..., 0], np.inf)
+    variance: Floats = np.maximum(sums[..., -1] - _explained(sums), 0) / weight
+    return variance
+
+
+def _squared_error(candidates: Candidates) -> Floats:
+    parents, spread = candidates.parents, candidates.parents.spread
+    before = _explained(parents.known)
+    saved = _explained(candidates.branches).sum(-1) - spread(before)
+    weight = parents.known[..., 0] + parents.missing[..., 0]
+    gains: Floats = denoised(saved, spread(parents.known[..., -1])) / spread(weight)
+    return gains
+
+
+squared_error = Criterion(
+    _squared_error, moments, convex=True, impurity=_variance, name="squared_error"
+)
+"""The variance that a split removes from the known rows, times their share of the weight.
+
+With several targets, their variances add up. A branch's sums are its weight, Σy and Σy².
+
+>>> ta.squared_error([[2, 0, 0], [2, 4, 8]])
+np.float64(1.0)
+"""

@@ -1,0 +1,53 @@
+"""A batch of nodes that are yet to be grown."""
+
+import numpy as np
+from attrs import frozen
+
+from treealg.core.arrays import Array, Floats, Ints
+from treealg.data.dataset import Dataset
+from treealg.inference.frontier import Frontier
+from treealg.search.draws import root_key
+from treealg.search.order import Lineage
+
+MOST_CELLS = 2**22
+"""A batch is halved when its entries by features, or its nodes by sums, outnumber this.
+
+Fractional routing copies rows, and halving bounds the memory that the copies take at once.
+"""
+
+
+@frozen(eq=False)
+class Batch:
+    """Nodes of one depth, with what they inherit: an order, values to fall back on, random keys."""
+
+    frontier: Frontier
+    depth: int
+    lineage: Lineage | None
+    inherited: Floats
+    keys: Array
+
+    @staticmethod
+    def root(data: Dataset, seed: int) -> "Batch":
+        """The root, with every row that has weight."""
+        rows = data.weights.nonzero()[0]
+        return Batch(Frontier.of(rows), 0, None, np.array([np.nan]), root_key(seed))
+
+    def is_too_large(self, data: Dataset) -> bool:
+        """Whether the batch should be grown in halves."""
+        n_nodes, width = self.frontier.n_nodes, len(data.schema.names) + 1
+        has_too_many_entries = len(self.frontier.rows) > max(len(data), MOST_CELLS // width)
+        has_too_many_nodes = n_nodes * (width + int(self.inherited[0].size)) > MOST_CELLS // 2
+        return (has_too_many_entries or has_too_many_nodes) and int(
+            np.count_nonzero(self.frontier.sizes)
+        ) > 1
+
+    def halves(self) -> list["Batch"]:
+        """The earlier nodes and the later ones, each with some of the rows."""
+        filled = self.frontier.sizes.nonzero()[0][1:]
+        middle = filled[np.abs(2 * self.frontier.starts[filled] - len(self.frontier.rows)).argmin()]
+        return [self._take(nodes) for nodes in np.split(np.arange(self.frontier.n_nodes), [middle])]
+
+    def _take(self, nodes: Ints) -> "Batch":
+        frontier, entries = self.frontier.take(nodes)
+        lineage = self.lineage and self.lineage.take(entries)
+        return Batch(frontier, self.depth, lineage, self.inherited[nodes], self.keys[nodes])

@@ -1,0 +1,78 @@
+"""When a node stays a leaf."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealg.core.arrays import TIE, Flags, Floats, Ints, lowest_tie
+from treealg.core.bulk import plain_rows
+from treealg.core.errors import BadTypeError, require_number
+from treealg.core.plain import Value
+from treealg.search.tally import Tally
+
+
+@frozen
+class Prospect:
+    """What `stop=` sees of a node that could be split: its data, and its best test's `score`.
+
+    >>> is_small = lambda node: node.rows < 6 or node.score < 0.1
+    >>> ta.id3(ta.datasets.play_tennis(), stop=is_small).n_leaves
+    3
+    """
+
+    depth: int
+    rows: float
+    weight: float
+    sums: tuple[float, ...]
+    value: Value
+    score: float
+
+
+Stop: TypeAlias = Callable[[Prospect], bool]
+
+
+@frozen
+class Limits:
+    """The limits on depth, size and gain, and the caller's own."""
+
+    max_depth: int | None
+    min_samples_split: float
+    min_samples_leaf: float
+    min_gain: float | None
+    stop: Stop | None
+
+    def __attrs_post_init__(self) -> None:
+        if self.max_depth is not None:
+            require_number("max_depth", self.max_depth, whole=True)
+        require_number("min_samples_split", self.min_samples_split)
+        require_number("min_samples_leaf", self.min_samples_leaf)
+        if self.min_gain is not None:
+            require_number("min_gain", self.min_gain, -np.inf)
+        if self.stop is not None and not callable(self.stop):
+            raise BadTypeError(
+                f"`stop` is a predicate, such as lambda node: node.rows < 9, not {self.stop!r}."
+            )
+
+    def no_deeper_than(self, depth: int) -> "Limits":
+        """The limits with one more on the depth."""
+        return evolve(
+            self, max_depth=depth if self.max_depth is None else min(depth, self.max_depth)
+        )
+
+    def worth_searching(self, nodes: Tally, depth: int) -> Ints:
+        """The nodes that are mixed, large enough and not too deep."""
+        if depth == self.max_depth:
+            return np.empty(0, np.int64)
+        enough = max(self.min_samples_split, 2 * self.min_samples_leaf) * (1 - TIE)
+        return (nodes.is_mixed & (nodes.rows >= enough)).nonzero()[0]
+
+    def worth_splitting(self, tally: Tally, nodes: Ints, scores: Floats, depth: int) -> Flags:
+        """Whether each of these nodes, whose best tests have these scores, goes on to be split."""
+        goes_on: Flags = scores >= (-np.inf if self.min_gain is None else lowest_tie(self.min_gain))
+        if self.stop is not None:
+            columns = tally.rows, tally.weights, tally.sums, tally.values
+            facts = zip(*(plain_rows(column[nodes]) for column in columns), scores.tolist())
+            goes_on &= np.array([not self.stop(Prospect(depth, *node)) for node in facts], bool)
+        return goes_on

@@ -1,0 +1,141 @@
+"""A tree as arrays, which is the form that predicts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from attrs import frozen
+
+from treealg import kernels
+from treealg.core.arrays import Array, Floats, Ints, starts_of
+from treealg.core.lowering import checked
+from treealg.core.nodes import Node, Split, levels
+from treealg.core.outputs import Output, output_of
+from treealg.core.plain import Value
+from treealg.core.schema import Schema
+from treealg.core.threads import in_parallel, slices
+from treealg.core.tree import Tree
+from treealg.inference.frontier import shares_of
+from treealg.inference.questions import Questions, lower, refusal
+
+ROWS_PER_JOB = 25_000
+
+
+def as_array(values: Sequence[Value]) -> Array:
+    """Plain values as an array that gives each back in its own type."""
+    types = set(map(type, values))
+    if types in ({int}, {float}, {bool}):
+        return np.array(values)
+    return np.fromiter(values, object, len(values))
+
+
+@frozen(eq=False)
+class Landing:
+    """Where rows ended: the leaf that took most of each, and the mixtures of the divided ones."""
+
+    leaves: Ints
+    divided: Ints
+    mixtures: Floats
+
+
+@frozen(eq=False)
+class Flat:
+    """A tree's nodes, depth by depth, with their tests and shares as arrays."""
+
+    schema: Schema
+    nodes: Sequence[Node]
+    questions: Questions
+    firsts: Ints
+    shares: Floats
+
+    @cached_property
+    def _values(self) -> list[Value]:
+        """Each node's value. No row ends at a split, so there a leaf's value stands in."""
+        filler = self.nodes[-1].value
+        return [filler if node.children else node.value for node in self.nodes]
+
+    @cached_property
+    def output(self) -> Output:
+        """The kind of value that the leaves hold."""
+        return output_of(self.schema, self._values)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Each node's value as a row of numbers: none, if it cannot be read so."""
+        if self.output == "label":
+            classes = self.schema.classes or ()
+            positions = np.array([classes.index(label) for label in self._values])
+            return np.asarray(positions[:, None] == np.arange(len(classes)), np.float64)
+        if self.output == "other":
+            return np.empty((len(self.nodes), 0))
+        return np.array(self._values, float).reshape(len(self.nodes), -1)
+
+    @cached_property
+    def classes(self) -> Array:
+        """The classes as an array."""
+        return as_array(self.schema.classes or ())
+
+    @cached_property
+    def predictions(self) -> Array:
+        """What `predict` answers at each node."""
+        if self.output == "distribution":
+            return self.classes[self.schema.choose(self.numbers)]
+        if self.output == "number":
+            return self.numbers if isinstance(self._values[0], tuple) else self.numbers[:, 0]
+        return as_array(self._values)
+
+    @cached_property
+    def walk_positions(self) -> Ints:
+        """Each node's position in `walk`, which is its row in `node_table`."""
+        firsts, sizes = self.firsts.tolist(), [1] * len(self.nodes)
+        for node in reversed(range(len(sizes))):
+            sizes[node] += sum(sizes[firsts[node] : firsts[node + 1]])
+        positions = [0] * len(sizes)
+        for node, position in enumerate(positions):
+            for child in range(firsts[node], firsts[node + 1]):
+                positions[child] = position + 1
+                position += sizes[child]
+        return np.array(positions)
+
+    def land(self, matrix: Floats) -> Landing:
+        """Send rows `(rows, features)` down to the leaves."""
+        leaves = np.zeros(len(matrix), np.int64)
+        if len(matrix) <= ROWS_PER_JOB:
+            stuck = kernels.descend(*self.questions, self.firsts, matrix, leaves)
+        else:
+            arrays, jobs = (*self.questions, self.firsts), slices(len(matrix), ROWS_PER_JOB)
+            stuck = sum(in_parallel(lambda j: kernels.descend(*arrays, matrix[j], leaves[j]), jobs))
+        return self._spread(matrix, leaves) if stuck else Landing(leaves, _NO_ROWS, _NO_MIXTURES)
+
+    def _spread(self, matrix: Floats, reached: Ints) -> Landing:
+        rows = np.flatnonzero(self.firsts[reached] < self.firsts[reached + 1])
+        nodes, counts = reached[rows], np.zeros(len(rows), np.int64)
+        mixtures = np.zeros((len(rows), self.numbers.shape[1]))
+        tree = (*self.questions, self.firsts, self.shares, self.numbers)
+        in_parallel(
+            lambda job: kernels.spread(
+                *tree, matrix, rows[job], nodes[job], counts[job], mixtures[job]
+            ),
+            slices(len(rows), ROWS_PER_JOB // 4),
+        )
+        if not counts.all():
+            refuser = self.nodes[nodes[counts.argmin()]]
+            assert isinstance(refuser, Split)
+            raise refusal(refuser.test, rows[counts.argmin()])
+        reached[rows] = nodes
+        return Landing(reached, rows[counts > 1], mixtures[counts > 1])
+
+
+_NO_ROWS, _NO_MIXTURES = np.empty(0, np.int64), np.empty((0, 0))
+
+
+def flatten(tree: Tree) -> Flat:
+    """Lower a tree to arrays, in time linear in its size."""
+    tree = checked(tree)
+    nodes = list(chain.from_iterable(levels(tree.root)))
+    tests = [node.test if isinstance(node, Split) else None for node in nodes]
+    surrogates = [node.routing.surrogates if isinstance(node, Split) else () for node in nodes]
+    firsts = 1 + starts_of(np.array([len(node.children) for node in nodes]))
+    shares = np.append(1.0, shares_of([node for node in nodes if isinstance(node, Split)]))
+    return Flat(tree.schema, nodes, lower(tree.schema, tests, surrogates), firsts, shares)

@@ -1,0 +1,102 @@
+"""The rows at a batch of nodes, and one step down from there."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from attrs import frozen
+
+from treealg import kernels
+from treealg.core.arrays import Array, Floats, Ints, ranges, starts_of
+from treealg.core.nodes import Split
+from treealg.core.routing import Surrogate
+from treealg.core.schema import Schema
+from treealg.core.tests import Test
+from treealg.inference.questions import lower, refusal
+
+
+@frozen(eq=False)
+class Frontier:
+    """Which rows are at each of several nodes, and what fraction of each.
+
+    Node n has the entries from `starts[n]` up to `starts[n + 1]`. A row that was divided has an
+    entry at each node that it reached.
+    """
+
+    rows: Ints
+    fractions: Floats
+    starts: Ints
+
+    @staticmethod
+    def of(rows: Ints) -> "Frontier":
+        """One node with these rows, whole."""
+        return Frontier(rows, np.ones(len(rows)), np.array([0, len(rows)]))
+
+    @property
+    def n_nodes(self) -> int:
+        """How many nodes there are."""
+        return len(self.starts) - 1
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many entries each node has."""
+        return self.starts[1:] - self.starts[:-1]
+
+    def per_entry(self, per_node: Array) -> Array:
+        """Each node's item, once for each of its entries."""
+        return per_node.repeat(self.sizes, axis=0)
+
+    def span(self, node: int) -> slice:
+        """The entries of one node."""
+        return slice(self.starts[node], self.starts[node + 1])
+
+    def take(self, nodes: Ints) -> tuple["Frontier", Ints]:
+        """The frontier of some of the nodes, and where its entries are in this one."""
+        sizes = self.sizes[nodes]
+        entries = ranges(self.starts[nodes], sizes)
+        return Frontier(self.rows[entries], self.fractions[entries], starts_of(sizes)), entries
+
+    def ask(
+        self,
+        schema: Schema,
+        matrix: Floats,
+        tests: Sequence[Test],
+        surrogates: Sequence[Sequence[Surrogate]] = (),
+    ) -> Ints:
+        """The branch that each entry takes at its node's test, or -1 where it cannot answer."""
+        branch = np.empty(len(self.rows), np.int64)
+        kernels.branches(*lower(schema, tests, surrogates), matrix, self.rows, self.starts, branch)
+        return branch
+
+    def divide(
+        self, tests: Sequence[Test], branch: Ints, firsts: Ints, shares: Floats
+    ) -> tuple["Frontier", Ints]:
+        """The frontier of all the children, and the entry here that each of its entries is from.
+
+        Node n's children are `firsts[n]` up to `firsts[n + 1]`, and `shares` has each one's part
+        of an entry whose branch is -1.
+        """
+        refuses = np.add.reduceat(shares, firsts[:-1]) == 0
+        if refuses.any() and (refused := self.per_entry(refuses) & (branch < 0)).any():
+            entry = int(refused.argmax())
+            raise refusal(
+                tests[int(self.starts.searchsorted(entry, "right")) - 1], self.rows[entry]
+            )
+        starts, sources, fractions = kernels.divide(
+            branch, self.fractions, self.starts, firsts, shares
+        )
+        return Frontier(self.rows[sources], fractions, starts), sources
+
+    def below(self, schema: Schema, matrix: Floats, splits: Sequence[Split]) -> "Frontier":
+        """The frontier of all the children of these splits, one for each node, as they route."""
+        tests = [split.test for split in splits]
+        branch = self.ask(schema, matrix, tests, [split.routing.surrogates for split in splits])
+        firsts = starts_of(np.array([len(split.children) for split in splits]))
+        return self.divide(tests, branch, firsts, shares_of(splits))[0]
+
+
+def shares_of(splits: Sequence[Split]) -> Floats:
+    """The share of each child of each split. Those of a split that refuses are zero."""
+    shares = (split.routing.shares or (0.0,) * len(split.children) for split in splits)
+    return np.fromiter(chain.from_iterable(shares), float)

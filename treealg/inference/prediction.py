@@ -1,0 +1,109 @@
+"""What a tree answers for new rows."""
+
+from typing import Any
+
+import numpy as np
+
+from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.errors import BadValueError, counted
+from treealg.core.tree import Tree, memoised
+from treealg.data.conforming import conform, matrix_for
+from treealg.inference.flat import Flat, Landing, flatten
+
+
+def _land(tree: Tree, table: Any) -> tuple[Flat, Landing]:
+    flat = memoised(tree, flatten)
+    return flat, flat.land(matrix_for(tree.schema, table))
+
+
+def _mixtures(flat: Flat, landing: Landing) -> Floats:
+    if flat.output in ("label", "other"):
+        raise BadValueError(
+            f"A gap divides {counted(len(landing.divided), 'row')} (first row {landing.divided[0]})"
+            " among several leaves, but only numbers and distributions can be mixed, and this "
+            'tree\'s values are neither. Move rows whole: route_missing(tree, by="majority").'
+        )
+    return landing.mixtures
+
+
+def predict(tree: Tree, table: Any) -> Array:
+    """The label or value for each row of a table.
+
+    Columns are matched by name, and an array's by position. A dict of single values is one row.
+    A row that gaps divide gets the mixture of its leaves. Takes time for the nodes on each
+    row's paths.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> day = {"Outlook": "Rain", "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"}
+    >>> ta.predict(tree, [day, {**day, "Wind": "Strong"}]).tolist()
+    ['Yes', 'No']
+    """
+    flat, landing = _land(tree, table)
+    predictions = flat.predictions.take(landing.leaves, axis=0)
+    if len(landing.divided):
+        mixed = _mixtures(flat, landing)
+        if flat.output == "distribution":
+            predictions[landing.divided] = flat.classes[tree.schema.choose(mixed)]
+        else:
+            predictions[landing.divided] = mixed.reshape(-1, *predictions.shape[1:])
+    return predictions
+
+
+def predict_proba(tree: Tree, table: Any) -> Floats:
+    """The class distribution of each row, `(rows, classes)`, in the order of `schema.classes`.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> day = {"Outlook": "Rain", "Temperature": "Hot", "Humidity": "High", "Wind": None}
+    >>> ta.predict_proba(tree, day)
+    array([[0.6, 0.4]])
+    """
+    flat, landing = _land(tree, table)
+    if flat.output not in ("distribution", "label"):
+        raise BadValueError(
+            "This tree's leaves hold no class distributions, so call predict. If its target "
+            'should be classes, pass task="classification" to dataset.'
+        )
+    distributions = flat.numbers.take(landing.leaves, axis=0)
+    if len(landing.divided):
+        distributions[landing.divided] = _mixtures(flat, landing)
+    return distributions
+
+
+def apply(tree: Tree, table: Any) -> Ints:
+    """The leaf of each row, as its row number in `node_table`.
+
+    A row that gaps divide gets the leaf that takes most of it; `flow` has all its fractions.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> ta.apply(ta.id3(data), data.take([0, 2, 3]))
+    array([2, 4, 6])
+    """
+    flat, landing = _land(tree, table)
+    return flat.walk_positions[landing.leaves]
+
+
+def score(tree: Tree, data: Any) -> float:
+    """The weighted accuracy, or for a numeric target R² (the mean of them, for several).
+
+    `data` is a Dataset, or a table that has the target's column.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> round(ta.score(ta.id3(data, max_depth=1), data), 3)
+    0.714
+    """
+    flat = memoised(tree, flatten)
+    data = conform(tree.schema, data)
+    predicted = predict(tree, data)
+    if flat.output in ("distribution", "label"):
+        right = (data.y >= 0) & (predicted == flat.classes[data.y])
+        return float(np.average(right, weights=data.weights))
+    if flat.output == "other" or data.task != "regression" or predicted.shape != data.y.shape:
+        raise BadValueError(
+            f"This tree's values are not predictions of {tree.schema.target!r}, so they have no "
+            "accuracy or R². Compare predict(tree, data) with what they should be."
+        )
+    y = data.y - data.y[data.weights.argmax()]
+    error = np.average((data.y - predicted) ** 2, axis=0, weights=data.weights)
+    spread = np.average((y - np.average(y, axis=0, weights=data.weights)) ** 2, 0, data.weights)
+    explained = np.where(spread > 0, 1 - error / np.where(spread > 0, spread, 1), error == 0)
+    return float(explained.mean())

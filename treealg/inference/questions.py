@@ -1,0 +1,57 @@
+"""Tests lowered to the arrays that the routing kernels read."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from treealg.core.arrays import Floats, Ints
+from treealg.core.errors import BadValueError, listed
+from treealg.core.routing import Surrogate
+from treealg.core.schema import Schema
+from treealg.core.tests import CUT, Lowered, Test
+
+_NO_TEST: Lowered = (CUT, 0, np.inf, ())
+
+
+class Questions(NamedTuple):
+    """A batch of tests followed by their surrogates, as `kernels.routes` describes."""
+
+    tests: Ints
+    thresholds: Floats
+    pool: Floats
+
+
+def lower(
+    schema: Schema, tests: Sequence[Test | None], surrogates: Sequence[Sequence[Surrogate]] = ()
+) -> Questions:
+    """Lower one test for each node (None for a leaf), and each node's surrogates if any."""
+    lowered = [_NO_TEST if test is None else test.lower(schema) for test in tests]
+    stand_ins = list(chain.from_iterable(surrogates))
+    lowered += [surrogate.test.lower(schema) for surrogate in stand_ins]
+    operations, columns, thresholds, numbers = zip(*lowered)
+    records = np.full((len(lowered), 5), -1)
+    records[:, 0], records[:, 1] = operations, columns
+    pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
+    pool = np.fromiter(chain.from_iterable(pieces), float)
+    if len(pool):
+        sizes = np.fromiter(map(len, pieces), np.int64)
+        starts = sizes.cumsum() - sizes
+        records[:, 2], records[len(tests) :, 3] = starts[: len(lowered)], starts[len(lowered) :]
+    if stand_ins:
+        counts = np.fromiter(map(len, surrogates), np.int64)
+        ends = len(tests) + counts.cumsum()
+        records[:, 4] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
+        records[ends[counts > 0] - 1, 4] = -1
+    return Questions(records, np.array(thresholds), pool)
+
+
+def refusal(test: Test, row: int) -> BadValueError:
+    """The error for a row that a split's routing refuses."""
+    return BadValueError(
+        f"Row {row} is missing {listed(test.features)} (or has a level that the tree has not "
+        "seen), and the split that tests it refuses such rows. Fill the gap, or give the tree a "
+        'routing: route_missing(tree, by="majority"). For a tree made by combine, call '
+        "route_missing on the inputs or on the result."
+    )

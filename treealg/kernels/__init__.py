@@ -1,0 +1,23 @@
+"""Compiled loops that only move data. They know nothing of any criterion.
+
+Importing numba is slow, so each module is loaded when one of its kernels is first asked for.
+"""
+
+import importlib
+from typing import Any
+
+_MODULES = {
+    "routes": ("branches", "divide", "descend", "spread"),
+    "orders": ("arrange", "link", "inherit", "varies"),
+    "sums": ("sum_groups", "sum_runs", "sum_cuts"),
+    "cuts": ("list_cuts", "first_best", "midpoints"),
+    "quantiles": ("running_quantiles",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(name)

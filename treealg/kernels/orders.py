@@ -1,0 +1,93 @@
+"""Kernels that keep each column's entries in order within each node.
+
+An order is `(columns, entries)` cells. Node n has the cells from `starts[n]` up to
+`starts[n + 1]`: its known values rising, and then its gaps. A cell holds an entry, counted from
+the node's start, and two flags.
+"""
+
+import numpy as np
+
+from treealg.kernels.compiling import Cells, Grid, Indices, Links, OutIndices, Records, kernel
+
+RISE = 31
+"""The bit that is set where a value is above the one before it."""
+GAP = 1 << 30
+ENTRY = GAP - 1
+
+
+@kernel
+def arrange(values: Grid, ranked: Records, nodes: Indices, starts: Indices, order: Cells) -> None:
+    """The order of `values`, given their ranking over all the nodes and each entry's node."""
+    cursor, last = np.empty(len(starts), np.int64), np.empty(len(starts))
+    for column in range(len(values)):
+        for node in range(len(starts)):
+            cursor[node], last[node] = starts[node], np.nan
+        for entry in ranked[column]:
+            x, node = values[column, entry], nodes[entry]
+            if x == x:
+                order[column, cursor[node]] = entry - starts[node] | (x != last[node]) << RISE
+                cursor[node] += 1
+                last[node] = x
+        for entry in range(len(nodes)):
+            if values[column, entry] != values[column, entry]:
+                node = nodes[entry]
+                order[column, cursor[node]] = entry - starts[node] | GAP
+                cursor[node] += 1
+
+
+@kernel
+def link(sources: Indices, starts: Indices, parent_entries: int, links: Links) -> None:
+    """For each of the parents' entries: a child's entry made from it, that child, and a next link.
+
+    Further copies of an entry follow the parents' entries in `links`. An entry that no child
+    has goes to a spare child, one past the last.
+    """
+    spare, free = len(starts) - 1, parent_entries
+    for source in range(parent_entries):
+        links[source, 0], links[source, 1], links[source, 2] = 0, spare, -1
+    for child in range(spare):
+        for entry in range(starts[child], starts[child + 1]):
+            at, following = sources[entry], -1
+            if links[at, 1] != spare:
+                following, links[at, 2] = links[at, 2], free
+                at, free = free, free + 1
+            links[at, 0], links[at, 1], links[at, 2] = entry - starts[child], child, following
+
+
+@kernel
+def inherit(
+    order: Cells, starts: Indices, parents: Indices, links: Links, child_starts: Indices, out: Cells
+) -> None:
+    """The children's order, by a stable partition of their parents'. `out` has one spare cell."""
+    spare = len(child_starts) - 1
+    cursor, last = np.empty(spare + 1, np.int64), np.empty(spare + 1, np.int64)
+    for column in range(len(order)):
+        cells, divided, rank = order[column], out[column], 0
+        for child in range(spare + 1):
+            cursor[child], last[child] = child_starts[child], -1
+        for parent in parents:
+            for cell in cells[starts[parent] : starts[parent + 1]]:
+                rank += cell >> RISE
+                at = starts[parent] + (cell & ENTRY)
+                while at >= 0:
+                    heir = np.uint32(links[at, 1])
+                    rises = last[heir] != rank
+                    divided[np.uint64(cursor[heir])] = links[at, 0] | cell & GAP | rises << RISE
+                    last[heir] = rank
+                    cursor[heir] += heir != spare
+                    at = links[at, 2]
+
+
+@kernel
+def varies(
+    order: Cells, starts: Indices, columns: Indices, nodes: Indices, out: OutIndices
+) -> None:
+    """Whether each column has two different known values at its node."""
+    for segment in range(len(out)):
+        out[segment] = 0
+        for cell in order[
+            columns[segment], starts[nodes[segment]] + 1 : starts[nodes[segment] + 1]
+        ]:
+            if cell >= GAP:
+                out[segment] = not cell & GAP
+                break

@@ -1,0 +1,9 @@
+"""The laws that treealg obeys, each a named function that can be run on one's own code too."""
+
+from treealg.core.extras import require_extra
+
+require_extra("laws", "hypothesis")
+
+from treealg.laws.law import Law, all_laws, law
+
+__all__ = ["Law", "all_laws", "law"]

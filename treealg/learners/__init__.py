@@ -1,0 +1,1 @@
+"""Whole learners, each a short composition of public parts."""

@@ -1,0 +1,43 @@
+"""Quinlan's ID3."""
+
+from typing import Unpack
+
+from treealg.core.errors import BadValueError
+from treealg.core.tree import Tree
+from treealg.criteria.gains import information_gain
+from treealg.data.dataset import Dataset
+from treealg.growth.grow import Settings, grow
+from treealg.search.multiway import multiway
+
+ID3: Settings = {
+    "criterion": information_gain,
+    "splitter": multiway(),
+    "min_samples_split": 1,
+    "min_samples_leaf": 0,
+}
+
+
+def over(preset: Settings, settings: Settings) -> Settings:
+    """A learner's settings with the caller's on top, where None leaves the learner's own."""
+    given = {name: v for name, v in settings.items() if v is not None or name not in preset}
+    return {**preset, **given}  # type: ignore[typeddict-item]
+
+
+def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> Tree:
+    """ID3 as the textbooks teach it: information gain, a branch for each level, no pruning.
+
+    Numbers are cut at midpoints, and gaps are divided as in C4.5. It takes `grow`'s settings.
+
+    >>> print(ta.id3(ta.datasets.play_tennis()))
+    PlayTennis  [14 rows: 9 Yes, 5 No]
+    |-- Outlook = Sunny  [5 rows: 2 Yes, 3 No]
+    |   |-- Humidity = High -> No  [3 rows: 3 No]
+    |   |-- Humidity = Normal -> Yes  [2 rows: 2 Yes]
+    |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
+    |-- Outlook = Rain  [5 rows: 3 Yes, 2 No]
+    |   |-- Wind = Weak -> Yes  [3 rows: 3 Yes]
+    |   |-- Wind = Strong -> No  [2 rows: 2 No]
+    """
+    if prune:
+        raise BadValueError("ID3 has no pruning of its own. Call prune_pessimistic on its tree.")
+    return grow(data, **over(ID3, settings))

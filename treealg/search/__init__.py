@@ -1,0 +1,1 @@
+"""Splitters, selectors and routings: the best test for a batch of nodes."""

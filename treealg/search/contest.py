@@ -1,0 +1,105 @@
+"""Each feature's best candidate at each node, for a selector to choose among."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.errors import BadValueError
+from treealg.core.parts import name_of
+from treealg.core.schema import Feature
+from treealg.core.tests import Test
+from treealg.criteria.criterion import Criterion, Score, scores_of
+from treealg.search.draws import uniforms
+from treealg.search.search import Offers, Search
+
+Selector: TypeAlias = Callable[["Contest"], Any]
+
+
+@frozen(eq=False)
+class Contest:
+    """What a selector sees. It returns a column for each node, or -1 to leave it a leaf.
+
+    `scores`, `tried` and the results of `measure` and `random` are `(nodes, columns)`. The
+    columns are the schema's `features`, then any that oblique splitters add. A score of -inf
+    means that the column has no candidate.
+
+    >>> def worst(contest):
+    ...     return np.where(contest.scores > -np.inf, contest.scores, np.inf).argmin(-1)
+    >>> ta.id3(ta.datasets.watermelon("2.0"), selector=worst).root.test.feature
+    'touch'
+    """
+
+    search: Search
+    offers: Sequence[Offers]
+
+    @property
+    def features(self) -> Sequence[Feature]:
+        """The features of the first columns."""
+        return self.search.data.schema.features
+
+    @property
+    def counts(self) -> Floats:
+        """Each node's weight, where the table's mean weight counts as 1."""
+        return self.search.tally.weights / self.search.data.mean_weight
+
+    @cached_property
+    def _shape(self) -> tuple[int, int]:
+        ends = [int(offer.segments.columns.max()) + 1 for offer in self.offers]
+        return self.search.frontier.n_nodes, max([len(self.features), 1, *ends])
+
+    def _table(self, per_offer: Sequence[Any], absent: float) -> Array:
+        # Stored column by column, as offers come, so that reducing over columns is quick too.
+        table = np.full(self._shape[::-1], absent)
+        for offer, values in zip(self.offers, per_offer):
+            table[offer.segments] = values
+        return table.T
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The criterion's score of each column's best candidate."""
+        return self._table([offer.scores for offer in self.offers], -np.inf)
+
+    @cached_property
+    def tried(self) -> Ints:
+        """How many valid candidates each column had."""
+        return self._table([offer.tried for offer in self.offers], 0)
+
+    def random(self) -> Floats:
+        """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
+        return uniforms(self.search.keys, 1, self._shape[1])
+
+    def measure(self, score: Score) -> Floats:
+        """Any function of `Candidates` on each column's best, or NaN where it has none."""
+        results = [np.empty(len(offer.scores)) for offer in self.offers]
+        for offer, result in zip(self.offers, results):
+            for at, candidates in offer.blocks(np.arange(len(result))):
+                result[at] = scores_of(Criterion(score), candidates)
+        return self._table(results, np.nan)
+
+    def winners(self, selector: Selector) -> tuple[Ints, Ints]:
+        """The nodes at which a selector chooses a column that has a candidate, and the columns."""
+        columns, (n_nodes, n_columns) = np.asarray(selector(self)), self._shape
+        fits = columns.shape == (n_nodes,) and columns.dtype.kind in "iu"
+        if not fits or columns.max() >= n_columns:
+            raise BadValueError(
+                f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
+                f"{self._shape}. It must return each node's column, or -1, as .argmax(-1) does."
+            )
+        has_candidate = self.scores[np.arange(n_nodes), columns] > -np.inf
+        nodes = (has_candidate & (columns >= 0)).nonzero()[0]
+        return nodes, columns[nodes]
+
+    def tests(self, nodes: Ints, columns: Ints) -> list[Test]:
+        """The test that each of these columns offers at its node."""
+        winner = np.full(self._shape[0], -1)
+        winner[nodes] = columns
+        tests: dict[int, Test] = {}
+        for offer in self.offers:
+            offered = offer.segments
+            if len(chosen := (winner[offered.nodes] == offered.columns).nonzero()[0]):
+                tests.update(zip(offered.nodes[chosen].tolist(), offer.tests(chosen)))
+        return list(map(tests.__getitem__, nodes.tolist()))

@@ -1,0 +1,155 @@
+"""The best cut along an order: of a number, of ranked levels, or of a projection."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from treealg import kernels
+from treealg.core.arrays import TIE, Array, Floats, Ints
+from treealg.core.tests import Test
+from treealg.core.threads import in_parallel
+from treealg.criteria.criterion import RowCriterion, scores_of
+from treealg.search import row_losses
+from treealg.search.order import ENTRY, GAP
+from treealg.search.search import BLOCK, Blocks, Offers, Search, Segments
+from treealg.search.tally import NO_FLOATS, NO_INTS
+
+
+@frozen
+class CutRules:
+    """Each side needs a `share` of the known rows, up to `cap`. `slack` is as in `first_best`."""
+
+    share: float = 0.0
+    cap: float = np.inf
+    slack: float = 0.0
+
+
+class Cuts(NamedTuple):
+    """One cut in each segment of an order, as the number of entries to its left."""
+
+    search: Search
+    order: Array
+    segments: Segments
+    positions: Ints
+
+    def take(self, chosen: Ints) -> "Cuts":
+        """Some of the cuts."""
+        return Cuts(self.search, self.order, self.segments.take(chosen), self.positions[chosen])
+
+    def neighbours(self) -> tuple[Ints, Ints]:
+        """The entries just below and just above each cut."""
+        columns, firsts = self.segments.columns, self.search.frontier.starts[self.segments.nodes]
+        at = firsts + self.positions
+        below, above = self.order[columns, at - 1], self.order[columns, at]
+        return firsts + (below & ENTRY), firsts + (above & ENTRY)
+
+    def side_weights(self, cut: int) -> tuple[float, float]:
+        """The known weight on each side of one cut."""
+        span = self.search.frontier.span(self.segments.nodes[cut])
+        cells = self.order[self.segments.columns[cut], span]
+        weights = self.search.tally.entries.weights[span][cells[cells & GAP == 0] & ENTRY]
+        return weights[: self.positions[cut]].sum(), weights[self.positions[cut] :].sum()
+
+
+def midpoints(lows: Floats, highs: Floats) -> Floats:
+    """A threshold between each pair of values, with `low <= threshold < high`."""
+    thresholds = np.empty(len(lows))
+    kernels.midpoints(np.ascontiguousarray(lows), np.ascontiguousarray(highs), thresholds)
+    return thresholds
+
+
+def offer_cuts(
+    search: Search,
+    order: Array,
+    segments: Segments,
+    tests: Callable[[Cuts], Sequence[Test]],
+    rules: CutRules,
+    first_column: int = 0,
+) -> Offers:
+    """The best cut in each segment. The order's columns are offered from `first_column` on."""
+    shortcut = (NO_FLOATS, NO_INTS) if rules.slack else _shortcut(search)
+    best = partial(_best_cuts, search, order, rules, shortcut, first_column)
+    found = in_parallel(best, [segments.take(job) for job in search.jobs(segments)])
+    columns, nodes, positions, scores, tried = (
+        found[0] if len(found) == 1 else map(np.concatenate, zip(*found))
+    )
+    cuts = Cuts(search, order, Segments(columns, nodes), positions)
+
+    def blocks(chosen: Ints) -> Blocks:
+        some, offsets = cuts.take(chosen), np.arange(len(chosen) + 1)
+        return _blocks(search, order, some.segments, some.positions, offsets, first_column)
+
+    offered = Segments(columns + first_column, nodes)
+    return Offers(offered, scores, tried, lambda chosen: tests(cuts.take(chosen)), blocks)
+
+
+def _shortcut(search: Search) -> tuple[Floats, Ints]:
+    """What `kernels.list_cuts` needs to leave out the cuts at which no convex score peaks."""
+    entries = search.tally.entries
+    if not search.may_skip:
+        return NO_FLOATS, NO_INTS
+    if search.is_planar:
+        # Each entry's response less its node's mean, so that a useless feature's total hovers.
+        slope, extent = search.frontier.per_entry(search.slopes(search.tally.sums)), entries.amounts
+        response = extent[:, 0] * entries.slot if entries.slots == 2 else extent[:, 1]
+        return response - slope * extent[:, 0], NO_INTS
+    counts_only = entries.amounts.shape[1] == 1 and entries.amounts.min() >= 0
+    return NO_FLOATS, entries.slot if counts_only else NO_INTS
+
+
+def _best_cuts(
+    search: Search,
+    order: Array,
+    rules: CutRules,
+    shortcut: tuple[Floats, Ints],
+    first_column: int,
+    segments: Segments,
+) -> tuple[Ints, Ints, Ints, Floats, Ints]:
+    frontier, criterion, count = search.frontier, search.criterion, len(segments.nodes)
+    cuts = np.empty(frontier.sizes[segments.nodes].sum(), np.int64)
+    offsets, tried = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
+    enough = search.enough_rows, rules.share, rules.cap * (1 - TIE)
+    fractions = search.tally.entries.fractions
+    kernels.list_cuts(
+        order, frontier.starts, *segments, fractions, *enough, *shortcut, cuts, offsets, tried
+    )
+    cuts, scores = cuts[: offsets[-1]], np.empty(offsets[-1])
+    if not isinstance(criterion, RowCriterion):
+        for block, candidates in _blocks(search, order, segments, cuts, offsets, first_column):
+            scores[block] = scores_of(criterion, candidates)
+    elif len(cuts):
+        scores = row_losses.score_cuts(search, order, segments, cuts, offsets)
+    picked, at = search.pick(scores, offsets, rules.slack)
+    return *segments.take(at), cuts[picked], scores[picked], tried[at]
+
+
+def _blocks(
+    search: Search, order: Array, segments: Segments, cuts: Ints, offsets: Ints, first_column: int
+) -> Blocks:
+    """The sums on both sides of the cuts, a block at a time."""
+    has_cuts = offsets[1:] > offsets[:-1]
+    if not has_cuts.all():
+        segments, offsets = segments.take(has_cuts), np.append(offsets[:-1][has_cuts], len(cuts))
+    entries, starts = search.tally.entries, search.frontier.starts
+    size = entries.n_sums + 1
+    carried, stride = np.empty((3, size)), max(BLOCK // (2 * size), 64) | 1
+    for first in range(0, len(cuts), stride):
+        last = min(first + stride, len(cuts))
+        low, high = offsets.searchsorted([first, last - 1], "right").tolist()
+        touched, sides = segments.take(slice(low - 1, high)), np.empty((2 * size, last - first))
+        totals, counts = kernels.sum_cuts(
+            order,
+            starts,
+            *touched,
+            *entries.arrays[:3],
+            cuts,
+            offsets[low - 1 :],
+            first,
+            carried,
+            sides,
+        )
+        parents = totals[: size - 1].T, totals[size:-1].T, counts, touched.columns + first_column
+        yield slice(first, last), search.candidates(sides.reshape(2, size, -1), *parents)

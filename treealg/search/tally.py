@@ -1,0 +1,159 @@
+"""Applying statistics to the rows at a batch of nodes."""
+
+from functools import cached_property
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealg import kernels
+from treealg.core.arrays import Array, Flags, Floats, Ints
+from treealg.core.bulk import many, plain_rows
+from treealg.core.errors import BadValueError
+from treealg.core.nodes import Summary
+from treealg.core.parts import name_of
+from treealg.criteria.statistics import Sample, Statistics, Terms
+from treealg.data.dataset import Dataset
+from treealg.inference.frontier import Frontier
+
+NO_INTS, NO_FLOATS = np.empty(0, np.int64), np.empty(0)
+
+
+@frozen(eq=False)
+class Entries:
+    """What each entry of a frontier brings: weighted `amounts` for its `slot`, and its sizes."""
+
+    slot: Ints
+    amounts: Floats
+    fractions: Floats
+    weights: Floats
+    slots: int
+
+    @property
+    def n_sums(self) -> int:
+        """How many sums a node has."""
+        return int(self.slots * self.amounts.shape[1])
+
+    @property
+    def arrays(self) -> tuple[Ints, Floats, Floats, Floats]:
+        """The arrays, as the kernels take them."""
+        return self.slot, self.amounts, self.fractions, self.weights
+
+    def sum(
+        self, starts: Ints, nodes: Ints, branch: Ints = NO_INTS, width: int = 1
+    ) -> tuple[Floats, Floats]:
+        """The sums `(nodes * width, sums)`, and the rows and weight, as in `kernels.sum_groups`."""
+        sums, sizes = np.zeros((len(nodes) * width, self.n_sums)), np.zeros((len(nodes) * width, 2))
+        kernels.sum_groups(starts, nodes, branch, *self.arrays, sums, sizes)
+        return sums, sizes
+
+
+@frozen(eq=False)
+class Tally:
+    """A batch of nodes with their sums. A node that has no value of its own has NaN."""
+
+    frontier: Frontier
+    entries: Entries
+    y: Array
+    sums: Floats
+    sizes: Floats
+    values: Floats
+
+    @property
+    def rows(self) -> Floats:
+        """How many rows each node has, fractions counted."""
+        return self.sizes[:, 0]
+
+    @property
+    def weights(self) -> Floats:
+        """Each node's weight."""
+        return self.sizes[:, 1]
+
+    @cached_property
+    def is_mixed(self) -> Flags:
+        """Whether each node has two different targets."""
+        starts, changed = self.frontier.starts, self.y[1:] != self.y[:-1]
+        changes = np.flatnonzero(changed if changed.ndim == 1 else changed.any(1))
+        mixed: Flags = changes.searchsorted(starts[:-1]) < changes.searchsorted(starts[1:] - 1)
+        return mixed
+
+    def summaries(self) -> list[Summary]:
+        """Each node's summary."""
+        return many(Summary, len(self.sums), *self.sizes.T.tolist(), plain_rows(self.sums))
+
+    def values_or(self, inherited: Floats) -> Floats:
+        """Each node's value, or the inherited one where it has none."""
+        lacking = np.isnan(self.values)
+        if not lacking.any():
+            return self.values
+        lacks_any = lacking if lacking.ndim == 1 else lacking.any(1, keepdims=True)
+        values: Floats = np.where(lacks_any, inherited, self.values)
+        if np.isnan(values).any():
+            raise BadValueError(
+                f"The statistics give the root no value, for the sums {self.sums[0].tolist()}. "
+                "Only a node that has a parent may return NaN or None."
+            )
+        return values
+
+    def take(self, nodes: Ints) -> tuple["Tally", Ints | slice]:
+        """The tally of some of the nodes, in order, and where its entries are in this one."""
+        if len(nodes) == len(self.sums):
+            return self, slice(None)
+        frontier, at = self.frontier.take(nodes)
+        old = self.entries
+        amounts, weights = old.amounts.take(at, axis=0), old.weights[at]
+        entries = Entries(old.slot[at], amounts, frontier.fractions, weights, old.slots)
+        per_node = self.sums[nodes], self.sizes[nodes], self.values[nodes]
+        return Tally(frontier, entries, self.y[at], *per_node), at
+
+
+def tally(statistics: Statistics, data: Dataset, frontier: Frontier) -> Tally:
+    """The sums and value of each node. The statistics see only the nodes that have rows."""
+    rows, fractions, starts = frontier.rows, frontier.fractions, frontier.starts
+    weights = data.weights[rows] * fractions if data.is_weighted else fractions
+    filled = slice(None) if frontier.sizes.all() else np.flatnonzero(frontier.sizes)
+    filled_starts = starts if isinstance(filled, slice) else np.append(starts[filled], len(rows))
+    sample = Sample(data, rows, data.y.take(rows, axis=0), weights, filled_starts)
+    with np.errstate(all="ignore"):
+        centre = statistics.centre(sample) if statistics.centre else None
+        centred = sample if centre is None else evolve(sample, y=sample.y - sample.per_row(centre))
+        entries = _entries(statistics, centred, fractions)
+        sums, sizes = entries.sum(starts, np.arange(frontier.n_nodes))
+        own = _values(statistics, sums[filled], centre)
+    values = own
+    if len(own) < len(sums):
+        values = np.full((len(sums), *own.shape[1:]), np.nan)
+        values[filled] = own
+    return Tally(frontier, entries, sample.y, sums, sizes, values)
+
+
+def _entries(statistics: Statistics, sample: Sample, fractions: Floats) -> Entries:
+    terms, weights, count = statistics.terms(sample), sample.weights, len(fractions)
+    if not isinstance(terms, Terms):
+        terms = Terms(np.zeros(count, np.int64), 1, np.asarray(terms))
+    slot = np.ascontiguousarray(terms.slot, np.int64)
+    fits = slot.shape == (count,) and slot.view(np.uint64).max() < terms.slots
+    amounts = None if terms.amounts is None else np.asarray(terms.amounts, float)
+    if not fits or not (amounts is None or (amounts.shape[:1] == (count,) and amounts.ndim <= 2)):
+        raise BadValueError(
+            f"The terms {name_of(statistics.terms)} must give each of the {count:,} rows a row of "
+            f"amounts, as np.column_stack does, and any slot must be from 0 to {terms.slots - 1}."
+        )
+    weighted = (
+        weights[:, None] if amounts is None else amounts.reshape(count, -1) * weights[:, None]
+    )
+    return Entries(slot, np.ascontiguousarray(weighted), fractions, weights, int(terms.slots))
+
+
+def _values(statistics: Statistics, sums: Floats, centre: Floats | None) -> Floats:
+    if not np.isfinite(sums).all():
+        raise BadValueError(
+            f"The terms {name_of(statistics.terms)} add up to NaN or infinity. "
+            "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."
+        )
+    values = np.asarray(statistics.value(sums), float)
+    if values.shape[:1] != (len(sums),) or values.ndim > 2:
+        raise BadValueError(
+            f"The value {name_of(statistics.value)} returned shape {values.shape} for sums of "
+            f"shape {sums.shape}. It must give a value for each node: index as in sums[..., 0]."
+        )
+    return values if centre is None else (centre.T + values.T).T
