@@ -49,6 +49,16 @@ class Tree:
     def __str__(self) -> str:
         return to_text(self)
 
+    def _repr_svg_(self) -> str:
+        # Notebooks look for this method, so here alone the core reaches up to another layer.
+        from treealg.export.svg import to_svg
+
+        return str(to_svg(self))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        # A notebook saves text beside the picture, and a large tree's repr runs to megabytes.
+        printer.text(to_text(self, max_depth=5))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree, (self.schema, self.root)
 

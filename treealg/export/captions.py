@@ -1,0 +1,212 @@
+"""What a picture of a tree says: which nodes it shows, and the words and colours of each."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+
+from treealg.core.errors import require_number
+from treealg.core.nodes import Node, Split, walk
+from treealg.core.outline import Possible, describe_branches, describe_data
+from treealg.core.outputs import output_of, prediction_of, show_value
+from treealg.core.paths import Address, locate
+from treealg.core.plain import is_number, show_text
+from treealg.core.schema import Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
+from treealg.export.colours import NEUTRAL, RAMP, class_colour, ramp_colour
+
+MAX_DEPTH, MAX_LEAVES = 5, 24
+"""How much of a tree a drawing shows unless it is told otherwise: about a screenful."""
+
+LONGEST_DATA = 40
+"""A longer list of class counts is left to the bar."""
+
+Bar: TypeAlias = tuple[tuple[float, str], ...]
+"""Parts of a bar, from the left: each one's share of the length, and its colour."""
+
+Span: TypeAlias = tuple[float, float]
+
+
+@frozen
+class Caption:
+    """One node in a picture.
+
+    `parent` is a position among the captions, or None for the root. `words` are on the branch
+    that leads here. `answer` is a leaf's prediction, and `more` says what was cut off below.
+    `flow` is the node's share of all the rows.
+    """
+
+    parent: int | None
+    words: str
+    data: str
+    bar: Bar
+    colour: str
+    answer: str
+    more: str
+    flow: float
+    is_highlighted: bool
+
+
+@frozen
+class Captions:
+    """The nodes that are shown, parents first, with the key to their colours and any note."""
+
+    nodes: Sequence[Caption]
+    legend: Sequence[tuple[str, str]]
+    note: str
+
+
+class _Shown(NamedTuple):
+    node: Node
+    parent: int | None
+    depth: int
+    words: str
+    possible: Possible
+    is_on_path: bool
+
+
+def captions(
+    tree: Tree,
+    highlight: Address | None,
+    max_depth: int | None,
+    max_leaves: int | None,
+    digits: int | None,
+) -> Captions:
+    """Caption the part of a tree that fits the limits. A highlighted path always fits."""
+    schema = validate(tree).schema
+    settings = ("max_depth", max_depth, 0), ("max_leaves", max_leaves, 1), ("digits", digits, 1)
+    for name, value, least in settings:
+        if value is not None:
+            require_number(name, value, least, whole=True)
+    path = () if highlight is None else locate(tree, highlight)[0]
+    depth = math.inf if max_depth is None else max_depth
+    shown = _choose(tree, path, depth, max_leaves or math.inf, digits)
+    hidden, span = _hidden_leaves(shown), _span(schema, [spot.node for spot in shown])
+    nodes = [
+        Caption(
+            spot.parent,
+            spot.words,
+            _data(schema, spot.node),
+            _bar(schema, spot.node, span),
+            _colour(schema, spot.node, span),
+            answer="" if spot.node.children else show_value(schema, spot.node.value),
+            more=f"+ {count:,} {'leaf' if count == 1 else 'leaves'}" if count else "",
+            flow=_rows(spot.node) / max(_rows(tree.root), _rows(spot.node), 1e-300),
+            is_highlighted=spot.is_on_path and highlight is not None,
+        )
+        for spot, count in zip(shown, hidden)
+    ]
+    return Captions(nodes, _legend(schema, nodes, span), _note(shown, sum(hidden)))
+
+
+def _rows(node: Node) -> float:
+    return node.summary.rows if node.summary else 0.0
+
+
+def _choose(
+    tree: Tree, path: Sequence[int], max_depth: float, max_leaves: float, digits: int | None
+) -> list[_Shown]:
+    """Open the splits on the path, and then those with the most rows, for as long as they fit."""
+    target = tree.schema.target
+    title = ", ".join(map(show_text, [target] if isinstance(target, str) else target))
+    shown, leaves = [_Shown(tree.root, None, 0, title, {}, True)], 1
+    waiting = [(0.0, 0)]
+    while waiting:
+        position = heapq.heappop(waiting)[1]
+        node, _, depth, _, possible, is_on_path = shown[position]
+        step = path[depth] if is_on_path and depth < len(path) else None
+        fits = depth < max_depth and (not depth or leaves + len(node.children) - 1 <= max_leaves)
+        if not isinstance(node, Split) or (step is None and not fits):
+            continue
+        branches = list(describe_branches(tree.schema, node, possible, digits))
+        kept = _largest(node.children, step, max_leaves)
+        leaves += len(kept) - 1
+        for branch in kept:
+            child, leads_on = node.children[branch], branch == step
+            heapq.heappush(waiting, (-math.inf if leads_on else -_rows(child), len(shown)))
+            shown.append(_Shown(child, position, depth + 1, *branches[branch], leads_on))
+    return shown
+
+
+def _largest(children: Sequence[Node], step: int | None, most: float) -> list[int]:
+    """A split may have more branches than the whole picture has room for."""
+    ranked = sorted(range(len(children)), key=lambda i: (i != step, -_rows(children[i])))
+    return sorted(branch for rank, branch in enumerate(ranked) if rank < most)
+
+
+def _hidden_leaves(shown: Sequence[_Shown]) -> list[int]:
+    """For each node, the leaves under those of its children that are not shown."""
+    left_out = [list(spot.node.children) for spot in shown]
+    for spot in shown[1:]:
+        siblings = left_out[spot.parent or 0]
+        siblings.pop(next(i for i, sibling in enumerate(siblings) if sibling is spot.node))
+    return [sum(not n.children for child in rest for n in walk(child)) for rest in left_out]
+
+
+def _note(shown: Sequence[_Shown], hidden: int) -> str:
+    if not hidden:
+        return ""
+    drawn = sum(not spot.node.children for spot in shown)
+    return (
+        f"Cut off: the whole tree has {drawn + hidden:,} leaves. "
+        "Raise max_depth and max_leaves to see more."
+    )
+
+
+def _amount(schema: Schema, node: Node) -> float | None:
+    """The node's value, if it is one finite number that is not a class."""
+    value = node.value
+    is_amount = is_number(value) and output_of(schema, [value]) == "number"
+    return float(value) if is_amount and abs(value) < math.inf else None
+
+
+def _span(schema: Schema, nodes: Sequence[Node]) -> Span | None:
+    amounts = [amount for node in nodes if (amount := _amount(schema, node)) is not None]
+    return (min(amounts), max(amounts)) if len(set(amounts)) > 1 else None
+
+
+def _height(schema: Schema, node: Node, span: Span | None) -> float | None:
+    """Where a node's number lies, from 0 for the lowest in the picture to 1 for the highest."""
+    amount = _amount(schema, node)
+    if amount is None or span is None:
+        return None
+    scale = max(map(abs, span))  # The span itself may overflow.
+    return (amount / scale - span[0] / scale) / (span[1] / scale - span[0] / scale)
+
+
+def _data(schema: Schema, node: Node) -> str:
+    data = describe_data(schema, node)
+    if len(data) > LONGEST_DATA:
+        data = data.partition(":")[0] if node.summary else ""
+    if node.children and _amount(schema, node) is not None:
+        return ", ".join(filter(None, [data, f"value {show_value(schema, node.value)}"]))
+    return data
+
+
+def _bar(schema: Schema, node: Node, span: Span | None) -> Bar:
+    if (height := _height(schema, node, span)) is not None:
+        return ((0.04 + 0.96 * height, ramp_colour(height)),)
+    sums = node.summary.sums if node.summary else node.value
+    if output_of(schema, [sums]) != "distribution" or min(sums) < 0 or not 0 < sum(sums) < math.inf:
+        return ()
+    return tuple((part / sum(sums), class_colour(i)) for i, part in enumerate(sums) if part)
+
+
+def _colour(schema: Schema, node: Node, span: Span | None) -> str:
+    label = prediction_of(schema, node.value)
+    if schema.classes and output_of(schema, [label]) == "label":
+        return class_colour(schema.classes.index(label))
+    height = _height(schema, node, span)
+    return NEUTRAL if height is None else ramp_colour(height)
+
+
+def _legend(schema: Schema, nodes: Sequence[Caption], span: Span | None) -> list[tuple[str, str]]:
+    if span is not None:
+        low, high = (show_value(schema, end) for end in span)
+        return list(zip([low, *[""] * (len(RAMP) - 2), high], RAMP))
+    used = {node.colour for node in nodes} | {colour for node in nodes for _, colour in node.bar}
+    key = [(show_text(label), class_colour(i)) for i, label in enumerate(schema.classes or ())]
+    return [(label, colour) for label, colour in key if colour in used]
