@@ -12,6 +12,7 @@ from treealg.core.extras import require_extra
 
 require_extra("laws", "hypothesis")
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -30,8 +31,11 @@ __all__ = ["datasets", "rows", "schemas", "trees"]
 
 ROUTINGS = ("fractional", "majority", "surrogate", "branch")
 
-_SMALL = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1.0, 0.5])
-_EXTREME = st.sampled_from([1e-7, 1 + 2**-52, 1e308, 1.7e308, 5e-324, -math.inf, math.inf])
+# Few values make ties likely. A cell is one draw from a list, and shrinks towards its start.
+_PLAIN = [0.0, 1.0, 2.0, 3.0, -1.0, 0.5]
+_EXTREME = [1e-7, 1 + 2**-52, 1e308, 1.7e308, 5e-324, -math.inf, math.inf]
+_SMALL = st.sampled_from(_PLAIN)
+_WEIGHTS = st.sampled_from([1.0, 2.0, 0.5, 3.0, 0.0])
 _TASKS: tuple[Task, ...] = ("classification", "regression")
 
 
@@ -58,16 +62,12 @@ def schemas(
     return Schema(features, classes=[f"c{i}" for i in range(draw(st.integers(2, max_classes)))])
 
 
-def _cells(feature: Feature, gaps: bool, extremes: bool) -> st.SearchStrategy[Any]:
+def _cells(feature: Feature, gaps: int, extremes: bool) -> st.SearchStrategy[Any]:
+    """A feature's values, with so many `gaps` to every four that are known."""
+    known: list[Any] = _PLAIN * 4 + _EXTREME * extremes
     if isinstance(feature, Discrete):
-        known: st.SearchStrategy[Any] = st.sampled_from(feature.levels)
-    else:
-        known = _mostly(_SMALL, _EXTREME) if extremes else _SMALL
-    return _mostly(known, st.none()) if gaps else known
-
-
-def _mostly(usual: st.SearchStrategy[Any], rare: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
-    return st.sampled_from([usual] * 4 + [rare]).flatmap(lambda chosen: chosen)
+        known = list(feature.levels) * 4
+    return st.sampled_from(known + [None] * (gaps * len(known) // 4) or [None])
 
 
 def rows(
@@ -79,7 +79,8 @@ def rows(
     max_size: int = 8,
 ) -> st.SearchStrategy[list[dict[str, Any]]]:
     """Lists of rows that `predict` accepts for a schema. Many lie on the thresholds of `trees`."""
-    row = st.fixed_dictionaries({f.name: _cells(f, gaps, extremes) for f in schema.features})
+    cells = st.tuples(*(_cells(feature, gaps, extremes) for feature in schema.features))
+    row = cells.map(lambda values: dict(zip(schema.names, values)))
     return st.lists(row, min_size=min_size, max_size=max_size)
 
 
@@ -95,38 +96,40 @@ def datasets(
 ) -> Dataset:
     """Datasets whose schema is the given or drawn one."""
     schema = schema if isinstance(schema, Schema) else draw(schemas() if schema is None else schema)
-    count = draw(st.integers(1, max_rows))
-    gaps = gaps and draw(st.booleans())
-    table = draw(rows(schema, gaps=gaps, extremes=extremes, min_size=count, max_size=count))
-
-    def column(cells: st.SearchStrategy[Any]) -> list[Any]:
-        return draw(st.lists(cells, min_size=count, max_size=count))
-
-    y = column(st.sampled_from(schema.classes) if schema.classes else _SMALL)
-    is_weighted = weights and draw(st.booleans())
-    row_weights = (
-        [1.0, *column(st.sampled_from([1.0, 2.0, 0.5, 3.0, 0.0]))[1:]] if is_weighted else None
+    extremes, weights = (may and draw(st.booleans()) for may in (extremes, weights))
+    gappiness = draw(st.sampled_from([0, 0, 1, 1, 6])) if gaps else 0
+    row = st.tuples(
+        st.sampled_from(schema.classes) if schema.classes else _SMALL,
+        _WEIGHTS if weights else st.just(1.0),
+        *(_cells(feature, gappiness, extremes) for feature in schema.features),
+    )
+    # Lists are short unless told otherwise. Drawing whole rows lets shrinking drop any of them.
+    least = draw(st.integers(1, max_rows))
+    y, row_weights, *columns = map(
+        list, zip(*draw(st.lists(row, min_size=least, max_size=max_rows)))
     )
     return dataset(
-        table,
+        dict(zip(schema.names, columns)),
         y,
         task="classification" if schema.classes else "regression",
         classes=schema.classes,
-        weights=row_weights,
+        weights=row_weights if any(row_weights) else None,
         nominal={f.name: f.levels for f in schema.features if isinstance(f, Nominal)},
         ordinal={f.name: f.levels for f in schema.features if isinstance(f, Ordinal)},
     )
 
 
-def _distributions(count: int, least: int = 0) -> st.SearchStrategy[tuple[float, ...]]:
-    parts = st.lists(st.integers(least, 3), min_size=count, max_size=count)
+@functools.cache
+def _distributions(count: int) -> st.SearchStrategy[tuple[float, ...]]:
+    parts = st.lists(st.integers(0, 3), min_size=count, max_size=count)
     filled = parts.map(lambda p: p if any(p) else [1, *p[1:]])
     return filled.map(lambda p: tuple(part / sum(p) for part in p))
 
 
 @st.composite
 def _tests(draw: st.DrawFn, schema: Schema, linear: bool) -> Test:
-    feature = draw(st.sampled_from(schema.features))
+    # Unlike sampled_from, this draws even from one feature, so that shrinking can drop the others.
+    feature = schema.features[draw(st.integers(0, len(schema.features) - 1))]
     if isinstance(feature, Discrete):
         is_nominal = isinstance(feature, Nominal)
         levels = draw(st.permutations(feature.levels)) if is_nominal else feature.levels
