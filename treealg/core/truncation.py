@@ -1,27 +1,28 @@
 """Keeping the most worthwhile splits of a tree."""
 
 import heapq
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Sequence
 
-from treealg.core.nodes import Node, Split, as_leaf
-from treealg.core.recursion import unfold
+import numpy as np
+
+from treealg.core.arrays import Flags, Floats
+from treealg.core.walks import children_of
 
 
-def best_first(root: Node, worth: Callable[[Split], float], max_leaves: int) -> Node:
-    """Open the worthiest split that fits, again and again. Of equals, the first reached opens."""
-    ticket, leaves = count(1), 1
-    opened: dict[int, list[tuple[int, Node]]] = {}
-    waiting = [(0.0, 0, root)] if isinstance(root, Split) else []
+def best_first(parents: Sequence[int], worths: Floats, max_leaves: int) -> Flags:
+    """Which nodes of a walk stay shut, if the worthiest split that fits opens again and again.
+
+    Of equals, the first in the walk opens first.
+    """
+    children = children_of(parents)
+    # Single precision keeps rounding error from deciding between equals.
+    fractions, exponents = np.frexp(-worths)
+    priorities = np.ldexp(fractions.astype(np.float32).astype(float), exponents).tolist()
+    is_shut, leaves, waiting = np.ones(len(parents), bool), 1, [(0.0, 0)]
     while waiting:
-        _, number, split = heapq.heappop(waiting)
-        if leaves + len(split.children) - 1 <= max_leaves:
-            leaves += len(split.children) - 1
-            opened[number] = [(next(ticket), child) for child in split.children]
-            for child_number, child in opened[number]:
-                if isinstance(child, Split):
-                    # Rounded, so that rounding error does not decide between equals.
-                    heapq.heappush(waiting, (-float(f"{worth(child):.9g}"), child_number, child))
-    return unfold(
-        (0, root), lambda at: (at[1], opened[at[0]]) if at[0] in opened else (as_leaf(at[1]), ())
-    )
+        _, node = heapq.heappop(waiting)
+        if children[node] and leaves + len(children[node]) - 1 <= max_leaves:
+            is_shut[node], leaves = False, leaves + len(children[node]) - 1
+            for child in children[node]:
+                heapq.heappush(waiting, (priorities[child], child))
+    return is_shut

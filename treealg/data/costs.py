@@ -35,7 +35,7 @@ def with_costs(data: Dataset, *, priors: Priors = None, loss: Loss = None) -> Da
     if priors is None:
         return data
     observed = np.bincount(data.y, data.weights, len(classes))
-    wanted = _priors(priors, classes) * (observed > 0)
+    wanted = read_priors(priors, classes) * (observed > 0)
     if not wanted.any():
         raise BadValueError(f"The priors {priors!r} leave no row any weight. Raise one above 0.")
     factors = wanted / wanted.sum() * observed.sum() / np.where(observed > 0, observed, 1)
@@ -61,7 +61,8 @@ def _amounts(name: str, given: Any, shape: tuple[int, ...], classes: Sequence[Le
     return amounts
 
 
-def _priors(priors: Any, classes: Sequence[Level]) -> Floats:
+def read_priors(priors: Any, classes: Sequence[Level]) -> Floats:
+    """Priors, given in class order or by class, as an array."""
     if isinstance(priors, Mapping):
         by_position = {_position(label, classes): prior for label, prior in priors.items()}
         priors = [by_position.get(position) for position in range(len(classes))]

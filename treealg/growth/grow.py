@@ -2,11 +2,15 @@
 
 from typing import TypedDict
 
+import numpy as np
+
 from treealg.core.errors import BadTypeError, require_number
+from treealg.core.nodes import walk
 from treealg.core.recursion import run
 from treealg.core.tree import Tree
 from treealg.core.truncation import best_first
 from treealg.core.validity import vouched
+from treealg.core.walks import cut, parents_of
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.costs import Loss, Priors, with_costs
@@ -95,5 +99,7 @@ def grow(
     root = grown.nodes[0]
     if max_leaf_nodes is not None:
         gains = {id(split): gain for batch in grown.gains for split, gain in zip(*batch)}
-        root = best_first(root, lambda split: gains[id(split)], max_leaf_nodes)
+        nodes = list(walk(root))
+        worths = np.array([gains.get(id(node), 0.0) for node in nodes])
+        root = cut(root, nodes, best_first(parents_of(nodes), worths, max_leaf_nodes))
     return vouched(Tree(data.schema, root))

@@ -70,30 +70,31 @@ class Frontier:
         return branch
 
     def divide(
-        self, tests: Sequence[Test], branch: Ints, firsts: Ints, shares: Floats
+        self, tests: Sequence[Test] | None, branch: Ints, firsts: Ints, shares: Floats
     ) -> tuple["Frontier", Ints]:
         """The frontier of all the children, and the entry here that each of its entries is from.
 
         Node n's children are `firsts[n]` up to `firsts[n + 1]`, and `shares` has each one's part
-        of an entry whose branch is -1.
+        of an entry whose branch is -1. Where those are all 0, the entry is refused in the name of
+        its node's test or, without `tests`, dropped.
         """
-        refuses = np.add.reduceat(shares, firsts[:-1]) == 0
-        if refuses.any() and (refused := self.per_entry(refuses) & (branch < 0)).any():
-            entry = int(refused.argmax())
-            raise refusal(
-                tests[int(self.starts.searchsorted(entry, "right")) - 1], self.rows[entry]
-            )
+        if tests is not None and not (totals := np.add.reduceat(shares, firsts[:-1])).all():
+            for entry in np.flatnonzero(self.per_entry(totals == 0) & (branch < 0)):
+                node = int(self.starts.searchsorted(entry, "right")) - 1
+                raise refusal(tests[node], self.rows[entry])
         starts, sources, fractions = kernels.divide(
             branch, self.fractions, self.starts, firsts, shares
         )
         return Frontier(self.rows[sources], fractions, starts), sources
 
-    def below(self, schema: Schema, matrix: Floats, splits: Sequence[Split]) -> "Frontier":
+    def below(
+        self, schema: Schema, matrix: Floats, splits: Sequence[Split], strict: bool = True
+    ) -> "Frontier":
         """The frontier of all the children of these splits, one for each node, as they route."""
         tests = [split.test for split in splits]
         branch = self.ask(schema, matrix, tests, [split.routing.surrogates for split in splits])
         firsts = starts_of(np.array([len(split.children) for split in splits]))
-        return self.divide(tests, branch, firsts, shares_of(splits))[0]
+        return self.divide(tests if strict else None, branch, firsts, shares_of(splits))[0]
 
 
 def shares_of(splits: Sequence[Split]) -> Floats:

@@ -10,8 +10,8 @@ def mix(keys: Array, numbers: Ints) -> Array:
     mixed: Array = keys + (numbers + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> 31
-    return mixed
+    key: Array = mixed ^ (mixed >> 31)
+    return key
 
 
 def root_key(seed: int) -> Array:

@@ -20,6 +20,10 @@ from treealg.search.search import Search
 Router: TypeAlias = Callable[["Junctions"], Any]
 
 
+class NoRowsError(BadValueError):
+    """A routing asked for rows where there are none."""
+
+
 @frozen(eq=False)
 class Evidence:
     """The rows at some nodes of a search, where they are in it, and the branch of each."""
@@ -62,7 +66,7 @@ class Junctions:
     def evidence(self) -> Evidence:
         """The rows themselves."""
         if self._evidence is None:
-            raise BadValueError("This routing learns from rows. Pass data= to route_missing.")
+            raise NoRowsError("This routing learns from rows. Pass data= to route_missing.")
         return self._evidence
 
     @cached_property

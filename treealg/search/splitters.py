@@ -1,7 +1,7 @@
 """Sharing a table's features among splitters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -22,7 +22,11 @@ from treealg.search.thresholds import thresholds
 SplitterLike: TypeAlias = Splitter | str | Sequence[Splitter | str] | None
 MaxFeatures: TypeAlias = int | float | str | None
 
-_BY_NAME = {"thresholds": thresholds, "subsets": subsets, "multiway": multiway}
+_BY_NAME: dict[str, Callable[[], Splitter]] = {
+    "thresholds": thresholds,
+    "subsets": subsets,
+    "multiway": multiway,
+}
 _DEFAULTS = [unwrapped(thresholds()), unwrapped(subsets())]
 
 

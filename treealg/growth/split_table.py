@@ -1,0 +1,115 @@
+"""Every candidate at a node, laid out for checking by hand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from treealg.core.arrays import first_best
+from treealg.core.errors import BadValueError
+from treealg.core.lowering import checked
+from treealg.core.nodes import Split
+from treealg.core.paths import Address, locate
+from treealg.core.reports import Table
+from treealg.core.tests import Partition
+from treealg.core.tree import Tree
+from treealg.criteria.candidates import Candidates
+from treealg.criteria.resolving import CriterionLike, resolve
+from treealg.criteria.statistics import Statistics
+from treealg.data.conforming import conform, require_known_classes
+from treealg.data.dataset import Dataset
+from treealg.inference.frontier import Frontier
+from treealg.search.draws import mix, root_key
+from treealg.search.multiway import multiway
+from treealg.search.search import Offers, Search
+from treealg.search.splitters import SplitterLike, share_out
+from treealg.search.tally import tally
+
+_COLUMNS = (
+    *("feature", "test", "threshold", "rows", "sums"),
+    *("impurity", "branch_impurities", "weighted_impurity", "score", "best"),
+)
+
+
+def split_table(
+    data: Dataset,
+    *,
+    tree: Tree | None = None,
+    at: Address = (),
+    criterion: CriterionLike | None = None,
+    statistics: Statistics | None = None,
+    splitter: SplitterLike = None,
+    min_samples_leaf: float = 0,
+    seed: int = 0,
+) -> Table:
+    """Every candidate split of the data, or of the rows that reach a tree's node `at` a path.
+
+    A row has each filled branch's rows and sums, the known rows' impurity before the split and
+    in each branch, their weighted mean, and the score. Without a `splitter`, a nominal feature
+    has its multiway split and then its binary ones; `best` marks the best of each kind.
+
+    >>> table = ta.split_table(ta.datasets.tax())
+    >>> [(row["test"], round(row["weighted_impurity"], 3)) for row in table if row["best"]]
+    [('Refund = Yes | Refund = No', 0.343),
+     ('MaritalStatus = Single | MaritalStatus = Married | MaritalStatus = Divorced', 0.3),
+     ('MaritalStatus in {Single, Divorced} | MaritalStatus = Married', 0.3),
+     ('TaxableIncome <= 97.5 | TaxableIncome > 97.5', 0.3)]
+    """
+    if tree is None and len(at):
+        raise BadValueError("`at` is a path in a tree, so pass tree= as well.")
+    if tree is not None:
+        tree = checked(tree)
+        data = require_known_classes(conform(tree.schema, data))
+    data, criterion, statistics = resolve(data, criterion, statistics)
+    frontier, key = Frontier.of(data.weights.nonzero()[0]), root_key(seed)
+    for branch, split in zip(*locate(tree, at)) if tree else ():
+        assert isinstance(split, Split)
+        frontier = frontier.below(data.schema, data.matrix, [split]).take(np.array([branch]))[0]
+        key = mix(key, np.array([branch]))
+    if not len(frontier.rows):
+        return Table(_COLUMNS, ())
+    node = tally(statistics, data, frontier)
+    search = Search(data, node, criterion, statistics, min_samples_leaf, key, keep_all=True)
+    splitters = share_out(data.schema, splitter)
+    offers = splitters.offers(search)
+    if splitter is None and not getattr(criterion, "two_branches", False):
+        wide = evolve(splitters, shares=share_out(data.schema, multiway()).shares[:1])
+        offers = wide.offers(search) + offers
+    rows: dict[str, tuple[Any, ...]] = {}
+    for _, row in sorted(
+        (row for some in offers for row in _rows(search, some)), key=lambda r: r[0]
+    ):
+        rows.setdefault(row[1], row)
+    return Table(_COLUMNS, rows.values())
+
+
+def _rows(search: Search, offers: Offers) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Each valid candidate's column and row."""
+    valid = np.flatnonzero(offers.scores > -np.inf)
+    if not len(valid):
+        return
+    columns, scores = offers.segments.columns[valid], offers.scores[valid]
+    is_best = np.zeros(len(valid), bool)
+    for column in np.unique(columns):
+        mine = np.flatnonzero(columns == column)
+        is_best[mine[first_best(scores[mine])]] = True
+    working: dict[int, tuple[Any, ...]] = {}
+    for at, candidates in offers.blocks(valid):
+        working.update(zip(np.arange(len(valid))[at].tolist(), _working(search, candidates)))
+    for i, test in enumerate(offers.tests(valid)):
+        words = " | ".join(test.describe(b, search.data.schema) for b in range(test.n_branches))
+        threshold = None if isinstance(test, Partition) else test.threshold
+        name = ", ".join(test.features)
+        yield columns[i], (name, words, threshold, *working[i], scores[i], is_best[i])
+
+
+def _working(search: Search, candidates: Candidates) -> Iterator[tuple[Any, ...]]:
+    """The rows, sums and impurities of each candidate."""
+    branches, impurity = candidates.branches, getattr(search.criterion, "impurity", None)
+    if impurity is None:
+        return ((*pair, None, None, None) for pair in zip(candidates.rows, branches))
+    weights = branches.sum(-1) if search.data.task == "classification" else branches[..., 0]
+    parts = impurity(branches)
+    mean = np.average(parts, axis=-1, weights=weights)
+    return zip(candidates.rows, branches, impurity(candidates.known), parts, mean)

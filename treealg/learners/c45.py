@@ -1,0 +1,47 @@
+"""Quinlan's C4.5, as Weka's J48 has it."""
+
+from typing import Unpack
+
+from treealg.core.tree import Tree
+from treealg.criteria.gains import information_gain
+from treealg.data.costs import with_costs
+from treealg.data.dataset import Dataset, settle
+from treealg.growth.grow import Settings, grow
+from treealg.learners.id3 import over
+from treealg.search.multiway import multiway
+from treealg.search.selectors import C45_SLACK, c45_selector
+from treealg.search.thresholds import thresholds
+from treealg.transforms.pessimistic import prune_pessimistic
+from treealg.transforms.pruning import collapse
+from treealg.transforms.snapping import snap_thresholds
+
+C45: Settings = {
+    "criterion": information_gain,
+    "splitter": [multiway(), thresholds(class_share=0.1, cap=25, slack=C45_SLACK)],
+    "selector": c45_selector,
+    "min_samples_leaf": 2,
+}
+
+
+def c45(
+    data: Dataset,
+    *,
+    prune: bool = True,
+    confidence: float = 0.25,
+    raising: bool = True,
+    **settings: Unpack[Settings],
+) -> Tree:
+    """C4.5: cut by gain, choose by gain ratio, divide gaps, and prune pessimistically.
+
+    It gives J48's tree. `min_samples_leaf` is J48's -M, `confidence` its -C, `raising=False` its
+    -S and `prune=False` its -U. It takes `grow`'s settings.
+
+    >>> print(ta.c45(ta.datasets.tax()))
+    Cheat -> No  [10 rows: 7 No, 3 Yes]
+    """
+    data = settle(data, "classification", "c45")
+    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    tree = snap_thresholds(collapse(grow(data, **over(C45, settings))), data=data)
+    if not prune:
+        return tree
+    return prune_pessimistic(tree, data=data, confidence=confidence, raising=raising)

@@ -1,0 +1,56 @@
+"""Breiman, Friedman, Olshen and Stone's CART."""
+
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from treealg.core.errors import named
+from treealg.core.tree import Tree
+from treealg.data.costs import with_costs
+from treealg.data.dataset import Dataset
+from treealg.growth.grow import Settings, grow
+from treealg.learners.id3 import over
+from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve
+from treealg.search.subsets import subsets
+from treealg.transforms.pruning import prune_cost_complexity
+from treealg.transforms.risks import Risk
+
+CART: Settings = {"splitter": subsets(trust_order=True), "routing": "surrogate"}
+
+
+def cart(
+    data: Dataset,
+    *,
+    prune: bool = True,
+    alpha: float | None = None,
+    cp: float | None = None,
+    risk: Risk = None,
+    folds: Any = 10,
+    rule: Rule = "min",
+    **settings: Unpack[Settings],
+) -> Tree:
+    """CART: binary splits by Gini or squared error, surrogates, and cost-complexity pruning.
+
+    It prunes at `alpha` or rpart's `cp` if given, and else where `pruning_curve` and the `rule`
+    say. It takes `grow`'s settings; rpart's are `min_samples_split=20, min_samples_leaf=7,
+    max_depth=30, cp=0.01`.
+
+    >>> print(ta.cart(ta.datasets.watermelon("3.0a"), cp=0.2))
+    good  [17 rows: 8 yes, 9 no]
+    ...
+    """
+    named("rule", rule, STANDARD_ERRORS)
+    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    learner = partial(grow, **over(CART, settings))
+    tree = learner(data)
+    if not prune or not tree.root.children:
+        return tree
+    if alpha is not None or cp is not None:
+        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=risk)
+    if "routing" not in settings and not np.isnan(data.matrix).any():
+        learner = partial(learner, routing="majority")  # No fold would ever ask a surrogate.
+    seed = settings.get("seed")
+    return pruning_curve(data, learner=learner, tree=tree, risk=risk, folds=folds, seed=seed).tree(
+        rule
+    )

@@ -1,0 +1,163 @@
+"""The risk of each node as a leaf, from its summary or from rows. A row counts by its fraction."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import evolve
+
+from treealg.core.arrays import Floats, Ints
+from treealg.core.errors import BadValueError, named
+from treealg.core.nodes import Node
+from treealg.core.outputs import output_of
+from treealg.core.parts import name_of
+from treealg.core.schema import Schema
+from treealg.core.tree import Tree
+from treealg.criteria.impurities import Impurity, gini, is_concave
+from treealg.criteria.statistics import proportions
+from treealg.data.conforming import conform
+from treealg.data.dataset import Dataset
+from treealg.inference.flow import Visit, per_node
+from treealg.inference.frontier import Frontier
+
+Risk: TypeAlias = str | Callable[..., Any] | None
+"""A risk's name, a concave impurity, a function of a node, or None for the task's usual error."""
+
+_TASKS = {"errors": "classification", "impurity": None, "squared_error": "regression"}
+
+
+def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
+    """`(nodes, sums)` from the summaries, which for classes must be their counts."""
+    sums = [node.summary.sums for node in nodes if node.summary]
+    widths = set(map(len, sums))
+    is_counts = schema.classes is None or widths == {len(schema.classes)}
+    if len(sums) < len(nodes) or len(widths) > 1 or not is_counts:
+        raise BadValueError(
+            "This needs the class counts or squared error of every node, and the tree does not "
+            "have them all. Pass data=, or give it summaries with refit(tree, data=...)."
+        )
+    return np.fromiter(chain.from_iterable(sums), float).reshape(len(nodes), -1)
+
+
+def count_classes(data: Dataset, frontier: Frontier) -> Floats:
+    """`(nodes, classes + 1)`: each class's weight, and last that of classes outside the schema."""
+    width = len(data.schema.classes or ()) + 1
+    cells = frontier.per_entry(np.arange(frontier.n_nodes) * width) + data.y[frontier.rows] % width
+    weights = data.weights[frontier.rows] * frontier.fractions
+    return np.bincount(cells, weights, frontier.n_nodes * width).reshape(-1, width).astype(float)
+
+
+def class_weights(tree: Tree, nodes: Sequence[Node], data: Dataset | None) -> Floats:
+    """`count_classes` for the nodes of a walk: of the data, or else from their summaries."""
+    if data is None:
+        return np.column_stack([summary_sums(tree.schema, nodes), np.zeros(len(nodes))])
+    rows = data.weights.nonzero()[0]
+    return np.array(per_node(tree, data.matrix, rows, lambda v: [*count_classes(data, v.frontier)]))
+
+
+def labels_of(schema: Schema, nodes: Sequence[Node]) -> Ints:
+    """The position of the class that each node predicts."""
+    values = [node.value for node in nodes]
+    output = output_of(schema, values)
+    if output == "distribution":
+        return schema.choose(np.array(values, float))
+    if output == "label":
+        return np.array([(schema.classes or ()).index(value) for value in values])
+    raise _not_predictions(schema)
+
+
+def _not_predictions(schema: Schema) -> BadValueError:
+    return BadValueError(
+        f"This tree's values are not predictions of {schema.target!r}, so they have no error. "
+        "Prune before mapping its values, or give prune a cost= of your own."
+    )
+
+
+def label_losses(schema: Schema) -> Floats:
+    """`(labels, classes + 1)`: each label's cost for each true class. A new one costs the most."""
+    losses = np.array(schema.loss or 1 - np.eye(len(schema.classes or ())), float).T
+    return np.column_stack([losses, np.full(len(losses), losses.max() or 1.0)])
+
+
+def errors(
+    tree: Tree, nodes: Sequence[Node], data: Dataset | None = None, power: int = 1
+) -> Floats:
+    """Each node's loss as a leaf, summed over its rows: misclassification or squared error.
+
+    With `power=2`, each row's loss is squared first. `data` is under the tree's schema.
+    """
+    schema = tree.schema
+    if schema.classes is not None:
+        losses = label_losses(schema)[labels_of(schema, nodes)] ** power
+        totals: Floats = (losses * class_weights(tree, nodes, data)).sum(-1)
+        return totals
+    if data is None:
+        return summary_sums(schema, nodes)[:, -1]
+    values = [node.value for node in nodes]
+    if output_of(schema, values) != "number" or np.shape(values[0]) != data.y.shape[1:]:
+        raise _not_predictions(schema)
+
+    def squares(visit: Visit) -> list[float]:
+        rows, node = visit.frontier.rows, visit.frontier.per_entry(np.arange(len(visit.nodes)))
+        residuals = data.y[rows] - np.array([n.value for n in visit.nodes])[node]
+        losses = (residuals**2).sum(tuple(range(1, residuals.ndim))) ** power
+        weighted = losses * data.weights[rows] * visit.frontier.fractions
+        return list(np.bincount(node, weighted, len(visit.nodes)).tolist())
+
+    valued = evolve(tree, root=nodes[0])
+    return np.array(per_node(valued, data.matrix, data.weights.nonzero()[0], squares), float)
+
+
+def impurities(
+    tree: Tree, nodes: Sequence[Node], data: Dataset | None = None, impurity: Impurity = gini
+) -> Floats:
+    """Each node's impurity times its weight. For a numeric target that is its squared error."""
+    if tree.schema.classes is None:
+        return errors(tree, nodes, data)
+    counts = class_weights(tree, nodes, data)[:, :-1]
+    weighted: Floats = counts.sum(-1) * impurity(proportions(counts))
+    return weighted
+
+
+def total_weight(tree: Tree, data: Dataset | None) -> float:
+    """The weight of the data, or else of the tree's root."""
+    if data is not None:
+        return float(data.weights.sum())
+    return tree.root.summary.weight if tree.root.summary and tree.root.summary.weight else 1.0
+
+
+def risks(tree: Tree, nodes: Sequence[Node], risk: Risk = None, data: Any = None) -> Floats:
+    """Each node's risk. Named ones and impurities are per unit of the whole tree's weight."""
+    if callable(risk) and not is_concave(risk):
+        return finite([risk(node) for node in nodes], f"risk {name_of(risk)}")
+    task = "regression" if tree.schema.classes is None else "classification"
+    needs = "classification" if callable(risk) else risk and named("risk", risk, _TASKS)
+    if needs not in (None, task):
+        fitting = [name for name, own in _TASKS.items() if own in (None, task)]
+        raise BadValueError(f"The risk {name_of(risk)} is for {needs}. Choose from {fitting}.")
+    data = None if data is None else conform(tree.schema, data)
+    if callable(risk) or risk == "impurity":
+        totals = impurities(tree, nodes, data, risk if callable(risk) else gini)
+    else:
+        totals = errors(tree, nodes, data)
+    return totals / total_weight(tree, data)
+
+
+def finite(costs: Sequence[Any], source: str, allow_infinity: bool = False) -> Floats:
+    """A user's costs as an array, unless one is no number."""
+    for cost in costs:
+        is_number = isinstance(cost, int | float | np.number | np.bool_)
+        if not is_number or not (np.isfinite(cost) or (allow_infinity and cost > 0)):
+            raise BadValueError(
+                f"The {source} returned {cost!r}. It must return one finite number for each "
+                "node, even a node that no row reaches."
+            )
+    return np.array(costs, float)
+
+
+def rows_per_weight(tree: Tree, data: Dataset | None) -> float:
+    """The factor that gives the data's weights, or else the summaries', a mean of 1."""
+    if data is not None:
+        return 1 / data.mean_weight
+    return (tree.root.summary.rows if tree.root.summary else 1.0) / total_weight(tree, None)
