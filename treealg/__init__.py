@@ -40,12 +40,18 @@ from treealg.criteria.statistics import (
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
+from treealg.export.dot import to_dot
+from treealg.export.svg import to_svg
 from treealg.growth.grow import grow
 from treealg.growth.limits import Prospect
+from treealg.growth.split_table import split_table
 from treealg.inference.flow import Flow, flow
 from treealg.inference.node_table import node_table
 from treealg.inference.prediction import apply, predict, predict_proba, score
+from treealg.learners.c45 import c45
+from treealg.learners.cart import cart
 from treealg.learners.id3 import id3
+from treealg.learners.pruning_curve import PruningCurve, pruning_curve
 from treealg.search.contest import Contest
 from treealg.search.junctions import Junctions
 from treealg.search.multiway import multiway
@@ -53,6 +59,20 @@ from treealg.search.search import Splitter
 from treealg.search.selectors import c45_selector, highest, random_ties
 from treealg.search.subsets import subsets
 from treealg.search.thresholds import thresholds
+from treealg.transforms.pessimistic import prune_pessimistic
+from treealg.transforms.pruning import (
+    collapse,
+    pre_prune,
+    prune,
+    prune_cost_complexity,
+    prune_reduced_error,
+)
+from treealg.transforms.pruning_path import PruningPath, pruning_path
+from treealg.transforms.pruning_table import pruning_table
+from treealg.transforms.rerouting import route_missing
+from treealg.transforms.smoothing import smooth
+from treealg.transforms.snapping import snap_thresholds
+from treealg.transforms.truncation import truncate
 
 __all__ = [
     # values
@@ -81,6 +101,8 @@ __all__ = [
     # learn
     "grow",
     "id3",
+    "c45",
+    "cart",
     "Prospect",
     "threads",
     "part",
@@ -122,11 +144,31 @@ __all__ = [
     "flow",
     "Flow",
     "node_table",
+    "split_table",
+    # prune
+    "prune",
+    "pre_prune",
+    "prune_reduced_error",
+    "prune_cost_complexity",
+    "collapse",
+    "truncate",
+    "prune_pessimistic",
+    "pruning_path",
+    "PruningPath",
+    "pruning_table",
+    "pruning_curve",
+    "PruningCurve",
+    "smooth",
+    "snap_thresholds",
+    # missing
+    "route_missing",
     # algebra
     "fold",
     "unfold",
     # exchange
     "to_text",
+    "to_svg",
+    "to_dot",
     # verify
     "validate",
     "TreeAlgError",
