@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from treealg.core.arrays import Array, Flags, Floats, Ints
 from treealg.core.errors import BadValueError, listed
-from treealg.core.moments import Moment, Unit, show_moment, to_microseconds
+from treealg.core.moments import Moment, Unit, from_microseconds, show_moment, to_microseconds
 
 EXACT_INTEGERS = 2**53
 """Every integer up to this size is a float64."""
@@ -90,6 +90,17 @@ class Column:
         """For each row, the item of its level, or `gap`."""
         items: Array = np.array([*per_level, gap], dtype).take(self.values)
         return items
+
+    def cells(self) -> Array:
+        """The column as an array that reads back as it, with None or NaN for gaps."""
+        if self.levels is not None:
+            return self.looked_up(self.levels, None, object)
+        if self.unit is None:
+            return self.values.copy()
+        moments = [
+            from_microseconds(self.unit, v) if v == v else None for v in self.values.tolist()
+        ]
+        return np.array(moments, object)
 
     def numbers(self) -> Floats:
         """The column as float64, unless that would merge two of its values."""

@@ -12,7 +12,7 @@ from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal,
 from treealg.data.columns import Column
 from treealg.data.dataset import Dataset
 from treealg.data.features import declare_feature, encode, infer_feature
-from treealg.data.sources import Source, column_name, read_column, read_table
+from treealg.data.sources import Source, column_name, column_names, read_column, read_table
 from treealg.data.strays import cleaned
 from treealg.data.targets import read_target, read_weights
 
@@ -51,7 +51,7 @@ def dataset(
     """
     if task is not None:
         named("task", task, {"classification": None, "regression": None})
-    source = read_table(table, None if feature_names is None else _names(feature_names))
+    source = read_table(table, None if feature_names is None else column_names(feature_names))
     if not source.n_rows:
         raise BadValueError("The table has no rows (0 samples). Give it at least one.")
     if isinstance(y, str) and target is None:
@@ -59,11 +59,16 @@ def dataset(
     markers = _markers(source, na_values)
     targets = [cleaned(c, markers(c.name)) for c in _target_columns(source, y, target)]
     weighing = [] if weights is None else [_column(source, "weights", weights)]
-    pairs = extras.items() if isinstance(extras, Mapping) else [(n, n) for n in _names(extras)]
+    pairs = (
+        extras.items() if isinstance(extras, Mapping) else [(n, n) for n in column_names(extras)]
+    )
     others = {name: cleaned(_column(source, name, v), markers(name)) for name, v in pairs}
 
-    roles = [*(v for v in (weights, *(v for _, v in pairs)) if isinstance(v, str)), *_names(ignore)]
-    roles += _names(target) if target is not None else _same_as_y(source, targets)
+    roles = [
+        *(v for v in (weights, *(v for _, v in pairs)) if isinstance(v, str)),
+        *column_names(ignore),
+    ]
+    roles += column_names(target) if target is not None else _same_as_y(source, targets)
     reserved = {source.names[source.position(name)] for name in roles}
     names = [name for name in source.positions if name not in reserved]
     declared = _declarations(source, names, nominal, ordinal)
@@ -79,11 +84,6 @@ def dataset(
     columns = {name: _extra(column) for name, column in others.items()}
     schema = Schema(features, target_name, read.classes)
     return Dataset(schema, matrix, read.y, row_weights, columns, read.whole)
-
-
-def _names(names: Any) -> list[str]:
-    is_one = isinstance(names, str) or not isinstance(names, Iterable)
-    return [] if names is None else list(map(column_name, [names] if is_one else names))
 
 
 def _markers(source: Source, na_values: Any) -> Any:
@@ -112,13 +112,13 @@ def _column(source: Source, role: str, given: Any) -> Column:
 
 
 def _target_columns(source: Source, y: Any, target: Names | None) -> list[Column]:
-    if (y is None) == (not _names(target)):
+    if (y is None) == (not column_names(target)):
         raise BadValueError(
             'Give the target once: dataset(table, target="name"), or dataset(X, y). '
             f"The columns are {listed(source.names, 10)}."
         )
     if y is None:
-        return [source.column(name) for name in _names(target)]
+        return [source.column(name) for name in column_names(target)]
     has_rows = isinstance(y, list | tuple) and y and isinstance(y[0], list | tuple | np.ndarray)
     if not has_rows and len(getattr(y, "shape", ())) != 2:
         name = getattr(y, "name", None)
@@ -143,7 +143,11 @@ def _same_as_y(source: Source, targets: Sequence[Column]) -> list[str]:
 def _declarations(source: Source, names: list[str], nominal: Levels, ordinal: Levels) -> _Declared:
     declared: dict[str, tuple[type[Discrete], Sequence[Level] | None]] = {}
     for kind, given in ((Nominal, nominal), (Ordinal, ordinal)):
-        pairs = given.items() if isinstance(given, Mapping) else [(n, None) for n in _names(given)]
+        pairs = (
+            given.items()
+            if isinstance(given, Mapping)
+            else [(n, None) for n in column_names(given)]
+        )
         for label, levels in pairs:
             name = source.names[source.position(column_name(label))]
             if name in declared:

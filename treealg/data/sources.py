@@ -1,6 +1,6 @@
 """Named columns out of whatever holds them: a data frame, an array, a dict or a list of rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
@@ -19,6 +19,12 @@ from treealg.data.columns import Column, fits_float, from_array, from_objects
 def column_name(name: object) -> str:
     """A column's name as text. Columns that only have a position are x0, x1 and so on."""
     return f"x{name}" if isinstance(name, Integral) else str(name)
+
+
+def column_names(names: Any) -> list[str]:
+    """No name, one or several, as a list."""
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return [] if names is None else list(map(column_name, [names] if is_one else names))
 
 
 @frozen(eq=False)
