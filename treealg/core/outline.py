@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias, cast
 
+from treealg.core.conditions import describe_levels
 from treealg.core.nodes import Leaf, Node, Split
-from treealg.core.outputs import output_of, show_value
+from treealg.core.outputs import output_of, prediction_of, show_value
 from treealg.core.plain import Level, show_count, show_number, show_text
+from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
-from treealg.core.tests import Partition, describe_levels
+from treealg.core.tests import Partition
 
 DEEPEST_INDENT = 40
 """Deeper lines state their depth instead, so that the text stays linear in the tree's size."""
@@ -20,6 +22,9 @@ def describe_branches(
     schema: Schema, split: Split, possible: Possible, digits: int | None = None
 ) -> Iterator[tuple[str, Possible]]:
     """For each child, the words on its branch and the levels that can reach it."""
+    if rules := rule_test(split):
+        yield from ((rules.describe(i, schema, digits), possible) for i in range(rules.n_branches))
+        return
     test, routing = split.test, split.routing
     takes_gaps = None if routing.surrogates else routing.whole_branch
     for branch in range(test.n_branches):
@@ -58,17 +63,53 @@ def _line(schema: Schema, node: Node, depth: int, words: str, ends: bool) -> str
     return f"{indent}{deep}{words}{answer}" + (f"  [{data}]" if data else "")
 
 
+def support(root: Node, leaf: Node) -> float | None:
+    """The share of the data's weight that reached a leaf, if the summaries tell."""
+    if root.summary is None or leaf.summary is None or not root.summary.weight:
+        return None
+    return leaf.summary.weight / root.summary.weight
+
+
+def confidence(schema: Schema, leaf: Node) -> float | None:
+    """The share of a leaf's weight that is of the class it predicts, if its summary tells."""
+    classes, summary = schema.classes or (), leaf.summary
+    if summary is None or not summary.weight or len(summary.sums) != len(classes):
+        return None
+    label = prediction_of(schema, leaf.value)
+    return summary.sums[classes.index(label)] / summary.weight if label in classes else None
+
+
+def _rule_lines(schema: Schema, root: Split, digits: int | None) -> Iterator[str]:
+    is_list = isinstance(rule_test(root), RuleList)
+    branches = describe_branches(schema, root, {}, digits)
+    for number, (leaf, (words, _)) in enumerate(zip(root.children, branches)):
+        opening = f"IF {words} THEN"
+        if is_list and number:
+            opening = "ELSE" if number == len(root.children) - 1 else f"ELSE {opening}"
+        shares = {"support": support(root, leaf), "confidence": confidence(schema, leaf)}
+        notes = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
+        data = "; ".join(filter(None, [describe_data(schema, leaf), ", ".join(notes)]))
+        yield f"{opening} {show_value(schema, leaf.value)}" + (f"  [{data}]" if data else "")
+
+
 def outline(
     schema: Schema, root: Node, max_depth: int | None = None, digits: int | None = None
 ) -> str:
-    """One line for each node: the branch that leads to it, its prediction and its rows."""
+    """One line for each node: the branch that leads to it, its prediction and its rows.
+
+    Rules take a line each, as IF and THEN.
+    """
     targets = [schema.target] if isinstance(schema.target, str) else schema.target
     pending: list[tuple[Node, int, tuple[str, Possible]]]
     pending, lines = [(root, 0, (", ".join(map(show_text, targets)), {}))], []
     while pending:
         node, depth, (words, possible) = pending.pop()
         lines.append(_line(schema, node, depth, words, depth == max_depth))
-        if isinstance(node, Split) and depth != max_depth:
+        if not isinstance(node, Split) or depth == max_depth:
+            continue
+        if rule_test(node):
+            lines += _rule_lines(schema, node, digits)
+        else:
             branches = zip(node.children, describe_branches(schema, node, possible, digits))
             pending += reversed([(child, depth + 1, branch) for child, branch in branches])
     return "\n".join(lines)

@@ -1,12 +1,26 @@
-"""The questions that a split can ask of a row."""
+"""The questions that a split can ask of a row.
 
+A test's `narrow(region)` gives what holds of the region's rows on each branch, and last what holds
+of those that it cannot answer.
+"""
+
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeAlias, cast
 
 from attrs import field, frozen
 
+from treealg.core.conditions import (
+    Condition,
+    Interval,
+    Levels,
+    Region,
+    Terms,
+    describe_levels,
+    describe_sum,
+)
 from treealg.core.plain import Level, plain_tuple, show_number, show_text
-from treealg.core.schema import Continuous, Discrete, Ordinal, Schema
+from treealg.core.schema import Continuous, Discrete, Schema
 
 CUT, LOOKUP, WEIGHTED_SUM = range(3)
 
@@ -14,6 +28,10 @@ Lowered: TypeAlias = tuple[int, int, float, Collection[float]]
 """A test for the routing kernel: its operation, a column, a threshold and any further numbers."""
 
 _SIDES = ("<=", ">")
+
+
+def _interval(region: Region, subject: str | Terms) -> Interval:
+    return cast(Interval, region.get(subject) or Interval(subject, missing=1.0))
 
 
 @frozen
@@ -38,6 +56,10 @@ class Threshold:
         """In words, what holds of the rows that take a branch."""
         cut = cast(Continuous, schema[self.feature]).show(self.threshold, digits)
         return f"{show_text(self.feature)} {_SIDES[branch]} {cut}"
+
+    def narrow(self, region: Region) -> list[Condition]:
+        """The two sides of a region, and its gaps."""
+        return _interval(region, self.feature).cut(self.threshold)
 
     def lower(self, schema: Schema) -> Lowered:
         """The test as numbers."""
@@ -76,6 +98,15 @@ class Partition:
         """In words, what holds of the rows that take a branch."""
         return describe_levels(cast(Discrete, schema[self.feature]), self.groups[branch])
 
+    def narrow(self, region: Region) -> list[Condition]:
+        """A region's levels in each group, and its gaps with any levels that no group has."""
+        name, within = self.feature, cast(Levels | None, region.get(self.feature))
+        if within is None:
+            return [*(Levels(name, frozenset(g)) for g in self.groups), Levels(name, (), 1.0)]
+        groups = list(map(within.levels.intersection, self.groups))
+        unknown = within.levels.difference(*groups)
+        return [*(Levels(name, group) for group in groups), Levels(name, unknown, within.missing)]
+
     def lower(self, schema: Schema) -> Lowered:
         """The test as numbers: the branch of each level."""
         branch_of = {level: branch for branch, group in enumerate(self.groups) for level in group}
@@ -83,22 +114,9 @@ class Partition:
         return LOOKUP, schema.columns[self.feature], 0.0, [branch_of[level] for level in levels]
 
 
-def describe_levels(feature: Discrete, levels: Collection[Level]) -> str:
-    """In words, that a feature takes one of these levels."""
-    name, count = show_text(feature.name), len(levels)
-    if count == 1:
-        return f"{name} = {show_text(*levels)}"
-    if isinstance(feature, Ordinal) and count:
-        if set(levels) == set(feature.levels[:count]):
-            return f"{name} <= {show_text(feature.levels[count - 1])}"
-        if set(levels) == set(feature.levels[-count:]):
-            return f"{name} >= {show_text(feature.levels[-count])}"
-    return f"{name} in {{{', '.join(map(show_text, levels))}}}"
-
-
 def _terms(
     terms: Mapping[str, float] | Iterable[tuple[str, float]],
-) -> tuple[tuple[str, float], ...]:
+) -> Terms:
     pairs = terms.items() if isinstance(terms, Mapping) else terms
     return tuple((name, float(coefficient)) for name, coefficient in pairs)
 
@@ -114,7 +132,7 @@ class Linear:
     '2 * a - 0.5 * b <= 1'
     """
 
-    terms: tuple[tuple[str, float], ...] = field(converter=_terms)
+    terms: Terms = field(converter=_terms)
     threshold: float = field(converter=float)
 
     n_branches = 2
@@ -126,12 +144,28 @@ class Linear:
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """In words, what holds of the rows that take a branch."""
-        signed = " ".join(
-            f"{'-' if weight < 0 else '+'} {show_number(abs(weight), digits)} * {show_text(name)}"
-            for name, weight in self.terms
-        )
-        total = signed[2:] if signed[0] == "+" else f"-{signed[2:]}"
+        total = describe_sum(self.terms, digits)
         return f"{total} {_SIDES[branch]} {show_number(self.threshold, digits)}"
+
+    def narrow(self, region: Region) -> list[Condition]:
+        """The two sides of a region, and its gaps.
+
+        The sum is a subject of its own, tied to its features only by the bounds that they put on
+        it. So a side that is empty has no rows, but one that is not may have none either.
+        """
+        parts = [(weight, _interval(region, name)) for name, weight in self.terms]
+        least = most = 0.0
+        for weight, part in parts:  # Rounding is monotone, so these bound the rounded sum.
+            low, high = sorted([weight * part.least, weight * part.high])
+            least, most = least + low, most + high
+        below, above, gap = _interval(region, self.terms).cut(self.threshold)
+        nothing, has_sums = gap.with_missing(0.0), all(part.has_values for _, part in parts)
+        may_cancel = not (least > -math.inf or most < math.inf)  # Infinity less itself is a gap.
+        return [
+            below if has_sums and not least > self.threshold else nothing,
+            above if has_sums and not most <= self.threshold else nothing,
+            gap if may_cancel or any(part.missing for _, part in parts) else nothing,
+        ]
 
     def lower(self, schema: Schema) -> Lowered:
         """The test as numbers: how many terms, then each one's column and coefficient."""

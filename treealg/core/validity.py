@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterator
 from itertools import chain
 
+from treealg.core.conditions import Interval, Levels
 from treealg.core.errors import BadValueError, listed
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value, is_number
-from treealg.core.routing import Routing, Surrogate
+from treealg.core.routing import REFUSE, Routing, Surrogate
+from treealg.core.rules import RuleList, RuleSet, rule_test
 from treealg.core.schema import Continuous, Discrete, Schema
-from treealg.core.tests import Linear, Partition, Test
-from treealg.core.tree import Tree, remembering, require_tree
+from treealg.core.tests import Linear, Partition, Test, Threshold
+from treealg.core.tree import Tree, memoised, remembering, require_tree
 
 
 def validate(tree: Tree) -> Tree:
@@ -23,7 +25,7 @@ def validate(tree: Tree) -> Tree:
     Traceback (most recent call last):
     treealg.core.errors.BadValueError: The node at path () is not valid: no branch takes 'cloud' ...
     """
-    if fault := first_fault(tree):
+    if fault := memoised(tree, first_fault):
         raise BadValueError(fault)
     return tree
 
@@ -33,9 +35,13 @@ def first_fault(tree: Tree) -> str | None:
     require_tree(tree)
     for fault in _schema_faults(tree.schema):
         return f"The schema is not valid: {fault}."
-    for node in walk(tree.root):
+    root = tree.root
+    if isinstance(root, Split) and (test := rule_test(root)):
+        for fault in chain(_rule_faults(tree.schema, root, test), _value_faults(root)):
+            return f"The rules are not valid: {fault}."
+    for node in root.children if rule_test(root) else walk(root):
         for fault in _node_faults(tree.schema, node):
-            path = next(path for path, found in with_paths(tree.root) if found is node)
+            path = next(path for path, found in with_paths(root) if found is node)
             return f"The node at path {path} is not valid: {fault}."
     return None
 
@@ -69,7 +75,47 @@ def _schema_faults(schema: Schema) -> Iterator[str]:
             yield f"the loss must be {size} by {size} finite costs that are not negative"
 
 
+def _rule_faults(schema: Schema, split: Split, test: RuleSet | RuleList) -> Iterator[str]:
+    if isinstance(test, RuleSet):
+        if not isinstance(test.skeleton, Leaf | Split):
+            yield f"the skeleton of a RuleSet is a node, not {test.skeleton!r}"
+        for node in walk(test.skeleton):
+            yield from _node_faults(schema, node)
+    else:
+        if not test.rules or test.rules[-1]:
+            yield "a RuleList ends with its default, a rule with no conditions"
+        for condition in chain(*test.rules):
+            yield from _condition_faults(schema, condition)
+    are_leaves = all(isinstance(child, Leaf) for child in split.children)
+    if len(split.children) != test.n_branches or not are_leaves or split.routing != REFUSE:
+        yield f"they need one Leaf for each rule, {test.n_branches} in all, and no routing"
+
+
+def _condition_faults(schema: Schema, condition: object) -> Iterator[str]:
+    if isinstance(condition, Levels):
+        feature = schema[condition.subject] if condition.subject in schema.columns else None
+        if not isinstance(feature, Discrete) or not condition.levels <= set(feature.levels):
+            yield f"{condition!r} must list levels of one of the schema's features"
+    elif isinstance(condition, Interval):
+        subject, ends = condition.subject, [condition.low or 0, condition.high]
+        test = Threshold(subject, 0) if isinstance(subject, str) else Linear(subject, 0)
+        yield from _test_faults(schema, test)
+        if not all(is_number(end) and end == end for end in ends):
+            yield f"the ends of {condition!r} must be numbers"
+    else:
+        yield f"{condition!r} is not an Interval or Levels"
+        return
+    if condition.missing not in (0, 1):
+        yield f"in a RuleList, `missing` is 0 or 1, unlike that of {condition!r}"
+
+
 def _node_faults(schema: Schema, node: Node) -> Iterator[str]:
+    yield from _value_faults(node)
+    if isinstance(node, Split):
+        yield from _split_faults(schema, node)
+
+
+def _value_faults(node: Node) -> Iterator[str]:
     if not _is_plain(node.value):
         yield f"its value {node.value!r} is not made of numbers other than NaN, text and tuples"
     summary = node.summary
@@ -80,8 +126,6 @@ def _node_faults(schema: Schema, node: Node) -> Iterator[str]:
         and all(is_number(total) and total == total for total in summary.sums)
     ):
         yield f"its summary {summary!r} must be a Summary of numbers, with no negative size"
-    if isinstance(node, Split):
-        yield from _split_faults(schema, node)
 
 
 def _split_faults(schema: Schema, split: Split) -> Iterator[str]:
@@ -116,7 +160,7 @@ def _routing_faults(schema: Schema, routing: Routing, count: int) -> Iterator[st
 
 def _test_faults(schema: Schema, test: Test) -> Iterator[str]:
     if not isinstance(test, Test):
-        yield f"{test!r} is not a Threshold, a Partition or a Linear test"
+        yield f"{test!r} is not a Threshold, a Partition or a Linear test (rules go at the root)"
     kind = Discrete if isinstance(test, Partition) else Continuous
     for name in test.features:
         if name not in schema.columns:
@@ -141,5 +185,5 @@ def _partition_faults(schema: Schema, test: Partition) -> Iterator[str]:
         yield f"{test.feature!r} has no level {listed(strays)}"
     if left_out := set(feature.levels).difference(taken):
         yield f"no branch takes {listed(sorted(left_out, key=str))} of {test.feature!r}"
-    if len(taken) > len(feature.levels) or not all(test.groups) or len(test.groups) < 2:
-        yield f"it needs two or more groups, none empty, with each level of {test.feature!r} in one"
+    if len(taken) > len(feature.levels) or not all(test.groups) or not test.groups:
+        yield f"it needs one or more groups, none empty, with each level of {test.feature!r} in one"

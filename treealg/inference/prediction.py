@@ -6,14 +6,20 @@ import numpy as np
 
 from treealg.core.arrays import Array, Floats, Ints
 from treealg.core.errors import BadValueError, counted
+from treealg.core.rules import rule_test
 from treealg.core.tree import Tree, memoised
 from treealg.data.conforming import conform, matrix_for
+from treealg.inference.firing import inputs, walkable
 from treealg.inference.flat import Flat, Landing, flatten
 
 
+def _flat(tree: Tree) -> Flat:
+    return flatten(walkable(tree))
+
+
 def _land(tree: Tree, table: Any) -> tuple[Flat, Landing]:
-    flat = memoised(tree, flatten)
-    return flat, flat.land(matrix_for(tree.schema, table))
+    flat = memoised(tree, _flat)
+    return flat, flat.land(inputs(tree, matrix_for(tree.schema, table)))
 
 
 def _mixtures(flat: Flat, landing: Landing) -> Floats:
@@ -79,7 +85,12 @@ def apply(tree: Tree, table: Any) -> Ints:
     array([2, 4, 6])
     """
     flat, landing = _land(tree, table)
-    return flat.walk_positions[landing.leaves]
+    positions = flat.walk_positions
+    if not rule_test(tree.root):
+        return positions[landing.leaves]
+    # The table of a rule tree has the root and then only the leaves.
+    leaves = np.sort(positions[np.diff(flat.firsts) == 0])
+    return 1 + leaves.searchsorted(positions[landing.leaves])
 
 
 def score(tree: Tree, data: Any) -> float:
@@ -91,7 +102,7 @@ def score(tree: Tree, data: Any) -> float:
     >>> round(ta.score(ta.id3(data, max_depth=1), data), 3)
     0.714
     """
-    flat = memoised(tree, flatten)
+    flat = memoised(tree, _flat)
     data = conform(tree.schema, data)
     predicted = predict(tree, data)
     if flat.output in ("distribution", "label"):

@@ -1,0 +1,100 @@
+"""A first-match rule list as ordinary splits."""
+
+from typing import cast
+
+from treealg.core.conditions import Condition, Interval, Levels, Region, is_possible
+from treealg.core.errors import BudgetError
+from treealg.core.nodes import Node, Split
+from treealg.core.recursion import Recursion, run
+from treealg.core.regions import reach, regrouped
+from treealg.core.routing import Routing
+from treealg.core.rules import RuleList, rule_root
+from treealg.core.schema import Discrete, Schema
+from treealg.core.tests import Linear, Partition, Test, Threshold
+
+MOST_SPLITS = 50_000
+"""A list can need exponentially many splits, so one that needs more than this is refused."""
+
+
+def as_splits(schema: Schema, root: Split) -> Node:
+    """Ordinary splits that predict as the root of a rule list does, on every row."""
+    left = MOST_SPLITS
+
+    def build(rest: Split, region: Region) -> Recursion[Node]:
+        nonlocal left
+        node = opened(schema, rest, region)
+        if not isinstance(node, Split):
+            return node
+        if (left := left - 1) < 0:
+            raise BudgetError(
+                f"As a tree, these {len(root.children):,} rules need more than {MOST_SPLITS:,} "
+                "splits, which is the limit. Work on the tree that they came from; predict, "
+                "score and rule_table take a list of any length."
+            )
+        children = []
+        for child, part in zip(node.children, reach(node, region)):
+            children.append(None if part is None else (yield build(cast(Split, child), part)))
+        return regrouped(node, children)
+
+    return run(build(root, {}))
+
+
+def opened(schema: Schema, root: Split, region: Region) -> Node:
+    """A rule list within a region: the leaf that it comes to, or a split over shorter lists."""
+    rules, leaves = [], []
+    for rule, leaf in zip(cast(RuleList, root.test).rules, root.children):
+        if (unsettled := _unsettled(schema, rule, region)) is not None:
+            rules.append(unsettled)
+            leaves.append(leaf)
+            if not unsettled:
+                break
+    if all(leaf.value == leaves[0].value for leaf in leaves):
+        return leaves[0]
+    condition = rules[0][0]
+    test, taker = _asking(schema, condition, _within(schema, condition, region))
+    count = max(test.n_branches, taker + 1)
+    routing = Routing([float(child == taker) for child in range(count)])
+    return Split(test, [rule_root(RuleList(rules), leaves)] * count, routing)
+
+
+def _within(schema: Schema, condition: Condition, region: Region) -> Condition:
+    if within := region.get(condition.subject):
+        return within
+    if isinstance(condition, Interval):
+        return Interval(condition.subject, missing=1.0)
+    return Levels(condition.subject, frozenset(cast(Discrete, schema[condition.subject]).levels), 1)
+
+
+def _unsettled(
+    schema: Schema, rule: tuple[Condition, ...], region: Region
+) -> list[Condition] | None:
+    """The conditions that some of the region's rows fail, or None if they all fail one."""
+    unsettled = []
+    for condition in rule:
+        within = _within(schema, condition, region)
+        both = within & condition
+        if not is_possible(both):
+            return None
+        if both.missing != within.missing or (within.has_values and both != within):
+            unsettled.append(condition)
+    return unsettled
+
+
+def _asking(schema: Schema, condition: Condition, within: Condition) -> tuple[Test, int]:
+    """A test that helps to settle a condition, and the child for its missing values."""
+    if isinstance(condition, Levels):
+        inside = condition.in_order(schema)
+        levels = cast(Discrete, schema[condition.subject]).levels
+        outside = [level for level in levels if level not in condition.levels]
+        if inside and outside:
+            return Partition(condition.subject, [inside, outside]), int(not condition.missing)
+        return Partition(condition.subject, [levels]), 1
+    subject = condition.subject
+
+    def cut(at: float) -> Test:
+        return Threshold(subject, at) if isinstance(subject, str) else Linear(subject, at)
+
+    for end, side in [(condition.low, 1), (condition.high, 0)]:
+        if end is not None and all(s.has_values for s in cast(Interval, within).cut(end)[:2]):
+            return cut(end), side if condition.missing else 1 - side
+    return cut(0), 2  # Only the gaps are unsettled, so they get a child of their own.

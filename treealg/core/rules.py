@@ -1,0 +1,155 @@
+"""The two tests that make a tree a flat set of rules, with a branch and a leaf for each rule."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import TypeAlias, cast
+
+from attrs import field, frozen
+
+from treealg.core.conditions import Condition, Subject, features_of
+from treealg.core.nodes import Leaf, Node, Split, Summary, walk
+from treealg.core.plain import Value, show_text
+from treealg.core.routing import Routing
+from treealg.core.schema import Schema
+from treealg.core.tests import Test
+
+
+@frozen
+class Branch:
+    """That a split with surrogates sends the row to this child. It reads several features."""
+
+    test: Test
+    routing: Routing
+    child: int
+
+    def describe(self, schema: Schema, digits: int | None = None) -> str:
+        """The condition in words, for a row that the test can answer."""
+        if self.child < self.test.n_branches:
+            return self.test.describe(self.child, schema, digits)
+        return f"{' or '.join(map(show_text, self.test.features))} is missing"
+
+
+Rule: TypeAlias = tuple[Condition | Branch, ...]
+"""Conditions that must all hold. A rule's weight on a row is the product of their shares."""
+
+
+def describe_rule(
+    rule: Iterable[Condition | Branch], schema: Schema, digits: int | None = None
+) -> str:
+    """A rule's conditions in words."""
+    return " AND ".join(condition.describe(schema, digits) for condition in rule) or "true"
+
+
+@frozen
+class RuleSet:
+    """Rules of which exactly one fires on a complete row. `rules(tree)` makes them.
+
+    They are kept with their common beginnings factored out, as a `skeleton` of splits whose
+    i-th leaf ends rule i. So they cannot overlap or leave a hole, and no share is ever rounded.
+
+    >>> stump = ta.grow(ta.dataset({"x": [1, 2, 3, 4], "y": list("abbb")}, target="y"))
+    >>> ta.rules(stump).root.test.rules[0]
+    (Interval(subject='x', low=None, high=1.5, missing=0.25),)
+    """
+
+    skeleton: Node
+
+    @cached_property
+    def n_branches(self) -> int:
+        """How many rules there are."""
+        return sum(not node.children for node in walk(self.skeleton))
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """Each rule's conditions, merged by subject, with the product of their shares."""
+        return tuple(rule for rule, _ in conjunctions(self.skeleton))
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The features that the rules test."""
+        tests = (node.test for node in walk(self.skeleton) if isinstance(node, Split))
+        return tuple(dict.fromkeys(name for test in tests for name in test.features))
+
+    def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
+        """One rule's conditions in words."""
+        return describe_rule(self.rules[branch], schema, digits)
+
+
+def _rules(rules: Iterable[Iterable[Condition]]) -> tuple[tuple[Condition, ...], ...]:
+    return tuple(map(tuple, rules))
+
+
+@frozen
+class RuleList:
+    """Rules in order: the first whose conditions all hold decides. The last has none.
+
+    A missing value fails a condition, unless the condition has `missing=1`.
+
+    >>> test = ta.RuleList([[ta.Interval("age", high=17)], []])
+    >>> root = ta.Split(test, [ta.Leaf("child"), ta.Leaf("adult")])
+    >>> print(ta.Tree(ta.Schema([ta.Continuous("age")], target="fare"), root))
+    fare
+    IF age <= 17 THEN child
+    ELSE adult
+    """
+
+    rules: tuple[tuple[Condition, ...], ...] = field(converter=_rules)
+
+    @property
+    def n_branches(self) -> int:
+        """How many rules there are, the default included."""
+        return len(self.rules)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The features that the rules test."""
+        subjects = (condition.subject for condition in chain(*self.rules))
+        return tuple(dict.fromkeys(chain.from_iterable(map(features_of, subjects))))
+
+    def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
+        """One rule's conditions in words. They apply to the rows that no earlier rule took."""
+        return describe_rule(self.rules[branch], schema, digits)
+
+
+def rule_test(node: Node) -> RuleSet | RuleList | None:
+    """The node's rules, if it is the root of a rule tree."""
+    test = getattr(node, "test", None)
+    return test if isinstance(test, RuleSet | RuleList) else None
+
+
+def rule_root(
+    test: RuleSet | RuleList,
+    leaves: Sequence[Node],
+    value: Value = None,
+    summary: Summary | None = None,
+) -> Split:
+    """The root of a rule tree. `checked` lowers it, so that other code meets only a `Test`."""
+    return Split(cast(Test, test), leaves, value=value, summary=summary)
+
+
+Merged: TypeAlias = dict[Subject | int, Condition | Branch]
+"""The conditions on a path: by subject, and those that stay unmerged by their position."""
+
+
+def extended(merged: Merged, split: Split) -> Iterator[Merged]:
+    """A path's conditions, continued to each child of the split at its end."""
+    test, routing = split.test, split.routing
+    shares = routing.shares or [None] * len(split.children)
+    for child, (side, share) in enumerate(zip(test.narrow({}), shares)):
+        if routing.surrogates:
+            yield {**merged, len(merged): Branch(test, routing, child)}
+        else:
+            own, before = side.with_missing(share), cast(Condition, merged.get(side.subject))
+            yield {**merged, side.subject: before & own if before else own}
+
+
+def conjunctions(root: Node) -> Iterator[tuple[Rule, Leaf]]:
+    """Each leaf under an ordinary node, after its rule."""
+    pending: list[tuple[Merged, Node]] = [({}, root)]
+    while pending:
+        merged, node = pending.pop()
+        if isinstance(node, Leaf):
+            yield tuple(merged.values()), node
+        else:
+            pending += reversed(list(zip(extended(merged, node), node.children)))
