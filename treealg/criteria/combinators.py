@@ -11,7 +11,7 @@ from treealg.core.arrays import Flags, Floats
 from treealg.core.errors import BadTypeError, BadValueError, require_number, require_type, unknown
 from treealg.core.parts import name_of, part, unwrapped
 from treealg.criteria.candidates import Candidates
-from treealg.criteria.criterion import Criterion
+from treealg.criteria.criterion import Criterion, scores_of
 from treealg.criteria.gains import denoised
 from treealg.criteria.resolving import CriterionLike, as_criterion
 
@@ -38,7 +38,9 @@ def _combined(f: Callable[..., Floats], parts: Sequence[Criterion], *, convex: b
         )
 
     def score(candidates: Candidates) -> Floats:
-        scores = np.array([np.broadcast_to(each(candidates), candidates.shape) for each in parts])
+        # A part may give NaN for a candidate that another rules out.
+        none = np.zeros(candidates.shape, bool)
+        scores = np.array([scores_of(each, candidates, valid=none) for each in parts])
         is_out = (scores == -np.inf).any(0)
         return np.where(is_out, -np.inf, f(np.where(is_out, 0, scores), candidates))[()]
 
@@ -59,7 +61,7 @@ def blend(*criteria: CriterionLike, weights: Sequence[float] | None = None) -> C
     np.float64(2.0)
     """
     parts = [_on_sums(criterion) for criterion in criteria]
-    factors = [1 / len(parts) for _ in parts] if weights is None else list(np.ravel(weights))
+    factors = [1 / len(parts) for _ in parts] if weights is None else np.ravel(weights).tolist()
     if not parts or len(factors) != len(parts):
         raise BadValueError(
             f"blend needs a weight for each criterion, and got {len(factors)} for {len(parts)}. "

@@ -34,10 +34,10 @@ def oblique(directions: Directions = discriminant, *, standardise: bool = True) 
     >>> ta.id3(data, splitter=ta.oblique()).n_leaves, ta.id3(data).n_leaves
     (4, 5)
     """
-    if not callable(directions):
+    if not callable(directions) or name_of(directions) == "random_projections":
         raise BadTypeError(
             "oblique takes discriminant, random_projections() or a function from a node to "
-            f"directions, not {directions!r}."
+            f"directions, not {name_of(directions)}."
         )
     return Splitter(partial(_offer, directions, standardise), (Continuous,), adds=True)
 
@@ -64,10 +64,11 @@ def _scales(node: NodeData) -> _Scales:
 
 
 def _asked(directions: Directions, node: NodeData) -> Floats:
-    result, width = np.asarray(directions(node), float), len(node.features)
+    given, width = directions(node), len(node.features)
+    result = np.asarray(given, float)
     if result.size and (result.shape[-1:] != (width,) or not np.isfinite(result).all()):
         raise BadValueError(
-            f"The function {name_of(directions)} returned {result!r}. It must return a row of "
+            f"The function {name_of(directions)} returned {given!r}. It must return a row of "
             f"{width} finite coefficients for each direction, one for each of node.features."
         )
     return result.reshape(-1, width)
