@@ -30,7 +30,6 @@ class Reference:
             keep_default_na=False,
             na_values=[""],
             dtype=dict.fromkeys(text, str),
-            float_precision="round_trip",
         )
         return frame.drop(columns=entry.get("id_column") or [], errors="ignore")
 

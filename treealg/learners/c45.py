@@ -17,7 +17,7 @@ from treealg.transforms.snapping import snap_thresholds
 
 C45: Settings = {
     "criterion": information_gain,
-    "splitter": [multiway(), thresholds(class_share=0.1, cap=25, slack=C45_SLACK)],
+    "splitter": [multiway(), thresholds(class_share=0.1, cap=25, slack=C45_SLACK, resolution=1e-5)],
     "selector": c45_selector,
     "min_samples_leaf": 2,
 }

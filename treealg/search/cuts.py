@@ -20,11 +20,12 @@ from treealg.search.tally import NO_FLOATS, NO_INTS
 
 @frozen
 class CutRules:
-    """Each side needs a `share` of the known rows, up to `cap`. `slack` is as in `first_best`."""
+    """C4.5's refinements, which `thresholds` describes. `share` is of all the known rows."""
 
     share: float = 0.0
     cap: float = np.inf
     slack: float = 0.0
+    resolution: float = 0.0
 
 
 class Cuts(NamedTuple):
@@ -45,6 +46,14 @@ class Cuts(NamedTuple):
         at = firsts + self.positions
         below, above = self.order[columns, at - 1], self.order[columns, at]
         return firsts + (below & ENTRY), firsts + (above & ENTRY)
+
+    def values(self) -> tuple[Floats, Floats]:
+        """The feature's values just below and just above each cut, if the order is the search's."""
+        matrix, rows = self.search.data.matrix, self.search.frontier.rows
+        lows, highs = (
+            matrix[rows[entries], self.segments.columns] for entries in self.neighbours()
+        )
+        return lows, highs
 
     def side_weights(self, cut: int) -> tuple[float, float]:
         """The known weight on each side of one cut."""
@@ -70,7 +79,7 @@ def offer_cuts(
     first_column: int = 0,
 ) -> Offers:
     """The best cut in each segment. The order's columns are offered from `first_column` on."""
-    shortcut = (NO_FLOATS, NO_INTS) if rules.slack else _shortcut(search)
+    shortcut = (NO_FLOATS, NO_INTS) if rules.slack or rules.resolution else _shortcut(search)
     best = partial(_best_cuts, search, order, rules, shortcut, first_column)
     found = in_parallel(best, [segments.take(job) for job in search.jobs(segments)])
     columns, nodes, positions, scores, tried = (
@@ -122,8 +131,21 @@ def _best_cuts(
             scores[block] = scores_of(criterion, candidates)
     elif len(cuts):
         scores = row_losses.score_cuts(search, order, segments, cuts, offsets)
+    if rules.resolution:
+        tried -= _count_close(search, order, segments, cuts, tried, rules.resolution)
     picked, at = search.pick(scores, offsets, rules.slack)
     return *segments.take(at), cuts[picked], scores[picked], tried[at]
+
+
+def _count_close(
+    search: Search, order: Array, segments: Segments, cuts: Ints, counts: Ints, resolution: float
+) -> Ints:
+    """How many of each segment's cuts part two values that are closer than the resolution."""
+    segment = np.arange(len(counts)).repeat(counts)
+    lows, highs = Cuts(search, order, segments.take(segment), cuts).values()
+    with np.errstate(all="ignore"):
+        is_close = lows + resolution * np.minimum(np.abs(lows), 1) >= highs
+    return np.bincount(segment[is_close], minlength=len(counts))
 
 
 def _blocks(

@@ -84,24 +84,23 @@ def _stumps(search: Search, nodes: Ints, tests: Sequence[Test]) -> Iterator[_Stu
     segments = segments.take(~is_own[segments])
     is_nominal = np.array([isinstance(f, Nominal) for f in schema.features])[segments.columns]
     if not is_nominal.all():
-        yield _by_cut(search, *_THRESHOLDS.offer(search, segments.take(~is_nominal)))
+        yield _by_cut(*_THRESHOLDS.offer(search, segments.take(~is_nominal)))
     if is_nominal.any():
         yield from map(_by_level, tables_of(search, segments.take(is_nominal)))
 
 
-def _leanings(sums: Floats, totals: Floats) -> Ints:
+def _leanings(sums: Floats) -> Ints:
     """For `(..., groups, branches)` weights, where most of each group went; ties to the larger."""
     is_most = sums >= lowest_tie(sums.max(-1, keepdims=True))
-    return first_best(is_most * totals[..., None, :])
+    return first_best(is_most * sums.sum(-2, keepdims=True))
 
 
-def _by_cut(search: Search, offers: Offers) -> _Stumps:
+def _by_cut(offers: Offers) -> _Stumps:
     """Send each side of a cut where most of its weight went."""
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
         sums = np.concatenate([candidates.branches for _, candidates in offers.blocks(chosen)])
-        leanings = _leanings(sums, search.tally.sums[offers.segments.nodes[chosen]])
-        return many(Surrogate, len(chosen), offers.tests(chosen), plain_rows(leanings))
+        return many(Surrogate, len(chosen), offers.tests(chosen), plain_rows(_leanings(sums)))
 
     return _Stumps(offers.segments, offers.scores, build)
 
@@ -111,10 +110,7 @@ def _by_level(tables: Tables) -> _Stumps:
     sums = tables.sums[:-1].transpose(1, 2, 0)
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
-        totals = tables.search.tally.sums[tables.segments.nodes[chosen]]
-        leanings = np.where(
-            tables.weights[chosen] > 0, _leanings(sums[chosen], totals), np.array(None)
-        )
+        leanings = np.where(tables.weights[chosen] > 0, _leanings(sums[chosen]), np.array(None))
         names, groups, branches = [], [], []
         for segment, codes, sides in zip(chosen, tables.codes[chosen].tolist(), leanings.tolist()):
             feature, side_of = tables.feature(segment), dict(zip(codes, sides))

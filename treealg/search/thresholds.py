@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from attrs import astuple, evolve
 
 from treealg.core.arrays import lowest_tie
 from treealg.core.bulk import many
@@ -16,32 +17,35 @@ from treealg.search.search import Offers, Search, Segments, Splitter
 
 
 @part
-def thresholds(*, class_share: float = 0.0, cap: float = np.inf, slack: float = 0.0) -> Splitter:
+def thresholds(
+    *, class_share: float = 0.0, cap: float = np.inf, slack: float = 0.0, resolution: float = 0.0
+) -> Splitter:
     """Cut a number at a midpoint, or ordinal levels between two neighbours.
 
-    Takes time linear in a node's rows for each feature. The settings are C4.5's: each side needs
-    `class_share` of the known rows per class, up to `cap` rows, and with `slack` a cut takes over
-    only by beating the best below it, from 0, by more than that.
+    Takes time linear in a node's rows for each feature. The settings are C4.5's. Each side needs
+    `class_share` of the known rows per class, up to `cap` rows. With `slack`, a cut takes over
+    only by beating the best below it, from 0, by more than that. A cut between values within
+    `resolution` of each other, both absolutely and relatively, can win, but does not count among
+    those that the selector is told were tried.
 
     >>> ta.grow(ta.datasets.watermelon("3.0a"), splitter=ta.thresholds()).root.test
     Threshold(feature='sugar', threshold=0.2045)
     """
-    for name, setting in {"class_share": class_share, "cap": cap, "slack": slack}.items():
+    rules = CutRules(class_share, cap, slack, resolution)
+    for name, setting in zip(("class_share", "cap", "slack", "resolution"), astuple(rules)):
         require_number(name, setting)
-    return Splitter(partial(_offer, class_share, cap, slack), (Continuous, Ordinal))
+    return Splitter(partial(_offer, rules), (Continuous, Ordinal))
 
 
-def _offer(
-    class_share: float, cap: float, slack: float, search: Search, segments: Segments
-) -> Sequence[Offers]:
-    share = class_share / len(search.data.schema.classes or [None])
-    return [offer_cuts(search, search.order, segments, _tests, CutRules(share, cap, slack))]
+def _offer(rules: CutRules, search: Search, segments: Segments) -> Sequence[Offers]:
+    if rules.share:
+        rules = evolve(rules, share=rules.share / len(search.data.schema.classes or [None]))
+    return [offer_cuts(search, search.order, segments, _tests, rules)]
 
 
 def _tests(cuts: Cuts) -> Sequence[Test]:
-    data, rows, columns = cuts.search.data, cuts.search.frontier.rows, cuts.segments.columns
-    lows, highs = (data.matrix[rows[entries], columns] for entries in cuts.neighbours())
-    features = [data.schema.features[column] for column in columns.tolist()]
+    lows, highs = cuts.values()
+    features = [cuts.search.data.schema.features[c] for c in cuts.segments.columns.tolist()]
     names = [feature.name for feature in features]
     tests: list[Test] = [*many(Threshold, len(names), names, midpoints(lows, highs).tolist())]
     for cut, feature in enumerate(features):
