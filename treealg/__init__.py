@@ -7,19 +7,25 @@
 """
 
 from treealg import datasets
+from treealg.core.conditions import Interval, Levels
 from treealg.core.errors import TreeAlgError
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
 from treealg.core.parts import part
 from treealg.core.recursion import fold, unfold
 from treealg.core.reports import Table
 from treealg.core.routing import Routing, Surrogate
+from treealg.core.rules import RuleList, RuleSet
 from treealg.core.schema import Continuous, Nominal, Ordinal, Schema
 from treealg.core.tests import Linear, Partition, Threshold
 from treealg.core.threads import threads
 from treealg.core.tree import Tree, to_text
 from treealg.core.validity import validate
+from treealg.criteria.association import chi_square, g_statistic, hellinger, mantaras, twoing
 from treealg.criteria.candidates import Candidates
+from treealg.criteria.combinators import blend, constrained, penalised, per_cost, ratio
 from treealg.criteria.criterion import Criterion, RowCriterion
+from treealg.criteria.deviance import poisson
+from treealg.criteria.entropies import dkm, renyi, tsallis
 from treealg.criteria.gains import (
     denoised,
     gain,
@@ -29,6 +35,8 @@ from treealg.criteria.gains import (
     squared_error,
 )
 from treealg.criteria.impurities import concave, entropy, gini, misclassification
+from treealg.criteria.quantiles import absolute_error, quantile_loss
+from treealg.criteria.row_loss import row_loss
 from treealg.criteria.statistics import (
     Sample,
     Statistics,
@@ -37,8 +45,10 @@ from treealg.criteria.statistics import (
     moments,
     proportions,
 )
+from treealg.data.binning import Bins, equal_frequency, equal_width
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
+from treealg.data.grouping import Groups, merge_levels
 from treealg.data.reading import dataset
 from treealg.export.dot import to_dot
 from treealg.export.svg import to_svg
@@ -50,11 +60,16 @@ from treealg.inference.node_table import node_table
 from treealg.inference.prediction import apply, predict, predict_proba, score
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
+from treealg.learners.discretisation import discretise
 from treealg.learners.id3 import id3
 from treealg.learners.pruning_curve import PruningCurve, pruning_curve
 from treealg.search.contest import Contest
+from treealg.search.directions import discriminant, random_projections
 from treealg.search.junctions import Junctions
 from treealg.search.multiway import multiway
+from treealg.search.node_data import NodeData
+from treealg.search.oblique import oblique
+from treealg.search.proposals import propose
 from treealg.search.search import Splitter
 from treealg.search.selectors import c45_selector, highest, random_ties
 from treealg.search.subsets import subsets
@@ -70,6 +85,7 @@ from treealg.transforms.pruning import (
 from treealg.transforms.pruning_path import PruningPath, pruning_path
 from treealg.transforms.pruning_table import pruning_table
 from treealg.transforms.rerouting import route_missing
+from treealg.transforms.rules import from_rules, rule_table, rules
 from treealg.transforms.smoothing import smooth
 from treealg.transforms.snapping import snap_thresholds
 from treealg.transforms.truncation import truncate
@@ -93,10 +109,20 @@ __all__ = [
     "Routing",
     "Surrogate",
     "Table",
+    "Interval",
+    "Levels",
+    "RuleSet",
+    "RuleList",
     # data
     "dataset",
     "Dataset",
     "with_costs",
+    "equal_width",
+    "equal_frequency",
+    "Bins",
+    "merge_levels",
+    "Groups",
+    "discretise",
     "datasets",
     # learn
     "grow",
@@ -126,6 +152,23 @@ __all__ = [
     "class_counts",
     "moments",
     "proportions",
+    "absolute_error",
+    "quantile_loss",
+    "poisson",
+    "tsallis",
+    "renyi",
+    "dkm",
+    "twoing",
+    "hellinger",
+    "chi_square",
+    "g_statistic",
+    "mantaras",
+    "blend",
+    "ratio",
+    "penalised",
+    "per_cost",
+    "constrained",
+    "row_loss",
     # search
     "thresholds",
     "subsets",
@@ -136,6 +179,11 @@ __all__ = [
     "random_ties",
     "c45_selector",
     "Junctions",
+    "oblique",
+    "discriminant",
+    "random_projections",
+    "propose",
+    "NodeData",
     # use
     "predict",
     "predict_proba",
@@ -165,6 +213,9 @@ __all__ = [
     # algebra
     "fold",
     "unfold",
+    "rules",
+    "from_rules",
+    "rule_table",
     # exchange
     "to_text",
     "to_svg",
