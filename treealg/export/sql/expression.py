@@ -1,0 +1,153 @@
+"""`to_sql`: an arm for each leaf, or if gaps divide rows, a sum with a product for each."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from treealg.core.arrays import TIE, lowest_tie
+from treealg.core.errors import BadValueError, BudgetError, listed, require_number, unknown
+from treealg.core.lowering import checked
+from treealg.core.nodes import Leaf, Split, walk
+from treealg.core.outputs import Output, output_of, prediction_of
+from treealg.core.plain import Level, Value, plain
+from treealg.core.rules import RuleList, rule_test
+from treealg.core.schema import Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
+from treealg.export.sql.columns import require_distinct_names
+from treealg.export.sql.routes import Route, routes
+from treealg.export.sql.syntax import case, chain, identifier, literal
+
+MAX_SIZE = 20_000_000
+
+Spend: TypeAlias = Callable[[str], str]
+"""Gives back a piece of the expression, once it is counted against the limit."""
+
+_LINE = "\n  "
+
+
+def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) -> str:
+    """One SQL expression that agrees with `predict`, or with the probability of the class `proba`.
+
+    It runs in SQLite and DuckDB, on columns that are named as the features. NULLs and unseen
+    levels are routed as gaps, and a row that `predict` would refuse gives NULL. Numbers that gaps
+    mix agree to rounding error, and all else exactly. Past `max_size` characters it stops.
+
+    >>> import sqlite3
+    >>> sql = ta.to_sql(ta.id3(ta.datasets.play_tennis()), proba="Yes")
+    >>> day = "SELECT 'Rain' AS Outlook, 'High' AS Humidity, NULL AS Wind"
+    >>> sqlite3.connect(":memory:").execute(f"SELECT {sql} FROM ({day})").fetchall()
+    [(0.6,)]
+    """
+    # A list of rules is a CASE as it stands, and as splits it could be exponentially larger.
+    tree = tree if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree)
+    require_number("max_size", max_size, 1, whole=True)
+    schema, nodes = tree.schema, list(walk(tree.root))
+    splits = [node for node in nodes if isinstance(node, Split)]
+    tests = [split.test for split in splits]
+    tests += [surrogate.test for split in splits for surrogate in split.routing.surrogates]
+    require_distinct_names(schema, dict.fromkeys(name for test in tests for name in test.features))
+    values = [node.value for node in nodes if isinstance(node, Leaf)]
+    output = output_of(schema, values)
+    answer, spend = _answerer(schema, output, values, plain(proba)), _budget(max_size)
+    if output in ("label", "other") or not any(split.routing.is_fractional for split in splits):
+        return _first_match(tree, answer, spend)
+    found = list(_within(routes(tree, in_order=False), _budget(max_size)))
+    if output == "distribution" and proba is None:
+        mixture = _label(schema, found, spend)
+    else:
+        mixture = _sum(found, answer, spend)
+    refusals = [(spend(route.reached), "NULL") for route in found if route.leaf is None]
+    return case(refusals, mixture, _LINE)
+
+
+def _answerer(
+    schema: Schema, output: Output, values: Sequence[Value], proba: Level | None
+) -> Callable[[Value], Any]:
+    """The function from a leaf's value to what the expression gives there."""
+    if proba is not None:
+        if schema.classes is None or output not in ("distribution", "label"):
+            raise BadValueError("This tree's leaves hold no class distributions. Leave out proba=.")
+        if proba not in schema.classes:
+            raise unknown("class", proba, schema.classes)
+        position = schema.classes.index(proba)
+        return lambda value: float(value == proba if output == "label" else value[position])
+    _require_one_type(schema.classes or () if output == "distribution" else values)
+    return float if output == "number" else lambda value: prediction_of(schema, value)
+
+
+def _require_one_type(answers: Iterable[Value]) -> None:
+    kinds = {float if type(a) is int else type(a): a for a in answers if a is not None}
+    if tuple in kinds:
+        raise BadValueError(
+            f"A SQL expression gives one value, but this tree predicts several, as in "
+            f"{kinds[tuple]!r}. Export each in turn: map_leaves(tree, lambda value: value[0])."
+        )
+    if len(kinds) > 1:
+        raise BadValueError(
+            f"A SQL expression has one type, but this tree predicts {listed(kinds.values())}. "
+            "Convert the predictions to one type with map_leaves."
+        )
+
+
+def _budget(max_size: int) -> Spend:
+    left = max_size
+
+    def spend(piece: str) -> str:
+        nonlocal left
+        left -= len(piece)
+        if left < 0:
+            raise BudgetError(
+                f"The SQL would be longer than max_size={max_size:,} characters. Raise that, "
+                "prune the tree, or move gaps whole, which takes less SQL than dividing them: "
+                'route_missing(tree, by="majority").'
+            )
+        return piece
+
+    return spend
+
+
+def _within(found: Iterable[Route], spend: Spend) -> Iterator[Route]:
+    """The routes, stopping as soon as their conditions alone are too long."""
+    return (route for route in found if spend(route.reached))
+
+
+def _first_match(tree: Tree, answer: Callable[[Value], Any], spend: Spend) -> str:
+    *arms, (_, otherwise) = (
+        (spend(route.reached), spend(literal(answer(route.leaf.value) if route.leaf else None)))
+        for route in routes(tree, in_order=True)
+    )
+    return case(arms, otherwise, _LINE)
+
+
+def _sum(found: Sequence[Route], amount: Callable[[Value], float], spend: Spend) -> str:
+    amounts = ((route, amount(route.leaf.value)) for route in found if route.leaf)
+    terms = [spend(route.weighted(part)) for route, part in amounts if part]
+    return f"({chain(f'{_LINE}+ ', terms)})" if terms else "0e0"
+
+
+def _label(schema: Schema, found: Sequence[Route], spend: Spend) -> str:
+    """The first class whose merit in the mixture at least ties with that of every later one."""
+    *labels, last = map(literal, schema.classes or ())
+    merits = {
+        route.leaf.value: schema.merits(np.array(route.leaf.value, float)).tolist()
+        for route in found
+        if route.leaf
+    }
+    if len(labels) < 2:
+        lead = _sum(found, lambda v: float(merits[v][0] - lowest_tie(merits[v][-1])), spend)
+        return case([(f"{lead} >= 0", label) for label in labels], last)
+    # Only a subquery can name each sum. Without names, each is written out for every rival.
+    stem = "m"
+    while any(name.lower().startswith(stem) for name in schema.names):
+        stem += "_"
+    names = [identifier(f"{stem}{i}") for i in range(len(labels) + 1)]
+    sums = [_sum(found, lambda v: merits[v][i], spend) for i in range(len(names))]  # noqa: B023
+    ties = [f"{name} - {TIE} * ABS({name})" for name in names]
+    arms = [
+        (spend(chain(" AND ", [f"{name} >= {tie}" for tie in ties[i + 1 :]])), label)
+        for i, (name, label) in enumerate(zip(names, labels))
+    ]
+    named = f",{_LINE}".join(f"{total} AS {name}" for total, name in zip(sums, names))
+    return f"(SELECT {case(arms, last, _LINE)} FROM (SELECT{_LINE}{named}) AS merits)"
