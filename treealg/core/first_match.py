@@ -31,8 +31,10 @@ def as_splits(schema: Schema, root: Split) -> Node:
                 "splits, which is the limit. Work on the tree that they came from; predict, "
                 "score and rule_table take a list of any length."
             )
+        if not any(parts := reach(node, region)):  # Linear tests can leave a region with no rows.
+            return root.children[-1]
         children = []
-        for child, part in zip(node.children, reach(node, region)):
+        for child, part in zip(node.children, parts):
             children.append(None if part is None else (yield build(cast(Split, child), part)))
         return regrouped(node, children)
 

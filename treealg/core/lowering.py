@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from treealg.core.first_match import as_splits
-from treealg.core.nodes import Leaf, Node, Split, walk, with_children
+from treealg.core.nodes import Leaf, Node, Split, leaves_of, with_children
 from treealg.core.recursion import fold
 from treealg.core.rules import RuleSet, rule_root, rule_test
 from treealg.core.tree import Tree, memoised, remembering
@@ -43,7 +43,7 @@ def with_leaves(root: Node, leaves: Sequence[Node]) -> Node:
 def as_rule_set(tree: Tree) -> Tree:
     """A checked tree as a rule set, which `checked` turns back into that very tree."""
     root = tree.root
-    leaves = [node for node in walk(root) if not node.children]
+    leaves = leaves_of(root)
     bare = evolve(root, value=None, summary=None)
     test = RuleSet(with_leaves(bare, [_RULE_END] * len(leaves)))
     rules = Tree(tree.schema, rule_root(test, leaves, root.value, root.summary))

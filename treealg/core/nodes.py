@@ -106,6 +106,16 @@ def walk(root: Node) -> Iterator[Node]:
         pending += node.children[::-1]
 
 
+def leaves_of(root: Node) -> list[Leaf]:
+    """The leaves, in the order of `walk`."""
+    return [node for node in walk(root) if isinstance(node, Leaf)]
+
+
+def splits_of(root: Node) -> list[Split]:
+    """The splits, in the order of `walk`."""
+    return [node for node in walk(root) if isinstance(node, Split)]
+
+
 def levels(root: Node) -> Iterator[list[Node]]:
     """The nodes at each depth."""
     level = [root]

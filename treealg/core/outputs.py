@@ -1,9 +1,11 @@
 """What a tree's values are: distributions, labels, numbers, or something else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import chain
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
+from treealg.core.errors import named
 from treealg.core.plain import Value, is_number, show_number, show_text
 from treealg.core.schema import Schema
 
@@ -29,6 +31,16 @@ def output_of(schema: Schema, values: Sequence[Value]) -> Output:
 def prediction_of(schema: Schema, value: Value) -> Value:
     """What `predict` answers for a value: a distribution's label, or else the value itself."""
     return schema.label(value) if output_of(schema, [value]) == "distribution" else value
+
+
+By: TypeAlias = Literal["label", "value"]
+"""What two leaves must share to count as the same: what `predict` answers, or their whole value."""
+
+
+def answers(schema: Schema, by: By) -> Callable[[Value], Value]:
+    """The function that gives a value's label, or the value itself."""
+    choices = {"label": cache(partial(prediction_of, schema)), "value": lambda value: value}
+    return cast(Callable[[Value], Value], named("comparison by", by, choices))
 
 
 def show_value(schema: Schema, value: Value) -> str:

@@ -56,40 +56,37 @@ def reach(split: Split, region: Region) -> list[Region | None]:
     ]
 
 
-def regrouped(split: Split, children: Sequence[Node | None], twins: Sequence[int] = ()) -> Node:
-    """The split over new children, less those that are None, or else the only one that is left.
+def heirs(split: Split, children: Sequence[Node | None], twins: Sequence[int]) -> list[int]:
+    """For each child, the one that takes its place: a neighbour if it is None, or else its twin.
 
-    `twins[i]` is the first child that is the same as child i, and may take its rows.
+    `twins[i]` is the first child that is the same as child i.
     """
-    heirs = _heirs(split, children, twins or range(len(children)))
-    kept = list(dict.fromkeys(heirs))
-    nodes = cast(Sequence[Node], children)
-    if len(kept) == 1:
-        return nodes[kept[0]]
-    test = split.test
-    is_binary = not isinstance(test, Partition)
-    if len(kept) == len(children) or (is_binary and heirs[0] == heirs[1]):
-        return with_children(split, nodes)
-    places = list(map({heir: place for place, heir in enumerate(kept)}.__getitem__, heirs))
+    alive = [twin for twin, child in zip(twins, children) if child is not None]
+    if isinstance(split.test, Partition):
+        places = alive[:1]
+        for twin, child in zip(twins, children):  # So an ordinal cut stays one.
+            places.append(places[-1] if child is None else twin)
+        return places[1:]
+    # A side that no value takes is free for the child of the gaps.
+    places = [alive[-1] if child is None else twin for twin, child in zip(twins, children)]
+    # Equal sides still take two children, if the gaps have a third.
+    return [0, 1, 2] if places == [0, 0, 2] else places
+
+
+def regrouped(split: Split, children: Sequence[Node | None], places: Sequence[int] = ()) -> Node:
+    """The split over new children, less those that have `heirs`, or the only child that is left."""
+    places = places or heirs(split, children, range(len(children)))
+    position = {heir: position for position, heir in enumerate(dict.fromkeys(places))}
+    kept = [cast(Node, children[heir]) for heir in position]
+    if len(kept) in (1, len(children)):
+        return kept[0] if len(kept) == 1 else with_children(split, kept)
+    test, moves = split.test, [position[heir] for heir in places]
     if isinstance(test, Partition):
         groups: dict[int, list[Level]] = {}
-        for place, group in zip(places, test.groups):
-            groups.setdefault(place, []).extend(group)
+        for move, group in zip(moves, test.groups):
+            groups.setdefault(move, []).extend(group)
         test = Partition(test.feature, groups.values())
-    routing = _rerouted(split.routing, places)
-    return Split(test, [nodes[heir] for heir in kept], routing, split.value, split.summary)
-
-
-def _heirs(split: Split, children: Sequence[Node | None], twins: Sequence[int]) -> list[int]:
-    """For each child, the one that takes its place."""
-    alive = [twin for twin, child in zip(twins, children) if child is not None]
-    if not isinstance(split.test, Partition):
-        # A side that no value takes is free for the child of the missing values.
-        return [alive[-1] if child is None else twin for twin, child in zip(twins, children)]
-    heirs = alive[:1]
-    for twin, child in zip(twins, children):  # A neighbour inherits, so ordinal cuts stay cuts.
-        heirs.append(heirs[-1] if child is None else twin)
-    return heirs[1:]
+    return Split(test, kept, _rerouted(split.routing, moves), split.value, split.summary)
 
 
 def _rerouted(routing: Routing, places: Sequence[int]) -> Routing:

@@ -8,7 +8,7 @@ from typing import TypeAlias, cast
 from attrs import field, frozen
 
 from treealg.core.conditions import Condition, Subject, features_of
-from treealg.core.nodes import Leaf, Node, Split, Summary, walk
+from treealg.core.nodes import Leaf, Node, Split, Summary, leaves_of, splits_of
 from treealg.core.plain import Value, show_text
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
@@ -58,7 +58,7 @@ class RuleSet:
     @cached_property
     def n_branches(self) -> int:
         """How many rules there are."""
-        return sum(not node.children for node in walk(self.skeleton))
+        return len(leaves_of(self.skeleton))
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -68,7 +68,7 @@ class RuleSet:
     @property
     def features(self) -> tuple[str, ...]:
         """The features that the rules test."""
-        tests = (node.test for node in walk(self.skeleton) if isinstance(node, Split))
+        tests = (split.test for split in splits_of(self.skeleton))
         return tuple(dict.fromkeys(name for test in tests for name in test.features))
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:

@@ -18,6 +18,7 @@ from treealg.core.conditions import (
     Terms,
     describe_levels,
     describe_sum,
+    features_of,
 )
 from treealg.core.plain import Level, plain_tuple, show_number, show_text
 from treealg.core.schema import Continuous, Discrete, Schema
@@ -51,6 +52,11 @@ class Threshold:
     def features(self) -> tuple[str, ...]:
         """The features that the test reads."""
         return (self.feature,)
+
+    @property
+    def subject(self) -> str:
+        """What the test's conditions are about."""
+        return self.feature
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """In words, what holds of the rows that take a branch."""
@@ -93,6 +99,11 @@ class Partition:
     def features(self) -> tuple[str, ...]:
         """The features that the test reads."""
         return (self.feature,)
+
+    @property
+    def subject(self) -> str:
+        """What the test's conditions are about."""
+        return self.feature
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """In words, what holds of the rows that take a branch."""
@@ -140,7 +151,12 @@ class Linear:
     @property
     def features(self) -> tuple[str, ...]:
         """The features that the test reads."""
-        return tuple(name for name, _ in self.terms)
+        return features_of(self.terms)
+
+    @property
+    def subject(self) -> Terms:
+        """What the test's conditions are about."""
+        return self.terms
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """In words, what holds of the rows that take a branch."""
@@ -159,8 +175,11 @@ class Linear:
             low, high = sorted([weight * part.least, weight * part.high])
             least, most = least + low, most + high
         below, above, gap = _interval(region, self.terms).cut(self.threshold)
-        nothing, has_sums = gap.with_missing(0.0), all(part.has_values for _, part in parts)
-        may_cancel = not (least > -math.inf or most < math.inf)  # Infinity less itself is a gap.
+        # Infinity less itself is NaN, which is a gap.
+        may_cancel = not (least > -math.inf or most < math.inf)
+        must_cancel = math.isnan(least) and math.isnan(most)
+        has_sums = all(part.has_values for _, part in parts) and not must_cancel
+        nothing = gap.with_missing(0.0)
         return [
             below if has_sums and not least > self.threshold else nothing,
             above if has_sums and not most <= self.threshold else nothing,

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from itertools import chain
 
-from treealg.core.conditions import Interval, Levels
+from treealg.core.conditions import Condition, Interval, Levels
 from treealg.core.errors import BadValueError, listed
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.paths import with_paths
-from treealg.core.plain import Value, is_number
+from treealg.core.plain import Value, is_number, plain
 from treealg.core.routing import REFUSE, Routing, Surrogate
 from treealg.core.rules import RuleList, RuleSet, rule_test
 from treealg.core.schema import Continuous, Discrete, Schema
@@ -49,6 +49,23 @@ def first_fault(tree: Tree) -> str | None:
 def vouched(tree: Tree) -> Tree:
     """A tree that treealg built from valid parts, marked so that its first use skips the check."""
     return remembering(tree, first_fault, None)
+
+
+def require_value(value: object) -> Value:
+    """What a user's function returned, as a node's value."""
+    if not _is_plain(value := plain(value)):
+        raise BadValueError(
+            f"The function returned {value!r}, which a node cannot hold. Return numbers other "
+            "than NaN, text, truth values, or tuples or arrays of them."
+        )
+    return value
+
+
+def require_condition(schema: Schema, condition: Condition) -> Condition:
+    """A user's condition, unless it does not fit the schema."""
+    for fault in _condition_faults(schema, condition):
+        raise BadValueError(f"The condition is not valid: {fault}.")
+    return condition
 
 
 def _is_plain(value: Value) -> bool:
@@ -99,14 +116,14 @@ def _condition_faults(schema: Schema, condition: object) -> Iterator[str]:
     elif isinstance(condition, Interval):
         subject, ends = condition.subject, [condition.low or 0, condition.high]
         test = Threshold(subject, 0) if isinstance(subject, str) else Linear(subject, 0)
-        yield from _test_faults(schema, test)
+        yield from faults_of_test(schema, test)
         if not all(is_number(end) and end == end for end in ends):
             yield f"the ends of {condition!r} must be numbers"
     else:
         yield f"{condition!r} is not an Interval or Levels"
         return
     if condition.missing not in (0, 1):
-        yield f"in a RuleList, `missing` is 0 or 1, unlike that of {condition!r}"
+        yield f"`missing` must be 0 or 1 in {condition!r}"
 
 
 def _node_faults(schema: Schema, node: Node) -> Iterator[str]:
@@ -129,7 +146,7 @@ def _value_faults(node: Node) -> Iterator[str]:
 
 
 def _split_faults(schema: Schema, split: Split) -> Iterator[str]:
-    yield from _test_faults(schema, split.test)
+    yield from faults_of_test(schema, split.test)
     for child in split.children:
         if not isinstance(child, Leaf | Split):
             yield f"its child {child!r} is not a node; write Leaf({child!r})"
@@ -152,13 +169,14 @@ def _routing_faults(schema: Schema, routing: Routing, count: int) -> Iterator[st
     for surrogate in routing.surrogates:
         if not isinstance(surrogate, Surrogate):
             yield f"its surrogate {surrogate!r} must be a Surrogate(test, branches)"
-        yield from _test_faults(schema, surrogate.test)
+        yield from faults_of_test(schema, surrogate.test)
         leads_well = set(surrogate.branches) <= {None, *range(count)}
         if len(surrogate.branches) != surrogate.test.n_branches or not leads_well:
             yield f"each branch of {surrogate!r} must lead to one of {count} children, or to None"
 
 
-def _test_faults(schema: Schema, test: Test) -> Iterator[str]:
+def faults_of_test(schema: Schema, test: Test) -> Iterator[str]:
+    """What is wrong with a test under a schema. Only the first fault can be relied on."""
     if not isinstance(test, Test):
         yield f"{test!r} is not a Threshold, a Partition or a Linear test (rules go at the root)"
     kind = Discrete if isinstance(test, Partition) else Continuous
