@@ -4,6 +4,15 @@ from treealg.core.extras import require_extra
 
 require_extra("laws", "hypothesis")
 
+from treealg.laws.checks import check_criterion, check_impurity, check_pruner, check_routing
 from treealg.laws.law import Law, all_laws, law
 
-__all__ = ["Law", "all_laws", "law"]
+__all__ = [
+    "check_impurity",
+    "check_criterion",
+    "check_pruner",
+    "check_routing",
+    "Law",
+    "all_laws",
+    "law",
+]
