@@ -1,5 +1,7 @@
 """Reading new rows the way that a tree's schema reads them."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,12 +9,16 @@ from attrs import evolve
 
 from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, listed
+from treealg.core.nodes import Split, walk
 from treealg.core.plain import Level
 from treealg.core.schema import Schema
+from treealg.core.tree import Tree
+from treealg.data.cells import PLAIN_NUMBERS
 from treealg.data.columns import Column
 from treealg.data.dataset import Dataset, require_dataset
-from treealg.data.features import decode, encode, positions_in
-from treealg.data.sources import Source, is_numbers, read_table
+from treealg.data.features import decode, encode, encode_plain, positions_in
+from treealg.data.opening import is_numbers, read_table
+from treealg.data.source import UNREAD, Source
 from treealg.data.targets import read_target
 
 
@@ -24,19 +30,49 @@ def source_of(table: Any, names: tuple[str, ...] | None = None) -> Source:
     return Source(table.schema.names, len(table), lambda i, name: decode(matrix[:, i], features[i]))
 
 
-def matrix_for(schema: Schema, table: Any) -> Floats:
-    """A table's rows as `(rows, features)` numbers. Columns are found by name, if they have one."""
-    if isinstance(table, Dataset) and table.schema.features == schema.features:
-        return table.matrix
+def tested_features(tree: Tree) -> frozenset[str]:
+    """The features that a valid tree's tests and surrogates read."""
+    splits = [node for node in walk(tree.root) if isinstance(node, Split)]
+    tests = [split.test for split in splits]
+    tests += [surrogate.test for split in splits for surrogate in split.routing.surrogates]
+    return frozenset(name for test in tests for name in test.features)
+
+
+def matrix_for(schema: Schema, table: Any, needed: Collection[str] | None = None) -> Floats:
+    """A table's rows as `(rows, features)` numbers. Columns are found by name, if they have one.
+
+    A feature that is not `needed` is not read if its first cell is of the right kind.
+    """
     if schema.is_numeric and is_numbers(table) and table.shape[1:] == (len(schema.names),):
         return np.asarray(table, np.float64)
+    if isinstance(table, Dataset) and table.schema.features == schema.features:
+        return table.matrix
     source = source_of(table, schema.names)
+    if source.n_rows == 1:
+        return _one_row(schema, source)
     if schema.is_numeric and (block := source.numbers(schema.names)) is not None:
         return np.asarray(block, np.float64)
-    matrix = np.empty((source.n_rows, len(schema.names)), order="F")
+    matrix = np.zeros((source.n_rows, len(schema.names)), order="F")
+    cells = [UNREAD] * len(schema.names) if needed is None else source.first_cells(schema.names)
     for position, feature in enumerate(schema.features):
-        matrix[:, position] = encode(source.column(feature.name), feature)
+        first = encode_plain(cells[position], feature)
+        shows_kind = first is not None and first == first
+        if not shows_kind or feature.name in (needed or ()):
+            matrix[:, position] = encode(source.column(feature.name), feature)
     return matrix
+
+
+def _one_row(schema: Schema, source: Source) -> Floats:
+    """One row's numbers. Only the cells that are not plain are read as columns."""
+    cells = source.first_cells(schema.names)
+    if schema.is_numeric and PLAIN_NUMBERS.issuperset(map(type, cells)):
+        with suppress(OverflowError):
+            return np.array([cells], np.float64)
+    numbers = list(map(encode_plain, cells, schema.features))
+    for position, feature in enumerate(schema.features):
+        if numbers[position] is None:
+            (numbers[position],) = encode(source.column(feature.name), feature)
+    return np.array([numbers], np.float64)
 
 
 def conform(schema: Schema, data: Any, name: str = "data") -> Dataset:

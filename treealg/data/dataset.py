@@ -49,6 +49,9 @@ class Dataset:
         features = f"{counted(len(names), 'feature')}: {listed(names)}"
         return f"Dataset({counted(len(self), 'row')}; {features}; target {self.schema.target!r})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dataset, (self.schema, self.matrix, self.y, self.weights, self.extras, self.whole)
+
     @property
     def task(self) -> Task:
         """Whether the target is, as it stands, classes or numbers."""

@@ -1,6 +1,6 @@
 """Between columns and features: deciding a column's kind, and coding it as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,22 @@ from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, BudgetError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
-from treealg.data.columns import KINDS, Column, level_order
-from treealg.data.strays import cleaned, parsed, reads_as_number, require_real_text, without_markers
+from treealg.data.cells import PLAIN_NUMBERS
+from treealg.data.columns import EXACT_INTEGERS, KINDS, Column, level_order
+from treealg.data.strays import (
+    cleaned,
+    is_marker,
+    parsed,
+    reads_as_date,
+    reads_as_number,
+    require_real_text,
+    without_markers,
+)
 
 MOST_LEVELS = 10_000
 """A partition lists every level of its feature, so a tree's size grows with their number."""
+
+_SIMPLE = PLAIN_NUMBERS | {str, bool}
 
 
 def as_level(value: Any) -> Level:
@@ -38,6 +49,7 @@ def infer_feature(column: Column, markers: Sequence[Level]) -> Feature:
         require_real_text(column, f"nominal=[{column.name!r}]")
     if column.kind in ("text", "truth values"):
         return declare_feature(column, Nominal, markers)
+    column.require_apart()
     return Continuous(column.name, column.unit, na_values=tuple(markers))
 
 
@@ -66,18 +78,23 @@ def declare_feature(
     return kind(name, levels, na_values=tuple(markers))
 
 
+def _positions(values: Sequence[Any], codes: Mapping[Level, int]) -> list[int]:
+    """Each value's code, or -1. White space around text, and a number's type, do not matter."""
+    positions = [codes.get(value, -1) for value in values]
+    if -1 not in positions:
+        return positions
+    loose = {_loosely(level): code for level, code in codes.items()}
+    return [p if p >= 0 else loose.get(_loosely(v), -1) for p, v in zip(positions, values)]
+
+
+def _loosely(value: Any) -> Level:
+    return value.strip() if isinstance(value, str) else as_level(value)
+
+
 def positions_in(column: Column, levels: Sequence[Level]) -> Ints:
     """Each row's position among the levels, or -1 for a gap or any other value."""
-    codes = {level.strip(): code for code, level in enumerate(levels) if isinstance(level, str)}
-    exact = {level: code for code, level in enumerate(levels)}
-
-    def position(value: Any) -> int:
-        if isinstance(value, str):
-            return exact.get(value, codes.get(value.strip(), -1))
-        return exact.get(as_level(value), -1)
-
-    column = column.coded()
-    return column.looked_up([position(value) for value in column.levels or ()], -1)
+    column, codes = column.coded(), {level: code for code, level in enumerate(levels)}
+    return column.looked_up(_positions(column.levels or (), codes), -1)
 
 
 def require_listed(column: Column, levels: Sequence[Level], setting: str) -> Ints:
@@ -98,19 +115,38 @@ def encode(column: Column, feature: Feature) -> Floats:
     """A column as its feature's numbers: values or positions of levels, with NaN for gaps."""
     column = without_markers(column, feature.na_values)
     if isinstance(feature, Discrete):
-        texts = [isinstance(level, str) for level in feature.levels]
-        if feature.na_values and not any(texts):
-            column = parsed(column)
-        column = column.coded()
-        if texts and (column.kind == "text") not in texts:
-            _require_empty(column, Column(feature.name, np.empty(0), feature.levels).kind)
-        positions = positions_in(column, feature.levels)
-        return np.where(positions < 0, np.nan, positions)
+        return _encode_levels(column, feature)
     column = parsed(column) if feature.na_values else column
     if column.kind == "text" or column.unit != feature.unit:
         _require_empty(column, KINDS[feature.unit])
         return np.full(len(column), np.nan)
     return column.numbers()
+
+
+def _encode_levels(column: Column, feature: Discrete) -> Floats:
+    is_text = {isinstance(level, str) for level in feature.levels}
+    if feature.na_values and True not in is_text:
+        column = parsed(column)
+    coded = column.coded()
+    positions = _positions(coded.levels or (), feature.codes)
+    if is_text and -1 in positions:
+        expected = Column(feature.name, np.empty(0), feature.levels).kind
+        is_other_kind = (coded.kind == "text") not in is_text or expected == "truth values"
+        if is_other_kind or (column.unit and not any(map(reads_as_date, feature.levels))):
+            _require_empty(column, expected)
+    return coded.looked_up([p if p >= 0 else np.nan for p in positions], np.nan, np.float64)
+
+
+def encode_plain(cell: Any, feature: Feature) -> float | None:
+    """What `encode` makes of a cell that is a level or a number as it stands, or else None."""
+    if cell is None:
+        return np.nan
+    if feature.na_values and type(cell) in _SIMPLE and is_marker(cell, feature.na_values):
+        return None
+    if isinstance(feature, Discrete):
+        return feature.codes.get(cell) if type(cell) in (str, int, bool) else None
+    is_plain = type(cell) in PLAIN_NUMBERS and not feature.unit
+    return cell if is_plain and (type(cell) is not int or abs(cell) < EXACT_INTEGERS) else None
 
 
 def _require_empty(column: Column, expected: str) -> None:

@@ -1,139 +1,115 @@
-"""Reading pandas, Polars and Arrow. None of them is imported unless the caller has done so."""
+"""Reading Polars and Arrow, through narwhals but for a few shortcuts."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
 from treealg.core.arrays import Array
-from treealg.data.columns import EXACT_INTEGERS, Column, from_array, from_codes, from_objects
+from treealg.data.cells import from_array, from_codes, from_integers, from_objects
+from treealg.data.columns import Column, level_order
+from treealg.data.source import SHORT, Source
 
 
-@frozen
-class Frame:
-    """A data frame's column labels, and ways to read one column or a block of numeric ones."""
-
-    labels: Sequence[object]
-    read: Callable[[int, str], Column]
-    block: Callable[[Sequence[int]], Array | None]
+def is_a(value: object, library: str, *kinds: str) -> bool:
+    """Whether the value is of one of a library's types. The library is not imported for it."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, k) for k in kinds))
 
 
-def _is_pandas(value: object, *kinds: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, tuple(getattr(pandas, k) for k in kinds))
+def from_polars(frame: Any) -> Source:
+    """Open a Polars frame."""
+    polars = sys.modules["polars"]
 
+    def block(positions: Sequence[int]) -> Array | None:
+        dtypes = frame.dtypes
+        plain = {polars.Float64, polars.Float32, polars.Int64, polars.Int32, polars.UInt8}
+        if len(frame) >= SHORT or not plain.issuperset(type(dtypes[p]) for p in positions):
+            return None
+        chosen = frame if positions == list(range(frame.width)) else frame[:, positions]
+        return np.asarray(chosen.to_numpy())
 
-def _if_exact(block: Array, is_integer: Sequence[bool]) -> Array | None:
-    """The block, unless a column of integers may have been rounded on its way in."""
-    if block.dtype.kind == "f" and any(is_integer):
-        rounded = np.abs(block[:, np.flatnonzero(is_integer)]) >= EXACT_INTEGERS
-        return None if rounded.any() else block
-    return block
-
-
-def open_frame(table: Any) -> Frame | None:
-    """The table as a Frame, if it is a data frame."""
-    # pandas is read directly: its columns may hold any object, and its labels need not be text.
-    if _is_pandas(table, "DataFrame"):
-        return Frame(
-            table.columns.tolist(),
-            lambda position, name: _from_pandas(name, table[table.columns[position]]),
-            lambda positions: _pandas_block(table, positions),
-        )
-    import narwhals as nw
-
-    if nw.dependencies.is_pyarrow_table(table) and len(set(names := table.column_names)) < len(
-        names
-    ):
-        return Frame(names, lambda position, name: from_objects(name, []), lambda positions: None)
-    frame = nw.from_native(table, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    labels = frame.columns
-    return Frame(
-        labels,
-        lambda position, name: _from_narwhals(name, frame.get_column(labels[position])),
-        lambda positions: _narwhals_block(frame, [labels[position] for position in positions]),
+    return Source(
+        frame.columns,
+        len(frame),
+        lambda position, name: from_series(name, frame.to_series(position)),
+        block,
+        lambda: frame.row(0),
     )
 
 
-def read_series(name: str, values: Any) -> Column | None:
-    """The values as a Column, if they are a data frame's series."""
-    if _is_pandas(values, "Series"):
-        return _from_pandas(name, values)
-    if _is_pandas(values, "Categorical", "Index"):
-        return _from_pandas(name, sys.modules["pandas"].Series(values))
+def from_arrow(table: Any) -> Source:
+    """Open an Arrow table or record batch."""
+    types = sys.modules["pyarrow"].types
+
+    def read(position: int, name: str) -> Column:
+        cells = table.column(position)
+        if types.is_floating(cells.type) or (types.is_integer(cells.type) and not cells.null_count):
+            return Column(name, cells.to_numpy(zero_copy_only=False))
+        return from_series(name, cells)
+
+    return Source(
+        table.column_names,
+        len(table),
+        read,
+        first_row=lambda: [column[0].as_py() for column in table.columns],
+    )
+
+
+def from_series(name: str, native: Any) -> Column:
+    """Read a Polars series or an Arrow array."""
     import narwhals as nw
 
-    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(values, pyarrow.Array):
-        values = pyarrow.chunked_array([values])
-    series = nw.from_native(values, series_only=True, pass_through=True)
-    return _from_narwhals(name, series) if isinstance(series, nw.Series) else None
-
-
-def _pandas_block(table: Any, positions: Sequence[int]) -> Array | None:
-    dtypes = table.dtypes.to_numpy()[positions]
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(dtypes)):
-        return None
-    chosen = table if positions == list(range(table.shape[1])) else table.take(positions, axis=1)
-    return _if_exact(chosen.to_numpy(), [dtype.kind != "f" for dtype in dtypes])
-
-
-def _narwhals_block(frame: Any, names: Sequence[str]) -> Array | None:
-    schema = frame.schema
-    is_integer = [schema[name].is_integer() for name in names]
-    if not names or not all(i or schema[n].is_float() for i, n in zip(is_integer, names)):
-        return None
-    return _if_exact((frame if names == frame.columns else frame[names]).to_numpy(), is_integer)
-
-
-def _from_pandas(name: str, series: Any) -> Column:
+    if is_a(native, "pyarrow", "Array"):
+        native = sys.modules["pyarrow"].chunked_array([native])
+    series = nw.from_native(native, series_only=True)
     dtype = series.dtype
-    if isinstance(dtype, np.dtype):
+    if dtype.is_float():
         return from_array(name, series.to_numpy())
-    if dtype.name == "category":
-        codes, levels = series.array.codes.astype(np.int64), dtype.categories.tolist()
-        return from_codes(name, codes, levels, "ranked" if dtype.ordered else "listed")
-    if dtype.kind == "f":
-        return Column(name, series.to_numpy(np.float64, na_value=np.nan))
-    if getattr(dtype, "tz", None):
-        return evolve(from_array(name, series.dt.tz_convert(None).to_numpy()), unit="utc")
-    if dtype.name.startswith("period"):
-        return from_array(name, series.dt.to_timestamp().to_numpy())
-    codes, distinct = series.factorize()
-    return from_codes(name, codes, distinct.tolist())
-
-
-def _from_narwhals(name: str, series: Any) -> Column:
-    import narwhals as nw
-
-    dtype = series.dtype
-    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
-        return from_array(name, series.to_numpy())
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        if not series.null_count():
+            return from_array(name, series.to_numpy())
+        return from_integers(name, series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if dtype in (nw.Datetime, nw.Date, nw.Duration):
         column = from_array(name, series.to_numpy())
         return evolve(column, unit="utc") if getattr(dtype, "time_zone", None) else column
-    if dtype == nw.Enum:
-        return from_codes(name, _codes(series, dtype.categories), dtype.categories, "listed")
-    if dtype == nw.Categorical and getattr(series.to_native(), "num_chunks", 0):
-        # An Arrow dictionary, whose order means something only if it says so.
-        native = series.to_native().combine_chunks()
-        codes = native.indices.cast("int64").fill_null(-1).to_numpy()
-        column = from_codes(name, codes, native.dictionary.to_pylist(), "ranked")
-        return column if native.type.ordered else evolve(column, order=None).take(np.s_[:])
-    if dtype in (nw.String, nw.Categorical):
-        distinct = series.cast(nw.String).drop_nulls().unique().to_list()
-        return from_codes(name, _codes(series, distinct), distinct)
+    if dtype == nw.Boolean and not series.null_count():
+        return from_array(name, series.to_numpy())
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        is_polars = is_a(native, "polars", "Series")
+        return _polars_levels(name, native) if is_polars else _arrow_levels(name, native)
     return from_objects(name, series.to_list())
 
 
-def _codes(series: Any, distinct: Sequence[str]) -> Array:
-    import narwhals as nw
+def _polars_levels(name: str, series: Any) -> Column:
+    polars = sys.modules["polars"]
+    is_listed = isinstance(series.dtype, polars.Enum)
+    if not is_listed and len(series) < SHORT:
+        return _as_categories(from_objects(name, series.to_list()), series.dtype != polars.String)
+    levels = series.dtype.categories if is_listed else series.unique().drop_nulls().cast(str)
+    codes = series.cast(polars.Enum(levels)).to_physical().cast(int).fill_null(-1).to_numpy()
+    if is_listed:
+        return from_codes(name, codes, levels.to_list(), "listed")
+    return _as_categories(from_codes(name, codes, levels.to_list()), series.dtype != polars.String)
 
-    if not distinct:
-        return np.full(len(series), -1)
-    positions = list(range(len(distinct)))
-    codes = series.cast(nw.String).replace_strict(list(distinct), positions, return_dtype=nw.Int64)
-    return np.asarray(codes.fill_null(-1).to_numpy())
+
+def _arrow_levels(name: str, chunks: Any) -> Column:
+    coded = chunks.dictionary_encode().combine_chunks()
+    indices = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
+    column = from_codes(name, indices.to_numpy(), coded.dictionary.to_pylist(), "ranked")
+    if coded.type.ordered:
+        return column
+    return _as_categories(evolve(column, order=None), coded.type == chunks.type)
+
+
+def _as_categories(column: Column, is_categorical: bool) -> Column:
+    """A categorical whose levels are in no declared order lists those that it uses, sorted."""
+    if not is_categorical:
+        return column
+    column = column.take(np.s_[:])
+    levels = sorted(column.levels or (), key=level_order)
+    codes = {level: code for code, level in enumerate(levels)}
+    values = column.looked_up([codes[level] for level in column.levels or ()], -1)
+    return Column(column.name, values, levels, order="listed")

@@ -9,10 +9,11 @@ from treealg.core.arrays import Array, Flags, Floats
 from treealg.core.errors import BadValueError, counted, listed, named
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
-from treealg.data.columns import Column
+from treealg.data.columns import Column, may_be_rounded
 from treealg.data.dataset import Dataset
 from treealg.data.features import declare_feature, encode, infer_feature
-from treealg.data.sources import Source, column_name, column_names, read_column, read_table
+from treealg.data.opening import read_column, read_table
+from treealg.data.source import Source, column_name, column_names
 from treealg.data.strays import cleaned
 from treealg.data.targets import read_target, read_weights
 
@@ -51,9 +52,7 @@ def dataset(
     """
     if task is not None:
         named("task", task, {"classification": None, "regression": None})
-    source = read_table(table, None if feature_names is None else column_names(feature_names))
-    if not source.n_rows:
-        raise BadValueError("The table has no rows (0 samples). Give it at least one.")
+    source = _opened(table, None if feature_names is None else column_names(feature_names))
     if isinstance(y, str) and target is None:
         target, y = y, None
     markers = _markers(source, na_values)
@@ -80,10 +79,23 @@ def dataset(
     read = read_target(targets, task, None if classes is None else plain_tuple(classes))
     row_weights = read_weights(*weighing) if weighing else np.ones(len(read.y))
     features, matrix = _features(source, names, declared, markers, kept, row_weights > 0)
-    target_name = targets[0].name if len(targets) == 1 else tuple(c.name for c in targets)
+    # A feature may be called y too, and `score` must not take it for the target.
+    labels = [f"{c.name}_" if c.name in names else c.name for c in targets]
     columns = {name: _extra(column) for name, column in others.items()}
-    schema = Schema(features, target_name, read.classes)
+    schema = Schema(features, labels[0] if len(labels) == 1 else tuple(labels), read.classes)
     return Dataset(schema, matrix, read.y, row_weights, columns, read.whole)
+
+
+def _opened(table: Any, names: list[str] | None) -> Source:
+    source = read_table(table, names)
+    if not source.n_rows:
+        raise BadValueError("The table has no rows (0 samples). Give it at least one.")
+    if names is not None and names != list(source.names):
+        raise BadValueError(
+            f"feature_names= is for arrays, and this table has names: {listed(source.names)}. "
+            "Rename its columns instead."
+        )
+    return source
 
 
 def _markers(source: Source, na_values: Any) -> Any:
@@ -119,11 +131,12 @@ def _target_columns(source: Source, y: Any, target: Names | None) -> list[Column
         )
     if y is None:
         return [source.column(name) for name in column_names(target)]
-    has_rows = isinstance(y, list | tuple) and y and isinstance(y[0], list | tuple | np.ndarray)
-    if not has_rows and len(getattr(y, "shape", ())) != 2:
+    first = y[0] if isinstance(y, list | tuple) and y else None
+    has_rows = isinstance(first, list | tuple | np.ndarray | Mapping)
+    if not (has_rows or isinstance(y, Mapping) or len(getattr(y, "shape", ())) == 2):
         name = getattr(y, "name", None)
         return [_column(source, name if isinstance(name, str) and name else "y", y)]
-    width = len(y[0]) if has_rows else y.shape[1]
+    width = len(read_table(y).names)
     several = read_table(y, ["y"] if width == 1 else [f"y{i}" for i in range(width)])
     _column(source, "y", range(several.n_rows))
     return [several.column(name) for name in several.names]
@@ -133,8 +146,7 @@ def _same_as_y(source: Source, targets: Sequence[Column]) -> list[str]:
     """The table's own copies of `y`, as in `dataset(frame, frame["label"])`: never features."""
 
     def cells(column: Column) -> list[Any]:
-        coded = column.coded()
-        return list(coded.looked_up(coded.levels or (), None, object))
+        return list(column.coded().cells())
 
     named_alike = [column for column in targets if column.name in source.positions]
     return [c.name for c in named_alike if cells(c) == cells(source.column(c.name))]
@@ -183,13 +195,15 @@ def _features(
 ) -> tuple[list[Feature], Floats]:
     """The features, as the rows that have weight show them, and every row's numbers."""
     is_plain = kept is None and not declared and not any(map(markers, names))
-    if is_plain and (block := source.numbers(names)) is not None:
+    block = source.numbers(names) if is_plain else None
+    if block is not None and not may_be_rounded(block):
         return list(map(Continuous, names)), np.array(block, np.float64)
     features: list[Feature] = []
+    are_all_present = present.all()
     matrix = np.empty((len(present), len(names)), order="F")
     for position, name in enumerate(names):
         column = source.column(name) if kept is None else source.column(name).take(kept)
-        seen = column if present.all() else column.take(present)
+        seen = column if are_all_present else column.take(present)
         if name in declared:
             kind, levels = declared[name]
             features.append(declare_feature(seen, kind, markers(name), levels))
@@ -201,5 +215,5 @@ def _features(
 
 def _extra(column: Column) -> Array:
     if column.kind == "text":
-        return column.looked_up(column.levels or (), None, object)
-    return np.array(column.numbers())
+        return column.cells()
+    return np.array(column.require_apart().numbers())

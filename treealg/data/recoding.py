@@ -12,7 +12,7 @@ from treealg.core.schema import Discrete, Feature, Schema
 from treealg.data.conforming import matrix_for, source_of
 from treealg.data.dataset import Dataset
 from treealg.data.features import decode
-from treealg.data.sources import column_names
+from treealg.data.source import column_names
 
 
 @frozen(eq=False)

@@ -1,5 +1,6 @@
 """Numbers and dates that arrive as text, and the stray values that made them so."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from attrs import evolve
 
 from treealg.core.errors import BadValueError, listed
 from treealg.core.plain import Level
+from treealg.data.cells import from_integers
 from treealg.data.columns import Column
 
 MANY = 20
@@ -24,9 +26,10 @@ _DRESSED_NUMBER = re.compile(
 )
 _DATE = re.compile(
     r"(\d{1,4}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{1,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})([ T]\d.*)?"
-    r"|\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
+    r"|(-?\d+ days?,? )?\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
     re.I,
 )
+_DIGIT = re.compile(r"\d")
 _LONGEST = 64
 
 
@@ -40,24 +43,38 @@ def reads_as_number(level: Any) -> bool:
     return _reads_as(_NUMBER, level)
 
 
+def reads_as_date(level: Any) -> bool:
+    """Whether a level is written as a date, a time or a duration."""
+    return _reads_as(_DATE, level)
+
+
+@functools.lru_cache(256)
+def _spellings(markers: tuple[Level, ...]) -> tuple[frozenset[str], tuple[float, ...]]:
+    """Markers as text and as numbers, since -99 and "-99" mark the same gaps."""
+    texts = frozenset(str(marker).strip() for marker in markers)
+    return texts, tuple(float(text) for text in texts if reads_as_number(text))
+
+
+def is_marker(cell: Any, markers: Sequence[Level]) -> bool:
+    """Whether a number or a text is one of the markers."""
+    texts, numbers = _spellings(tuple(markers))
+    if not isinstance(cell, str):
+        return cell in numbers
+    return cell.strip() in texts or bool(
+        numbers and reads_as_number(cell) and float(cell) in numbers
+    )
+
+
 def without_markers(column: Column, markers: Sequence[Level]) -> Column:
     """The column with a gap wherever it has one of the markers."""
-    if not markers:
+    if not markers or column.unit:
         return column
-    texts = {str(marker).strip() for marker in markers}
-    numbers = [float(text) for text in texts if reads_as_number(text)]
-    if column.levels is None:
-        marked = np.isin(column.values, numbers) & (column.unit is None)
-        if not marked.any():
-            return column
-        column = column if column.values.dtype.kind == "f" else column.coded()
-        if column.levels is None:
-            return evolve(column, values=np.where(marked, np.nan, column.values))
-    assert column.levels is not None
-    return column.renamed(
-        None if (v.strip() in texts if isinstance(v, str) else v in numbers) else v
-        for v in column.levels
-    )
+    if column.levels is not None:
+        return column.renamed(None if is_marker(v, markers) else v for v in column.levels)
+    marked = np.isin(column.values, _spellings(tuple(markers))[1])
+    if column.values.dtype.kind != "f":
+        return from_integers(column.name, column.values, marked)
+    return evolve(column, values=np.where(marked, np.nan, column.values))
 
 
 def parsed(column: Column) -> Column:
@@ -78,7 +95,9 @@ def cleaned(column: Column, markers: Sequence[Level]) -> Column:
 def require_real_text(column: Column, declaration: str) -> None:
     """Refuse text that looks like numbers or dates. `declaration` would say that it is levels."""
     levels = column.levels or ()
-    dates = [level for level in levels if _reads_as(_DATE, level)]
+    if not _DIGIT.search("".join(map(str, levels))):
+        return
+    dates = list(filter(reads_as_date, levels))
     if len(dates) > max(MANY, len(levels) / 2):
         raise BadValueError(
             f"Column {column.name!r} holds dates or times as text, such as {listed(dates, 3)}. "
@@ -93,7 +112,9 @@ def require_real_text(column: Column, declaration: str) -> None:
         causes = [f"because of {listed(words + dressed)}"] if strays else []
         fixes = [f"pass na_values={words[:10]!r} if those mark gaps"] if words else []
         if dressed or not strays:
-            fixes.append('convert it to numbers (pandas.read_csv has decimal="," and thousands=)')
+            fixes.append(
+                'convert it (pandas.to_numeric, or read_csv with decimal="," or thousands=)'
+            )
         raise BadValueError(
             f"Column {column.name!r} holds numbers, but was read as {' '.join(['text', *causes])}. "
             f"Either {' and '.join(fixes)}, or pass {declaration} if its values are levels."

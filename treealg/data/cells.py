@@ -1,0 +1,150 @@
+"""From arrays and from Python's own values to columns."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from enum import Enum
+from itertools import count
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from treealg.core.arrays import Array, Flags
+from treealg.core.errors import BadValueError, listed
+from treealg.core.moments import Moment, to_microseconds
+from treealg.data.columns import Column, are_merged, fits_float, may_be_rounded
+
+_FLOATS = frozenset([float, np.float64, np.float32])
+PLAIN_NUMBERS = _FLOATS | {int, np.int64, type(None)}
+
+
+def from_array(name: str, values: Array) -> Column:
+    """Read a one-dimensional NumPy array."""
+    kind = values.dtype.kind
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        return from_objects(name, values.tolist())
+    if kind in "iuf":
+        return Column(name, np.asarray(values))
+    if kind == "b":
+        return from_codes(name, values.astype(np.int64), [False, True]).take(np.s_[:])
+    if kind in "mM":
+        return _from_clock(name, values)
+    return from_objects(name, values.tolist())
+
+
+def _from_clock(name: str, values: Array) -> Column:
+    is_duration = values.dtype.kind == "m"
+    whole = values.astype(f"{values.dtype.kind}8[us]")
+    rest = (values - whole) / np.timedelta64(1, "us")
+    microseconds = whole.astype(np.int64) + rest
+    merged = bool((rest > 0).any()) and are_merged(values, microseconds)
+    return Column(
+        name, microseconds, unit="duration" if is_duration else "datetime", was_merged=merged
+    )
+
+
+def from_integers(name: str, filled: Array, gaps: Flags) -> Column:
+    """Read integers with gaps, at which `filled` has any value."""
+    if not gaps.any():
+        return Column(name, filled)
+    if fits_float(filled):
+        return Column(name, np.where(gaps, np.nan, filled.astype(float)), were_integers=True)
+    return from_objects(name, np.ma.array(filled, mask=gaps).tolist())
+
+
+def from_objects(name: str, values: Sequence[Any]) -> Column:
+    """Read a sequence of Python values."""
+    if len(values) and type(values[0]) is not str and (column := _from_numbers(name, values)):
+        return column
+    codes: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        coded = np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+    except TypeError:
+        raise unreadable(name, next(v for v in values if not _is_hashable(v))) from None
+    return from_codes(name, coded, list(codes))
+
+
+def _is_hashable(value: object) -> bool:
+    with suppress(TypeError):
+        return hash(value) is not None
+    return False
+
+
+def _from_numbers(name: str, values: Sequence[Any]) -> Column | None:
+    """Values that are all plain numbers or None, without a look at each one."""
+    types = set(map(type, values))
+    if types <= PLAIN_NUMBERS:
+        with suppress(OverflowError):
+            numbers = np.array(values, float)
+            if types & _FLOATS == types - {type(None)}:
+                return Column(name, numbers)
+            if not may_be_rounded(numbers):
+                return Column(name, numbers, were_integers=not types & _FLOATS).take(np.s_[:])
+    return None
+
+
+def from_codes(
+    name: str,
+    codes: Array,
+    distinct: Sequence[Any],
+    order: Literal["listed", "ranked"] | None = None,
+) -> Column:
+    """Read positions in a list of distinct values, with -1 for a gap."""
+    if all(type(value) is str and value and value == value.strip() for value in distinct):
+        return Column(name, codes, distinct, order=order)
+    cells = [_cell(name, value, as_text=order is not None) for value in distinct]
+    column = Column(name, codes, distinct, order=order).renamed(_one_spelling(cells))
+    if any(isinstance(cell, Moment) for cell in cells):
+        return _from_moments(column)
+    return column
+
+
+def _cell(name: str, value: Any, as_text: bool) -> Any:
+    """A value as text, a number or a moment. None is a gap."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    if isinstance(value, str):
+        return value if value.strip() else None
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return None
+    if isinstance(value, Real | Decimal) or (isinstance(value, Moment) and not as_text):
+        return value
+    if as_text:
+        return str(value)
+    raise unreadable(name, value)
+
+
+def unreadable(name: str, value: object) -> BadValueError:
+    """The error for a cell that is no number, text, truth value, date, time or duration."""
+    return BadValueError(
+        f"Column {name!r} holds {value!r}, a {type(value).__name__}. A cell must be a string, a "
+        f"real number, a truth value or a date. Convert the column, or pass ignore=[{name!r}]."
+    )
+
+
+def _one_spelling(cells: Sequence[Any]) -> list[Any]:
+    """Texts that differ only in the white space around them, all as the shortest of them."""
+    texts = sorted((cell for cell in cells if isinstance(cell, str)), key=lambda t: (len(t), t))
+    spelling = {text.strip(): text for text in reversed(texts)}
+    return [spelling[cell.strip()] if isinstance(cell, str) else cell for cell in cells]
+
+
+def _from_moments(column: Column) -> Column:
+    assert column.levels is not None
+    measures = [to_microseconds(v) if isinstance(v, Moment) else (None, v) for v in column.levels]
+    examples = {unit: level for (unit, _), level in zip(measures, column.levels)}
+    if len(examples) > 1:
+        raise BadValueError(
+            f"Column {column.name!r} mixes kinds of value, such as {listed(examples.values())}. "
+            "Convert them all to one kind, with None for gaps."
+        )
+    numbers = column.looked_up([number for _, number in measures], np.nan)
+    return Column(column.name, numbers, unit=measures[0][0])

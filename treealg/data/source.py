@@ -1,0 +1,81 @@
+"""A table of any kind, as named columns that are read on demand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from attrs import frozen
+
+from treealg.core.arrays import Array
+from treealg.core.errors import unknown
+from treealg.core.schema import require_distinct
+from treealg.data.columns import Column
+
+SHORT = 4096
+"""With fewer rows than this, a call for each column costs more than a copy of the table."""
+
+UNREAD = object()
+"""Stands for a cell that only reading its column can tell."""
+
+
+def column_name(name: object) -> str:
+    """A column's name as text. Columns that only have a position are x0, x1 and so on."""
+    return f"x{name}" if isinstance(name, Integral) else str(name)
+
+
+def column_names(names: Any) -> list[str]:
+    """No name, one or several, as a list."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [] if names is None else [column_name(names)]
+    return [name if type(name) is str else column_name(name) for name in names]
+
+
+@frozen(eq=False)
+class Source:
+    """`read` gives the column at a position. The other two are shortcuts, and may give None.
+
+    `block` gives the columns at some positions as one array, if they are plainly numbers.
+    `first_row` gives each column's first cell.
+    """
+
+    names: Sequence[str]
+    n_rows: int
+    read: Callable[[int, str], Column]
+    block: Callable[[Sequence[int]], Array | None] = lambda positions: None
+    first_row: Callable[[], Sequence[Any] | None] = lambda: None
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each column is."""
+        positions = dict(zip(self.names, range(len(self.names))))
+        if len(positions) < len(self.names):
+            require_distinct("column names", self.names)
+        return positions
+
+    def position(self, name: str) -> int:
+        """Where a column is, or an error with the nearest name."""
+        if name not in self.positions:
+            raise unknown("column", name, self.names)
+        return self.positions[name]
+
+    def column(self, name: str) -> Column:
+        """Read one column."""
+        return self.read(self.position(name), name)
+
+    def numbers(self, names: Sequence[str]) -> Array | None:
+        """These columns as `(rows, names)` numbers, if they can be had so at once."""
+        return self.block(list(map(self.position, names))) if names else None
+
+    def first_cells(self, names: tuple[str, ...]) -> Sequence[Any]:
+        """The first cell of each of these columns, or UNREAD."""
+        try:
+            row = self.first_row() if self.n_rows else None
+        except (OverflowError, ValueError):
+            # Frames hold some values, such as dates after 9999, that Python cannot.
+            row = None
+        if row is None:
+            return [UNREAD] * len(names)
+        if names == tuple(self.names):
+            return row
+        return [row[self.position(name)] for name in names]
