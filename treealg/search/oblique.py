@@ -74,6 +74,10 @@ def _asked(directions: Directions, node: NodeData) -> Floats:
     return result.reshape(-1, width)
 
 
+def _shortened(number: float) -> float:
+    return float(f"{number:.10g}")
+
+
 def _in_own_units(directions: Directions, node: NodeData, scales: _Scales) -> Iterator[Floats]:
     """The directions found on standard scores, converted so that each starts with 1.
 
@@ -90,7 +94,7 @@ def _in_own_units(directions: Directions, node: NodeData, scales: _Scales) -> It
                 rounded = np.rint(found / np.abs(found).max() * 2**20)
                 first = (rounded != 0).argmax()
                 own = rounded / rounded[first] * (scales.spreads[first] / scales.spreads)
-            yield np.array([float(f"{c:.10g}") for c in np.where(rounded == 0, 0, own).tolist()])
+            yield np.array([*map(_shortened, np.where(rounded == 0, 0, own).tolist())])
 
 
 def _project(x: Floats, coefficients: Floats) -> Floats:
@@ -125,7 +129,9 @@ class _Projections(NamedTuple):
         sums = _project(self.node.x, coefficients[None])[0]
         low, high = sums[ranks <= ranks[below]].max(), sums[ranks > ranks[below]].min()
         terms = [(f.name, c) for f, c in zip(self.node.features, coefficients.tolist()) if c]
-        return Linear(terms, midpoints(np.array([low]), np.array([high]))[0])
+        middle = midpoints(np.array([low]), np.array([high]))[0]
+        short = _shortened(middle)
+        return Linear(terms, short if low < short < high else middle)
 
 
 def _projections(directions: Directions, standardise: bool, node: NodeData) -> _Projections:

@@ -11,7 +11,7 @@ from treealg.core.errors import BadTypeError, BadValueError, listed
 from treealg.core.parts import name_of, part
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema
 from treealg.core.tests import Test
-from treealg.core.validity import _test_faults as faults_of_test
+from treealg.core.validity import faults_of_test
 from treealg.search.branchings import Branchings
 from treealg.search.node_data import NodeData, best_of_each, each_node
 from treealg.search.order import CELLS_PER_JOB
