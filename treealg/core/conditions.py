@@ -136,9 +136,29 @@ Region: TypeAlias = Mapping[Subject, Condition]
 """The rows that meet a condition on each of some subjects. The others may be anything."""
 
 
+def anything(schema: Schema, subject: Subject, missing: float | None = 0.0) -> Condition:
+    """The condition that every value of a subject meets."""
+    if isinstance(subject, str) and isinstance(feature := schema[subject], Discrete):
+        return Levels(subject, frozenset(feature.levels), missing)
+    return Interval(subject, missing=missing)
+
+
 def is_possible(condition: Condition) -> bool:
     """Whether any row meets the condition."""
     return condition.has_values or bool(condition.missing)
+
+
+def bounds(schema: Schema, region: Region, include_missing: bool = False) -> tuple[Condition, ...]:
+    """Those of a region's conditions that some complete row fails, or else that some row does."""
+
+    def is_binding(condition: Condition) -> bool:
+        if include_missing and not condition.missing:
+            return True
+        if isinstance(condition, Levels):
+            return len(condition.levels) < len(cast(Discrete, schema[condition.subject]).levels)
+        return condition.low is not None or condition.high < math.inf
+
+    return tuple(filter(is_binding, region.values()))
 
 
 def _with_gaps(condition: Condition, name: str, words: str | None) -> str:

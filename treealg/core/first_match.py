@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from treealg.core.conditions import Condition, Interval, Levels, Region, is_possible
+from treealg.core.conditions import Condition, Interval, Levels, Region, anything, is_possible
 from treealg.core.errors import BudgetError
 from treealg.core.nodes import Node, Split
 from treealg.core.recursion import Recursion, run
@@ -60,11 +60,7 @@ def opened(schema: Schema, root: Split, region: Region) -> Node:
 
 
 def _within(schema: Schema, condition: Condition, region: Region) -> Condition:
-    if within := region.get(condition.subject):
-        return within
-    if isinstance(condition, Interval):
-        return Interval(condition.subject, missing=1.0)
-    return Levels(condition.subject, frozenset(cast(Discrete, schema[condition.subject]).levels), 1)
+    return region.get(condition.subject) or anything(schema, condition.subject, 1.0)
 
 
 def _unsettled(

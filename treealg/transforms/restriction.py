@@ -10,6 +10,7 @@ from treealg.core.conditions import (
     Levels,
     Region,
     Subject,
+    anything,
     features_of,
     is_possible,
 )
@@ -92,15 +93,8 @@ def holding(feature: Feature, numbers: Sequence[float]) -> Condition:
 
 def complete(schema: Schema, roots: Iterable[Node]) -> dict[Subject, Condition]:
     """The region of the rows that can answer every test under these nodes."""
-    region: dict[Subject, Condition] = {}
-    for subject in dict.fromkeys(subject for root in roots for subject in _subjects(root)):
-        feature = schema[subject] if isinstance(subject, str) else None
-        region[subject] = (
-            Levels(feature.name, feature.levels)
-            if isinstance(feature, Discrete)
-            else Interval(subject)
-        )
-    return region
+    subjects = dict.fromkeys(subject for root in roots for subject in _subjects(root))
+    return {s: anything(schema, s) for s in subjects}
 
 
 def _subjects(root: Node) -> Iterator[Subject]:

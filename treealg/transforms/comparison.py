@@ -1,0 +1,169 @@
+"""Whether two trees are the same function, and a row on which they are not."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypedDict, Unpack, cast
+
+from attrs import evolve, frozen
+
+from treealg.core.arrays import Floats, Ints
+from treealg.core.conditions import Condition, Levels, Region, Subject, bounds
+from treealg.core.errors import BadValueError, require_number
+from treealg.core.lowering import checked
+from treealg.core.outputs import By
+from treealg.core.plain import Value, is_number
+from treealg.core.rules import describe_rule, rule_test
+from treealg.core.schema import Discrete, Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
+from treealg.transforms.alignment import all_features, class_clash, common_levels
+from treealg.transforms.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
+from treealg.transforms.restriction import complete
+from treealg.transforms.witnesses import is_out_of_bounds, witness
+
+ROUNDING = 1e-12
+"""Numbers that agree to this relative tolerance are equal, since sums round by their order."""
+
+
+class Settings(TypedDict, total=False):
+    """The settings of `equivalent`, which `counterexample` and `disagreement` share."""
+
+    by: By
+    tolerance: float
+    include_missing: bool
+    max_regions: int
+
+
+def is_close(a: Value, b: Value, tolerance: float = 0.0) -> bool:
+    """Whether two values are the same, with each of their numbers within a tolerance."""
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(is_close(x, y, tolerance) for x, y in zip(a, b))
+    if is_number(a) and is_number(b):
+        return math.isclose(a, b, rel_tol=ROUNDING, abs_tol=tolerance)
+    return bool(a == b)
+
+
+@frozen
+class Comparison:
+    """Two trees, and what counts as a difference between them."""
+
+    a: Tree
+    b: Tree
+    by: By = "label"
+    tolerance: float = 0.0
+    include_missing: bool = False
+    max_regions: int = MAX_REGIONS
+
+    def __attrs_post_init__(self) -> None:
+        require_number("tolerance", self.tolerance)
+        require_number("max_regions", self.max_regions, 1, whole=True)
+        one, other = (validate(tree).schema for tree in (self.a, self.b))
+        few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
+        if one.classes != other.classes and not (self.by == "label" and few and few <= many):
+            raise class_clash(one, other)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """A schema that reads the rows of both trees."""
+        first, second = sorted([self.a.schema, self.b.schema], key=lambda s: -len(s.classes or ()))
+        return evolve(first, features=all_features([first, second]))
+
+    @property
+    def has_complete_rows(self) -> bool:
+        """Whether the trees have some level in common for each feature that they share."""
+        one, other = self.a.schema, self.b.schema
+        shared = [(f, other[f.name]) for f in one.features if f.name in other.columns]
+        return all(
+            set(f.levels) & set(cast(Discrete, g).levels)
+            for f, g in shared
+            if isinstance(f, Discrete)
+        )
+
+    def shared_levels(self) -> dict[Subject, Condition]:
+        """That a feature's level is known to both trees, for the features where some are not."""
+        schemas = [self.a.schema, self.b.schema]
+        return {
+            f.name: Levels(f.name, common_levels(f.name, schemas))
+            for f in self.schema.features
+            if isinstance(f, Discrete)
+            and any(f.name in s.columns and s[f.name] != f for s in schemas)
+        }
+
+    def differences(
+        self, matrix: Floats | None = None, rows: Ints | None = None
+    ) -> Iterator[tuple[Cell, Value, Value]]:
+        """The cells where the trees differ, with what each answers there."""
+        limit: float = self.max_regions
+        trees, region = (self.a, self.b), {}
+        roots = [checked(tree).root if self.include_missing else root_of(tree) for tree in trees]
+        if not self.include_missing:
+            region = complete(self.schema, roots) | self.shared_levels()
+            limit = limit if any(map(rule_test, roots)) else math.inf
+        left, right = (outcomes(tree, self.by) for tree in trees)
+        is_alike = self.a.schema == self.b.schema
+        if is_alike and roots[0] == roots[1]:
+            return
+
+        def is_done(cell: Cell) -> bool:
+            """Both trees are at the very same nodes, as an edited tree and its source often are."""
+            one, other = ([(id(node), part) for node, part in m] for m in cell.mixtures)
+            return is_alike and one == other
+
+        start = Cell(region, [[(root, 1.0)] for root in roots], rows)
+        for cell in overlay(self.schema, start, limit, matrix, is_done):
+            one, other = left(cell.mixtures[0]), right(cell.mixtures[1])
+            if not self._agree(one, other) and not is_out_of_bounds(cell.region):
+                yield cell, one, other
+
+    def _agree(self, one: Value, other: Value) -> bool:
+        classes = self.schema.classes or ()
+        are_labels = self.by == "label" and one in classes and other in classes
+        return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
+
+
+def undecided(schema: Schema, region: Region) -> BadValueError:
+    """The error for a region that may or may not have a row in it."""
+    return BadValueError(
+        f"The trees differ where {describe_rule(bounds(schema, region), schema)}, but no such row "
+        "was found and none was ruled out. That can happen with linear tests, and with cuts finer "
+        "than a microsecond. Compare predict on your own rows instead."
+    )
+
+
+def counterexample(a: Tree, b: Tree, **settings: Unpack[Settings]) -> dict[str, Any] | None:
+    """A row on which two trees differ, or None if they are `equivalent` under these settings.
+
+    It has a value for every feature of both, and is complete if any counterexample is.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> ta.counterexample(ta.id3(data), ta.id3(data, max_depth=1))
+    {'Outlook': 'Sunny', 'Temperature': 'Hot', 'Humidity': 'Normal', 'Wind': 'Weak'}
+    """
+    comparison, doubt = Comparison(a, b, **settings), None
+    schema, stages = comparison.schema, [comparison]
+    if comparison.include_missing and comparison.has_complete_rows:
+        stages.insert(0, evolve(comparison, include_missing=False))
+    for stage in stages:
+        for cell, _, _ in stage.differences():
+            if (row := witness(schema, cell.region)) is not None:
+                return row
+            doubt = cell.region
+    if doubt is not None:
+        raise undecided(schema, doubt)
+    return None
+
+
+def equivalent(a: Tree, b: Tree, **settings: Unpack[Settings]) -> bool:
+    """Whether two trees predict the same for every row that is complete for both.
+
+    `by="value"` compares whole distributions, not labels. Numbers may differ by `tolerance`, and
+    by rounding. Exact, and polynomial in the trees' sizes. `include_missing=True` asks of every
+    row, and a row that only one tree refuses is a difference. That, or a rule list, may take
+    exponentially many steps, and is refused after `max_regions`.
+
+    >>> multiway, binary = ta.id3(ta.datasets.play_tennis()), ta.grow(ta.datasets.play_tennis())
+    >>> ta.equivalent(multiway, binary), ta.equivalent(multiway, binary, include_missing=True)
+    (True, False)
+    """
+    return counterexample(a, b, **settings) is None

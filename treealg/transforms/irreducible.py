@@ -1,0 +1,110 @@
+"""Rules without the conditions that cannot change their label."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+
+from treealg.core.arrays import Flags
+from treealg.core.conditions import Condition, Interval, Levels, Subject, anything
+from treealg.core.lowering import checked
+from treealg.core.outputs import answers
+from treealg.core.tree import Tree
+from treealg.transforms.rule_lists import Conditions, as_list, fixes_gaps, leaf_regions, one_sided
+
+Relation: TypeAlias = Callable[[Any], tuple[Flags, Flags]]
+"""For a condition, which leaves have no value that meets it, and which have only such values."""
+
+
+def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
+    """The tree as a rule list, less each condition that provably cannot change a rule's label.
+
+    Rules may overlap, but only where they agree, so each one holds by itself. They keep the label
+    of every complete row, and of every row if each split sends gaps to one fixed child. Otherwise
+    a row that its gaps keep from every rule gets the root's label. `data` is only counted, for
+    support and confidence. Takes time for the rules' conditions times the leaves.
+
+    >>> print(ta.irreducible_rules(ta.id3(ta.datasets.play_tennis())))
+    PlayTennis
+    IF Outlook = Overcast THEN Yes
+    ELSE IF Outlook = Sunny AND Humidity = High THEN No
+    ELSE IF Outlook = Rain AND Wind = Weak THEN Yes
+    ELSE IF Outlook = Sunny AND Humidity = Normal THEN Yes
+    ELSE IF Outlook = Rain AND Wind = Strong THEN No
+    ELSE Yes
+    """
+    tree = checked(tree)
+    answer = answers(tree.schema, "label")
+    leaves = sorted(
+        leaf_regions(tree), key=lambda at: -at[1].summary.weight if at[1].summary else 0
+    )
+    regions, labels = [region for region, _ in leaves], [answer(leaf.value) for _, leaf in leaves]
+    codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    if len(codes) == 1:
+        return as_list(tree.schema, [], labels[0], data)
+    coded, relate = np.array([codes[label] for label in labels]), _relations(tree, regions)
+    rules, is_covered = [], np.zeros(len(leaves), bool)
+    for leaf, conditions in enumerate(map(one_sided, regions)):
+        if not is_covered[leaf]:
+            apart, inside = map(np.array, zip(*map(relate, conditions)))
+            needed = _needed(apart[:, coded != coded[leaf]])
+            is_covered |= inside[needed].all(0)
+            rules.append((tuple(c for c, stays in zip(conditions, needed) if stays), labels[leaf]))
+    default = answer(tree.root.value)
+    return as_list(tree.schema, rules, default if default in codes else labels[0], data)
+
+
+def _needed(apart: Flags) -> Flags:
+    """Which conditions to keep, so that each rival leaf is still kept out by one of them.
+
+    `apart` is `(conditions, rivals)`. Those that keep out the fewest are the first to go.
+    """
+    needed, guards = np.ones(len(apart), bool), apart.sum(0)
+    for condition in apart.sum(1).argsort(kind="stable"):
+        if (guards[apart[condition]] > 1).all():
+            needed[condition] = False
+            guards -= apart[condition]
+    return needed
+
+
+def _relations(tree: Tree, regions: Sequence[Conditions]) -> Relation:
+    """Relate a condition to every leaf's region at once."""
+    schema, gaps = tree.schema, float(fixes_gaps(tree))
+    by_leaf = [{c.subject: c for c in region} for region in regions]
+
+    @cache
+    def on(subject: Subject) -> tuple[Flags, Relation]:
+        free = anything(schema, subject, gaps)
+        own = [conditions.get(subject, free) for conditions in by_leaf]
+        relation = _of_levels if isinstance(free, Levels) else _of_intervals
+        return np.array([bool(c.missing) for c in own]), relation(cast(Any, own))
+
+    def relate(condition: Condition) -> tuple[Flags, Flags]:
+        has_gaps, relation = on(condition.subject)
+        apart, inside = relation(condition)
+        return (apart & ~has_gaps, inside) if condition.missing else (apart, inside & ~has_gaps)
+
+    return relate
+
+
+def _of_intervals(own: Sequence[Interval]) -> Relation:
+    least, high = np.array([c.least for c in own]), np.array([c.high for c in own])
+    is_empty = np.array([not c.has_values for c in own])
+
+    def relation(c: Interval) -> tuple[Flags, Flags]:
+        apart = (high < c.least) | (least > c.high) | (not c.has_values)
+        return apart | is_empty, (least >= c.least) & (high <= c.high) & ~apart | is_empty
+
+    return relation
+
+
+def _of_levels(own: Sequence[Levels]) -> Relation:
+    distinct = {levels: n for n, levels in enumerate(dict.fromkeys(c.levels for c in own))}
+    which = np.array([distinct[c.levels] for c in own])
+
+    def relation(c: Levels) -> tuple[Flags, Flags]:
+        apart = np.fromiter(map(c.levels.isdisjoint, distinct), bool)
+        return apart[which], np.fromiter(map(c.levels.issuperset, distinct), bool)[which]
+
+    return relation
