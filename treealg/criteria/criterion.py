@@ -42,17 +42,21 @@ class Criterion:
         if not isinstance(candidates, Candidates):
             candidates = Candidates(candidates)
         *_, branches, classes = candidates.branches.shape
-        if self.two_branches and branches != 2:
-            raise BadValueError(
-                f"The criterion {self!r} scores two branches only, and this split has {branches}. "
-                "Split nominal features with splitter=subsets(), or choose another criterion."
-            )
+        self.require_branches(branches)
         if self.two_classes and classes != 2:
             raise BadValueError(
                 f"The criterion {self!r} is for two classes only, and there are {classes}. "
                 "Choose another criterion, or merge classes."
             )
         return self.score(candidates)
+
+    def require_branches(self, branches: int) -> None:
+        """Refuse a split that has more branches than the criterion can score."""
+        if self.two_branches and branches != 2:
+            raise BadValueError(
+                f"The criterion {self!r} scores two branches only, and this split has {branches}. "
+                "Split nominal features with splitter=subsets(), or choose another criterion."
+            )
 
     def __repr__(self) -> str:
         return self.name or name_of(self.score)
@@ -79,6 +83,9 @@ class RowCriterion:
     name: str = field(default="", kw_only=True, eq=False)
 
     convex = False
+
+    def require_branches(self, branches: int) -> None:
+        """A loss adds up over any number of branches."""
 
     def __repr__(self) -> str:
         return self.name or name_of(self.losses)

@@ -10,8 +10,10 @@ from treealg.core.errors import BadTypeError, named, require_type
 from treealg.core.parts import Part, name_of, unwrapped
 from treealg.core.schema import Task
 from treealg.criteria.criterion import Criterion, RowCriterion
+from treealg.criteria.deviance import poisson
 from treealg.criteria.gains import gain, gain_ratio, information_gain, squared_error
 from treealg.criteria.impurities import gini, is_concave
+from treealg.criteria.quantiles import absolute_error
 from treealg.criteria.statistics import USUAL, Statistics
 from treealg.data.dataset import Dataset, settle
 
@@ -26,6 +28,8 @@ BY_NAME: dict[str, AnyCriterion] = {
     "log_loss": information_gain,
     "gain_ratio": gain_ratio,
     "squared_error": squared_error,
+    "absolute_error": absolute_error,
+    "poisson": poisson,
 }
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from attrs import frozen
 
 from treealg.core.arrays import Floats, Ints
-from treealg.core.lowering import checked
-from treealg.core.nodes import Node, Split
+from treealg.core.nodes import Node, Split, walk
 from treealg.core.paths import Path, with_paths
+from treealg.core.rules import rule_test
 from treealg.core.tree import Tree
 from treealg.data.conforming import matrix_for
+from treealg.inference.firing import inputs, walkable
 from treealg.inference.frontier import Frontier
 
 T = TypeVar("T")
@@ -109,7 +110,8 @@ def flow(tree: Tree, table: Any) -> dict[Path, Flow]:
     >>> clear.rows[-3:], clear.fractions[-3:].round(3)
     (array([ 7,  9, 14]), array([0.467, 0.467, 1.   ]))
     """
-    tree = checked(tree)
-    matrix = matrix_for(tree.schema, table)
-    flows = per_node(tree, matrix, np.arange(len(matrix)), flows_of)
+    ordinary, matrix = walkable(tree), inputs(tree, matrix_for(tree.schema, table))
+    flows = per_node(ordinary, matrix, np.arange(len(matrix)), flows_of)
+    if rule_test(tree.root):  # Its nodes are the root and then only the leaves.
+        flows = flows[:1] + [f for node, f in zip(walk(ordinary.root), flows) if not node.children]
     return {path: rows for (path, _), rows in zip(with_paths(tree.root), flows)}

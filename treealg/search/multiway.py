@@ -27,6 +27,9 @@ def multiway() -> Splitter:
 
 
 def _offer(search: Search, segments: Segments) -> Sequence[Offers]:
+    features = search.data.schema.features
+    widest = max(len(feature.levels) for feature in features if isinstance(feature, Nominal))
+    search.criterion.require_branches(max(widest, 2))
     offers = []
     for tables in tables_of(search, segments):
         is_valid = (tables.sums[-1] >= search.enough_rows).sum(-1) >= 2

@@ -140,7 +140,8 @@ class Splitter:
     """Which tests are candidates. `propose` makes one out of a plain function.
 
     `offer(search, segments)` gets the features whose kind is in `kinds`, which no later splitter
-    then sees. One that `adds` columns gets them too, but leaves them to the others as well.
+    then sees. One that `adds` gets them too, but leaves them to the others as well: its offers,
+    one for each node, make a column of their own.
 
     >>> ta.multiway().kinds
     (<class 'treealg.core.schema.Nominal'>,)

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealg import kernels
 from treealg.core.arrays import Flags, Ints
@@ -41,12 +41,19 @@ class Splitters:
         """What each splitter offers at each node."""
         drawn = None if self.max_features is None else _draw(search, self.max_features)
         offers: list[Offers] = []
+        spare = len(search.data.schema.names)
         for splitter, columns in self.shares:
             segments = every_pair(columns, np.arange(search.frontier.n_nodes))
             segments = segments if drawn is None else segments.take(drawn[segments])
-            if len(segments.nodes):
-                offers += splitter.offer(search, segments)
+            made = splitter.offer(search, segments) if len(segments.nodes) else []
+            offers += [_in_column(offer, spare) for offer in made] if splitter.adds else made
+            spare += splitter.adds
         return [offer for offer in offers if len(offer.scores)]
+
+
+def _in_column(offers: Offers, column: int) -> Offers:
+    nodes = offers.segments.nodes
+    return evolve(offers, segments=Segments(np.full_like(nodes, column), nodes))
 
 
 def every_pair(columns: Ints, nodes: Ints) -> Segments:

@@ -106,7 +106,7 @@ def _scores(tables: Tables, masks: Flags | None) -> tuple[Floats, Floats]:
     criterion, count = tables.search.criterion, tables.n_levels
     if isinstance(criterion, RowCriterion):
         chosen = _masks(count, np.arange(count - 1)) if masks is None else masks
-        scores = tables.score_by_rows(chosen.astype(np.int8))
+        scores = tables.score_by_rows(chosen.astype(np.int64))
         return scores, scores
     size = 2 * len(tables.sums) * (count if masks is None else len(masks))
     if len(pieces := slices(len(tables.codes), BLOCK // size)) > 1:
