@@ -51,6 +51,8 @@ from treealg.data.dataset import Dataset
 from treealg.data.grouping import Groups, merge_levels
 from treealg.data.reading import dataset
 from treealg.export.dot import to_dot
+from treealg.export.json import from_json, to_json
+from treealg.export.sql.expression import to_sql
 from treealg.export.svg import to_svg
 from treealg.growth.grow import grow
 from treealg.growth.limits import Prospect
@@ -74,6 +76,16 @@ from treealg.search.search import Splitter
 from treealg.search.selectors import c45_selector, highest, random_ties
 from treealg.search.subsets import subsets
 from treealg.search.thresholds import thresholds
+from treealg.transforms.arithmetic import add, average, scale, subtract, vote
+from treealg.transforms.c45_rules import c45_rules
+from treealg.transforms.combination import combine
+from treealg.transforms.comparison import counterexample, equivalent
+from treealg.transforms.disagreement import disagreement
+from treealg.transforms.editing import graft, map_leaves, substitute, subtree
+from treealg.transforms.expanding import expand_missing
+from treealg.transforms.explanation import Explanation, explain
+from treealg.transforms.importance import importance
+from treealg.transforms.irreducible import irreducible_rules
 from treealg.transforms.pessimistic import prune_pessimistic
 from treealg.transforms.pruning import (
     collapse,
@@ -84,8 +96,11 @@ from treealg.transforms.pruning import (
 )
 from treealg.transforms.pruning_path import PruningPath, pruning_path
 from treealg.transforms.pruning_table import pruning_table
+from treealg.transforms.refitting import refit
 from treealg.transforms.rerouting import route_missing
+from treealg.transforms.restriction import restrict
 from treealg.transforms.rules import from_rules, rule_table, rules
+from treealg.transforms.simplification import simplify
 from treealg.transforms.smoothing import smooth
 from treealg.transforms.snapping import snap_thresholds
 from treealg.transforms.truncation import truncate
@@ -193,6 +208,9 @@ __all__ = [
     "Flow",
     "node_table",
     "split_table",
+    "importance",
+    "explain",
+    "Explanation",
     # prune
     "prune",
     "pre_prune",
@@ -210,16 +228,38 @@ __all__ = [
     "snap_thresholds",
     # missing
     "route_missing",
+    "expand_missing",
     # algebra
     "fold",
     "unfold",
     "rules",
     "from_rules",
     "rule_table",
+    "map_leaves",
+    "substitute",
+    "subtree",
+    "graft",
+    "restrict",
+    "refit",
+    "simplify",
+    "combine",
+    "add",
+    "subtract",
+    "scale",
+    "average",
+    "vote",
+    "equivalent",
+    "counterexample",
+    "disagreement",
+    "irreducible_rules",
+    "c45_rules",
     # exchange
     "to_text",
     "to_svg",
     "to_dot",
+    "to_sql",
+    "to_json",
+    "from_json",
     # verify
     "validate",
     "TreeAlgError",
