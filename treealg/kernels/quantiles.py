@@ -21,12 +21,12 @@ def _reach(ledger: Array, size: int, stride: int, goal: float) -> tuple[int, flo
     """The first rank at which the weight reaches a goal, and the weight and total before it."""
     rank, weight, total = 0, 0.0, 0.0
     while stride:
-        at = np.uint64(rank + stride)
-        if rank + stride < size:
-            short = weight + ledger[at, 0] < goal
-            rank += stride * short
-            weight += ledger[at, 0] * short
-            total += ledger[at, 1] * short
+        at = min(rank + stride, size)
+        more, larger = weight + ledger[np.uint64(at), 0], total + ledger[np.uint64(at), 1]
+        is_short = (more < goal) & (at < size)
+        rank = at if is_short else rank
+        weight = more if is_short else weight
+        total = larger if is_short else total
         stride >>= 1
     return rank, weight, total
 

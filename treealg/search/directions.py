@@ -33,18 +33,18 @@ def discriminant(node: NodeData) -> Floats:
     """Fisher's direction for each class against the rest; for a number, the least-squares one.
 
     They are the same thing, since Fisher's is that of least squares on the class's indicator.
-    Takes time for the rows times the square of the features.
+    Takes time for the rows times the features times the fewer of the two.
 
     >>> ta.oblique(ta.discriminant) == ta.oblique()
     True
     """
     shares = node.weights / node.weights.sum()
     responses = _responses(node, shares)
-    responses -= shares @ responses
-    weighted = node.x.T * shares
-    covariances = weighted @ responses
-    covariances[np.abs(covariances) <= TIE * (shares @ np.abs(responses))] = 0
-    directions: Floats = np.linalg.lstsq(weighted @ node.x, covariances, rcond=1e-8)[0].T
+    roots = np.sqrt(shares)[:, None]
+    x, y = node.x * roots, (responses - shares @ responses) * roots
+    # Where no feature covaries with a response, its direction would be rounding error.
+    covaries = np.abs(x.T @ y).max(0) > TIE * np.linalg.norm(y, axis=0)
+    directions: Floats = np.linalg.lstsq(x, y * covaries, rcond=1e-5)[0].T
     return directions
 
 
