@@ -1,0 +1,86 @@
+"""The examples do what they claim, on public names alone."""
+
+import ast
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import treealg as ta
+
+FOLDER = Path(__file__).parents[1] / "docs" / "examples"
+
+
+def run(name):
+    return SimpleNamespace(**runpy.run_path(str(FOLDER / f"{name}.py")))
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.py")), ids=lambda path: path.stem)
+def test_only_public_names_are_used(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("treealg"):
+            assert node.module in ("treealg", "treealg.laws")
+        if isinstance(node, ast.Attribute):
+            assert node.attr == "__name__" or not node.attr.startswith("_")
+            assert getattr(node.value, "id", "") != "ta" or node.attr in ta.__all__
+
+
+def test_the_causal_tree_finds_the_effects():
+    example = run("causal_tree")
+    assert min(min(node.summary.sums[::2]) for node in ta.walk(example.grown.root)) >= 25
+    assert example.tree.n_leaves == 2 < example.grown.n_leaves
+    assert example.tree.root.test == ta.Threshold("age", 50.5)
+    assert [leaf.value for leaf in example.tree.root.children] == approx([0, 2], abs=0.2)
+    assert example.tree.root.value != example.pruned.root.value
+
+
+def test_the_survival_tree_agrees_with_scipy():
+    example = run("survival_tree")
+    late = example.stage == "III"
+    sides = [
+        stats.CensoredData.right_censored(example.months[side], ~example.died[side])
+        for side in (~late, late)
+    ]
+    best = max(row["score"] for row in ta.split_table(example.data, criterion=example.criterion))
+    assert best == approx(stats.logrank(*sides).statistic ** 2)
+    assert example.tree.root.children[1].value == approx(stats.ecdf(sides[1]).sf.evaluate(12))
+    assert example.tree.n_leaves == 3
+
+
+def test_the_fair_tree_closes_the_gap():
+    example = run("fair_tree")
+    assert abs(example.gaps["fair"]) < 0.05 < 0.3 < example.gaps["plain"]
+    assert ta.score(example.fair, example.test) > 0.7
+
+
+def test_boosting_starts_with_xgboosts_tree_and_sums_to_one():
+    xgboost, example = pytest.importorskip("xgboost"), run("gradient_boosting")
+    settings = {"objective": "binary:logistic", "base_score": 0.5, "max_depth": 3, "nthread": 1}
+    table = xgboost.DMatrix(example.x, example.y)
+    theirs = xgboost.train({**settings, "tree_method": "exact"}, table, 1)
+    first = example.trees[0]
+    assert first.n_leaves == theirs.get_dump()[0].count("leaf") > 4
+    margins = theirs.predict(table, output_margin=True)
+    assert ta.predict(first, example.x) == approx(margins, abs=1e-6)
+    cuts = [node.test.threshold for node in ta.walk(first.root) if node.children]
+    assert sorted(cuts) == approx(np.sort(theirs.trees_to_dataframe()["Split"].dropna()), abs=1e-6)
+    assert ta.predict(example.model, example.x) == approx(example.log_odds)
+
+
+def test_the_forest_beats_one_tree():
+    example = run("random_forest")
+    assert example.together > example.alone + 0.04
+
+
+def test_the_splitter_finds_the_round_numbers():
+    tests = {node.test for node in ta.walk(run("own_splitter").tree.root) if node.children}
+    assert tests == {ta.Threshold("age", 30), ta.Threshold("income", 40_000)}
+
+
+def test_the_selector_is_fooled_less():
+    usual, corrected = run("own_selector").fooled.values()
+    assert corrected < usual / 4
