@@ -49,8 +49,9 @@ class _Judge:
 
 def can_raise(tree: Tree, data: Dataset) -> bool:
     """Whether every split can take every row, as a raised one may have to."""
-    splits = (node for node in walk(tree.root) if isinstance(node, Split))
-    return all(split.routing.shares for split in splits) or not np.isnan(data.matrix).any()
+    refusing = (n for n in walk(tree.root) if isinstance(n, Split) and not n.routing.shares)
+    columns = {tree.schema.columns[name] for split in refusing for name in split.test.features}
+    return not np.isnan(data.matrix[:, list(columns)]).any()
 
 
 def prune_and_raise(tree: Tree, data: Dataset, confidence: float) -> Tree:
