@@ -78,6 +78,7 @@ def _offer(
         counts[node] = len(proposed)
     if not tests:
         return []
+    search.criterion.require_branches(max(test.n_branches for test in tests))
     nodes, spare = np.arange(len(counts)).repeat(counts), len(schema.features)
     firsts = np.array([schema.columns[test.features[0]] for test in tests])
     # The criterion is told of a feature only where the test reads no other.
