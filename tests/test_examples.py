@@ -84,3 +84,15 @@ def test_the_splitter_finds_the_round_numbers():
 def test_the_selector_is_fooled_less():
     usual, corrected = run("own_selector").fooled.values()
     assert corrected < usual / 4
+
+
+def test_the_pruner_finds_the_true_size():
+    example = run("own_pruner")
+    assert example.pruned.n_leaves == 3 < example.grown.n_leaves
+
+
+def test_the_routing_learns_where_gaps_belong():
+    example = run("own_routing")
+    assert (
+        ta.score(example.fractional, example.data) < ta.score(example.rerouted, example.data) == 1
+    )
