@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -13,6 +13,7 @@ from treealg.core.outline import Possible, describe_branches, describe_data
 from treealg.core.outputs import output_of, prediction_of, show_value
 from treealg.core.paths import Address, locate
 from treealg.core.plain import is_number, show_text
+from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
@@ -20,6 +21,9 @@ from treealg.export.colours import NEUTRAL, RAMP, class_colour, ramp_colour
 
 MAX_DEPTH, MAX_LEAVES = 5, 24
 """How much of a tree a drawing shows unless it is told otherwise: about a screenful."""
+
+WRAP, RULE_WRAP = 18, 52
+"""Rules have the whole width of the page, because their picture is only one split deep."""
 
 LONGEST_DATA = 40
 """A longer list of class counts is left to the bar."""
@@ -34,12 +38,12 @@ Span: TypeAlias = tuple[float, float]
 class Caption:
     """One node in a picture.
 
-    `parent` is a position among the captions, or None for the root. `words` are on the branch
+    `parent` is a position among the captions, or -1 for the root. `words` are on the branch
     that leads here. `answer` is a leaf's prediction, and `more` says what was cut off below.
     `flow` is the node's share of all the rows.
     """
 
-    parent: int | None
+    parent: int
     words: str
     data: str
     bar: Bar
@@ -49,19 +53,28 @@ class Caption:
     flow: float
     is_highlighted: bool
 
+    @property
+    def is_root(self) -> bool:
+        """Whether the words name the target, and not a branch."""
+        return self.parent < 0
+
 
 @frozen
 class Captions:
-    """The nodes that are shown, parents first, with the key to their colours and any note."""
+    """The nodes that are shown, parents first, with the key to their colours and any note.
+
+    `wrap` is how many ems a line of a node's words may be long.
+    """
 
     nodes: Sequence[Caption]
     legend: Sequence[tuple[str, str]]
     note: str
+    wrap: float
 
 
 class _Shown(NamedTuple):
     node: Node
-    parent: int | None
+    parent: int
     depth: int
     words: str
     possible: Possible
@@ -99,7 +112,8 @@ def captions(
         )
         for spot, count in zip(shown, hidden)
     ]
-    return Captions(nodes, _legend(schema, nodes, span), _note(shown, sum(hidden)))
+    wrap = RULE_WRAP if rule_test(tree.root) else WRAP
+    return Captions(nodes, _legend(schema, nodes, span), _note(shown, sum(hidden)), wrap)
 
 
 def _rows(node: Node) -> float:
@@ -112,7 +126,7 @@ def _choose(
     """Open the splits on the path, and then those with the most rows, for as long as they fit."""
     target = tree.schema.target
     title = ", ".join(map(show_text, [target] if isinstance(target, str) else target))
-    shown, leaves = [_Shown(tree.root, None, 0, title, {}, True)], 1
+    shown, leaves = [_Shown(tree.root, -1, 0, title, {}, True)], 1
     waiting = [(0.0, 0)]
     while waiting:
         position = heapq.heappop(waiting)[1]
@@ -122,6 +136,8 @@ def _choose(
         if not isinstance(node, Split) or (step is None and not fits):
             continue
         branches = list(describe_branches(tree.schema, node, possible, digits))
+        if isinstance(rule_test(node), RuleList):
+            branches = list(_in_turn(branches))
         kept = _largest(node.children, step, max_leaves)
         leaves += len(kept) - 1
         for branch in kept:
@@ -129,6 +145,13 @@ def _choose(
             heapq.heappush(waiting, (-math.inf if leads_on else -_rows(child), len(shown)))
             shown.append(_Shown(child, position, depth + 1, *branches[branch], leads_on))
     return shown
+
+
+def _in_turn(rules: Sequence[tuple[str, Possible]]) -> Iterator[tuple[str, Possible]]:
+    """A list's rules are numbered, because each takes only what the earlier ones leave."""
+    for number, (words, possible) in enumerate(rules, 1):
+        opening = f"{'ELSE ' * (number > 1)}IF {words}" if number < len(rules) else "ELSE"
+        yield f"{number}. {opening}", possible
 
 
 def _largest(children: Sequence[Node], step: int | None, most: float) -> list[int]:
@@ -141,7 +164,7 @@ def _hidden_leaves(shown: Sequence[_Shown]) -> list[int]:
     """For each node, the leaves under those of its children that are not shown."""
     left_out = [list(spot.node.children) for spot in shown]
     for spot in shown[1:]:
-        siblings = left_out[spot.parent or 0]
+        siblings = left_out[spot.parent]
         siblings.pop(next(i for i, sibling in enumerate(siblings) if sibling is spot.node))
     return [sum(not n.children for child in rest for n in walk(child)) for rest in left_out]
 

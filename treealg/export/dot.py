@@ -5,9 +5,9 @@ from html import escape
 
 from treealg.core.paths import Address
 from treealg.core.tree import Tree
-from treealg.export.captions import Caption, Captions, captions
+from treealg.export.captions import WRAP, Caption, Captions, captions
 from treealg.export.colours import FAINT, INK, LINE, PAPER, TRACK, blend, ink_on
-from treealg.export.layout import SMALL, WRAP
+from treealg.export.layout import SMALL
 from treealg.export.lettering import wrapped
 
 BAR_WIDTH, THICKEST = 110, 9
@@ -38,8 +38,8 @@ def to_dot(
     said = captions(tree, highlight, max_depth, max_leaves, digits)
     lines = [_OPENING, f"  label=<{_footer(said)}>"]
     for position, caption in enumerate(said.nodes):
-        lines.append(f"  {position} [label=<{_table(caption)}>]")
-        if caption.parent is not None:
+        lines.append(f"  {position} [label=<{_table(caption, said.wrap)}>]")
+        if not caption.is_root:
             colour = blend(caption.colour, PAPER, 0 if caption.is_highlighted else 0.55)
             width = max(THICKEST * caption.flow, 3 if caption.is_highlighted else 1.2)
             style = f'color="{colour}", penwidth={width:.1f}'
@@ -57,9 +57,9 @@ def _font(text: str, colour: str, size: float = SMALL) -> str:
     return f'<font color="{colour}" point-size="{size:g}">{text}</font>'
 
 
-def _cells(caption: Caption) -> Iterator[str]:
-    words = _text(caption.words) + '<br align="left"/>'
-    yield f'<td align="left">{f"<b>{words}</b>" if caption.parent is None else words}</td>'
+def _cells(caption: Caption, wrap: float) -> Iterator[str]:
+    words = _text(caption.words, wrap) + '<br align="left"/>'
+    yield f'<td align="left">{f"<b>{words}</b>" if caption.is_root else words}</td>'
     if caption.data:
         yield f'<td align="left">{_font(_text(caption.data, 2 * WRAP), FAINT)}</td>'
     if caption.bar:
@@ -77,9 +77,9 @@ def _cells(caption: Caption) -> Iterator[str]:
         yield f'<td bgcolor="{TRACK}" cellpadding="3">{_font(caption.more, FAINT)}</td>'
 
 
-def _table(caption: Caption) -> str:
+def _table(caption: Caption, wrap: float) -> str:
     border, colour = (2, INK) if caption.is_highlighted else (1, LINE)
-    rows = "".join(f"<tr>{cell}</tr>" for cell in _cells(caption))
+    rows = "".join(f"<tr>{cell}</tr>" for cell in _cells(caption, wrap))
     style = f'style="rounded" border="{border}" color="{colour}" cellborder="0" cellspacing="4"'
     return f'<table {style} cellpadding="1">{rows}</table>'
 

@@ -8,7 +8,8 @@ from itertools import accumulate
 
 from attrs import evolve, frozen
 
-from treealg.export.captions import Caption, Captions
+from treealg.core.walks import children_of, depths_of
+from treealg.export.captions import WRAP, Caption, Captions
 from treealg.export.colours import FAINT, INK, LINE, PAPER, TRACK, blend, ink_on
 from treealg.export.lettering import width_of, wrapped
 from treealg.export.shapes import Band, Box, Drawing, Label, Shape
@@ -16,8 +17,7 @@ from treealg.export.shapes import Band, Box, Drawing, Label, Shape
 TEXT, SMALL = 12.5, 10.5
 """The sizes of a branch's words, and of everything else."""
 
-WRAP, MOST_LINES = 18, 4
-"""How many ems a card's lines may be long, and how many of them it may have."""
+MOST_LINES = 4
 
 MARGIN, PADDING, LEADING, BAR = 16, 10, 16, 5
 COLUMN_GAP, ROW_GAP, NARROWEST, THICKEST = 44, 10, 96, 22
@@ -40,11 +40,8 @@ class _Card:
 
 def drawing(captions: Captions) -> Drawing:
     """The shapes of a picture, in time linear in its size."""
-    children: list[list[int]] = [[] for _ in captions.nodes]
-    for position, caption in enumerate(captions.nodes):
-        if caption.parent is not None:
-            children[caption.parent].append(position)
-    cards = _in_rows(_in_columns(list(map(_card, captions.nodes))), children)
+    children = children_of([node.parent for node in captions.nodes])
+    cards = _in_rows(_in_columns([_card(node, captions.wrap) for node in captions.nodes]), children)
     is_dimmed = any(card.caption.is_highlighted for card in cards)
     shapes: list[Shape] = []
     for card, below in zip(cards, children):
@@ -61,20 +58,19 @@ def drawing(captions: Captions) -> Drawing:
     return Drawing(width, height, [Box(0, 0, width, height, PAPER, 8), *shapes, *footer])
 
 
-def _card(caption: Caption) -> _Card:
-    lines = wrapped(caption.words, WRAP, MOST_LINES)
-    size = TEXT * (BOLD if caption.parent is None else 1)
+def _card(caption: Caption, wrap: float) -> _Card:
+    lines = wrapped(caption.words, wrap, MOST_LINES)
+    size = TEXT * (BOLD if caption.is_root else 1)
     widest = max(NARROWEST, size * max(map(width_of, lines)), SMALL * width_of(caption.data))
     height = 14 + LEADING * len(lines) + 14 * bool(caption.data) + (BAR + 5) * bool(caption.bar)
     return _Card(caption, lines, widest + 2 * PADDING, height)
 
 
 def _in_columns(cards: Sequence[_Card]) -> list[_Card]:
-    depths: list[int] = []
+    depths = depths_of([card.caption.parent for card in cards])
     widths: dict[int, float] = {}
-    for card in cards:
-        depths.append(0 if card.caption.parent is None else depths[card.caption.parent] + 1)
-        widths[depths[-1]] = max(card.width, widths.get(depths[-1], 0))
+    for card, depth in zip(cards, depths):
+        widths[depth] = max(card.width, widths.get(depth, 0))
     lefts = list(accumulate((width + COLUMN_GAP for width in widths.values()), initial=MARGIN))
     return [evolve(card, x=lefts[d], width=widths[d]) for card, d in zip(cards, depths)]
 
@@ -118,7 +114,7 @@ def _face(card: _Card) -> Iterator[Shape]:
     y = card.y + 3.5
     for line in card.lines:
         y += LEADING
-        yield Label(left, y, line, TEXT, INK, is_bold=caption.parent is None)
+        yield Label(left, y, line, TEXT, INK, is_bold=caption.is_root)
     if caption.data:
         y += 14
         yield Label(left, y, caption.data, SMALL, FAINT)

@@ -41,6 +41,7 @@ def wrapped(text: str, width: float, most_lines: int | None = None) -> list[str]
         lines[-1] += piece
         room -= width_of(piece)
     if most_lines is not None and len(lines) > most_lines:
-        *first, broken = lines[: max(most_lines - 1, 1)]
-        lines = [*first, f"{broken.rstrip()} …", lines[-1]][:most_lines]
+        kept = (most_lines + 1) // 2
+        broken = wrapped(lines[kept - 1], width - width_of(" …"))[0]
+        lines[kept - 1 : len(lines) - most_lines // 2] = [f"{broken} …"]
     return [line.rstrip() for line in lines]

@@ -1,0 +1,253 @@
+import itertools
+import math
+import sqlite3
+from datetime import date, datetime, time, timedelta
+
+import duckdb
+import numpy as np
+import pyarrow
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+import treealg as ta
+from tests.export import specimens
+from tests.export.specimens import stump
+from treealg import strategies
+from treealg.export.sql.syntax import double, identifier
+
+X = ta.Continuous("x")
+DUCK = duckdb.connect(config={"threads": 1})
+
+
+def in_sqlite(expressions, table):
+    database = sqlite3.connect(":memory:")
+    database.execute(f"CREATE TABLE t ({', '.join(map(identifier, table))})")
+    cells = [
+        [c.isoformat() if isinstance(c, date | time) else c for c in v] for v in table.values()
+    ]
+    database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(table))})", zip(*cells))
+    rows = database.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+    database.close()
+    return list(map(list, zip(*rows)))
+
+
+def in_duckdb(expressions, table):
+    DUCK.execute("DROP TABLE IF EXISTS t")
+    DUCK.from_arrow(pyarrow.table(table)).create("t")
+    return list(map(list, zip(*DUCK.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall())))
+
+
+@pytest.fixture(params=[in_sqlite, in_duckdb], scope="module")
+def run(request):
+    return request.param
+
+
+def columns(rows):
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def assert_agrees(run, tree, table, proba=True):
+    classes = tree.schema.classes[:3] if tree.schema.classes and proba else ()
+    labels, *shares = run([ta.to_sql(tree, c) for c in (None, *classes)], table)
+    expected = ta.predict(tree, table).tolist()
+    assert labels == (expected if tree.schema.classes else pytest.approx(expected, abs=1e-12))
+    if shares:
+        np.testing.assert_allclose(shares, ta.predict_proba(tree, table).T[:3], atol=1e-12)
+
+
+@given(st.data())
+def test_random_trees_in_duckdb(data):
+    tree = data.draw(strategies.trees(linear=True))
+    if tree.schema.classes and data.draw(st.booleans()):
+        size = len(tree.schema.classes)
+        costs = st.lists(st.integers(0, 3), min_size=size, max_size=size)
+        loss = data.draw(st.lists(costs, min_size=size, max_size=size))
+        tree = ta.Tree(evolve(tree.schema, loss=loss), tree.root)
+    rows = data.draw(strategies.rows(tree.schema))
+    known = data.draw(strategies.rows(tree.schema, gaps=False, max_size=1))  # Types the columns.
+    assert_agrees(in_duckdb, tree, columns(rows + known))
+
+
+def test_a_gap_mixes_the_leaves(run):
+    tree = ta.grow(ta.dataset({"x": [0] * 6 + [1] * 4}, list("aaaabbbbbb")))
+    found = run([ta.to_sql(tree, c) for c in ("a", "b", None)], {"x": [None, math.nan, 1.0]})
+    assert found == [pytest.approx([0.4, 0.4, 0]), pytest.approx([0.6, 0.6, 1]), ["b"] * 3]
+
+
+@pytest.mark.parametrize("routing", ["fractional", "majority", "surrogate", "branch"])
+def test_gaps_unseen_levels_and_stray_spaces(run, routing):
+    cells = [["red", "blue", "grey", None], [1.0, 2.0, 3.0, None], [1, 2, 3], [False, True]]
+    names, random = ["c", "x", "n", "b"], np.random.default_rng(0)
+    table = {
+        name: [some[i] for i in random.integers(len(some), size=60)]
+        for name, some in zip(names, cells)
+    }
+    data = ta.dataset(table, random.choice(list("pqr"), 60), nominal=["n"])
+    tree = ta.grow(data, routing=routing, max_leaf_nodes=14)
+    others = [["green", " red ", ""], [math.inf], [7, None], [None]]
+    rows = itertools.product(*map(list.__add__, cells, others))
+    assert_agrees(run, tree, dict(zip(names, map(list, zip(*rows)))))
+
+
+@pytest.mark.parametrize("classes", ["ab", "abc"])
+@pytest.mark.parametrize(("lead", "label"), [(0, "a"), (1e-10, "a"), (1e-8, "b")])
+@pytest.mark.parametrize("has_loss", [False, True])
+def test_the_earlier_class_wins_a_tie(run, classes, lead, label, has_loss):
+    certain, shares = np.eye(len(classes)), [0.5 - lead, 0.5 + lead]
+    loss = 1 - certain if has_loss else None
+    tree = stump(X, ta.Threshold("x", 0), certain[:2], shares, classes=list(classes), loss=loss)
+    assert ta.predict(tree, {"x": None})[0] == label
+    assert run([ta.to_sql(tree)], {"x": [None, 0.0, 1.0]}) == [[label, "a", "b"]]
+
+
+def test_a_row_on_the_threshold_goes_left(run):
+    tree = ta.grow(ta.dataset({"x": [0.1, 0.2]}, ["a", "b"]))
+    cut = tree.root.test.threshold
+    assert run([ta.to_sql(tree)], {"x": [cut, math.nextafter(cut, 1)]}) == [["a", "b"]]
+
+
+def test_every_float_is_read_exactly(run):
+    random = np.random.default_rng(0)
+    bits = random.integers(0, 2**63 - 2**52, 1500).view(float)
+    usual = random.normal(size=4000) * 10.0 ** random.integers(-9, 9, 4000)
+    edges = [0.0, 5e-324, 2.2250738585072014e-308, 1.7976931348623157e308, 1e23, -math.inf]
+    numbers = [*bits.tolist(), *usual.tolist(), *usual.round(6).tolist(), *edges]
+    for first in range(0, len(numbers), 1000):
+        some = numbers[first : first + 1000]
+        assert [found for (found,) in run(list(map(double, some)), {"x": [0]})] == some
+
+
+def test_extreme_thresholds_and_large_integers(run):
+    tree = ta.grow(ta.dataset({"x": [-math.inf, 0, 1e308, 1.7e308, math.inf]}, list("abcde")))
+    assert_agrees(run, tree, {"x": [-math.inf, -1e308, 1e308, 1.7e308, math.inf, None]})
+    assert_agrees(run, stump(X, ta.Threshold("x", 2**53)), {"x": [2**53 + 1, 2**53 + 2]})
+
+
+def test_an_oblique_sum_is_rounded_and_lost_as_in_predict(run):
+    schema = ta.Schema(map(ta.Continuous, "xyz"))
+    test = ta.Linear({"x": 1, "y": 1, "z": 1}, 0.6)
+    tree = ta.Tree(schema, ta.Split(test, map(ta.Leaf, "lrg"), ta.Routing([0, 0, 1])))
+    table = {"x": [0.1, 0.3, math.inf, 0], "y": [0.2, 0.2, -math.inf, None], "z": [0.3, 0.1, 0, 0]}
+    assert run([ta.to_sql(tree)], table) == [ta.predict(tree, table).tolist()] == [list("rlgg")]
+
+
+@pytest.mark.parametrize(
+    "moments",
+    [
+        [date(2020, 1, day) for day in (1, 3, 2, 4)],
+        [datetime(999, 1, 1, hour) for hour in (0, 2, 1, 3)],
+        [datetime(2020, 1, 1) + timedelta(microseconds=n) for n in (0, 500_000, 250_000, 250_001)],
+        [time(1), time(3), time(2), time(2, 0, 0, 1)],
+    ],
+)
+def test_dates_and_times(run, moments):
+    tree = ta.grow(ta.dataset({"x": moments[:2]}, ["a", "b"]))
+    assert run([ta.to_sql(tree)], {"x": [*moments, None]}) == [list("ababa")]
+
+
+@pytest.mark.parametrize(("unit", "moment"), [("datetime", date(2020, 1, 1)), ("time", time(1))])
+@pytest.mark.parametrize("threshold", [-math.inf, -1, 86_400e6, 1e30])
+def test_thresholds_beyond_the_clock(run, unit, moment, threshold):
+    tree = stump(ta.Continuous("x", unit), ta.Threshold("x", threshold))
+    assert_agrees(run, tree, {"x": [moment]})
+
+
+@pytest.mark.parametrize("cells", [["1", "?", "-999", "", "5.5"], [1.0, -999.0, 5.5]])
+@pytest.mark.parametrize("nominal", [[], ["x"]])
+def test_markers_are_gaps(run, cells, nominal):
+    data = ta.dataset({"x": [1, 1, 5.5]}, list("aab"), na_values=["?", -999], nominal=nominal)
+    assert_agrees(run, ta.grow(data), {"x": cells})
+
+
+def test_what_predict_refuses_is_null(run):
+    table, test = {"x": [0.0, 1.0, None]}, ta.Threshold("x", 0)
+    for tree in stump(X, test), stump(X, test, routing=[0.5, 0.5]):
+        with pytest.raises(ta.TreeAlgError):
+            ta.predict(tree, table)
+        assert run([ta.to_sql(tree)], table) == [["a", "b", None]]
+
+
+@pytest.mark.parametrize("values", [(False, True), (3, 7), (0.1, math.inf), ("it's", None)])
+def test_answers_keep_their_type(run, values):
+    tree = stump(X, ta.Threshold("x", 0), values)
+    assert run([ta.to_sql(tree)], {"x": [0, 1]}) == [list(values)]
+
+
+def test_a_class_that_is_false_or_absent(run):
+    tree = stump(X, ta.Threshold("x", 0), [(1, 0), (1, 0)], [0.5, 0.5], classes=[False, True])
+    assert run([ta.to_sql(tree, False), ta.to_sql(tree, True)], {"x": [0]}) == [[1], [0]]
+
+
+def test_a_rule_list(run):
+    cells = [-math.inf, 0.0, 1.0, 2.0, 3.0, None]
+    rows = itertools.product(cells, cells, ["r", "g", "b", "new", None])
+    table = dict(zip("xwc", map(list, zip(*rows))))
+    assert set(ta.predict(specimens.rule_list(), table)) == set(range(6))
+    assert_agrees(run, specimens.rule_list(), table)
+
+
+def test_awkward_names_stay_text(run):
+    rows = [*specimens.awkward_rows(), dict.fromkeys(specimens.AWKWARD)]
+    assert_agrees(run, specimens.awkward(), columns(rows))
+
+
+def test_features_are_not_hidden_by_the_names_of_sums(run):
+    feature, test = ta.Continuous("M0"), ta.Threshold("M0", 0)
+    tree = stump(feature, test, np.eye(3)[1:], [0.4, 0.6], classes=list("abc"))
+    assert_agrees(run, tree, {"M0": [0, 1, None]})
+
+
+@pytest.mark.parametrize("routing", ["fractional", "majority"])
+def test_depth_3000(run, routing):
+    tree = specimens.deep(routing)
+    assert len(ta.to_sql(tree)) < 400 * tree.n_leaves
+    assert_agrees(run, tree, {"x": [0, 1, 1500, 1501, 2998, 2999, None]}, proba=False)
+
+
+def test_c45_on_adult(run, reference):
+    table = reference.frame("adult").iloc[::16]
+    assert table.isna().any(axis=None)
+    table = table.astype(object).where(table.notna(), None).to_dict("list")
+    assert_agrees(run, ta.c45(reference.dataset("adult")), table, proba=False)
+
+
+def levelled(*levels):
+    return stump(ta.Nominal("x", levels), ta.Partition("x", levels))
+
+
+def named(*names, unit=None):
+    test = ta.Linear(dict.fromkeys(names, 1), 0)
+    schema = ta.Schema([ta.Continuous(name, unit) for name in names])
+    return ta.Tree(schema, ta.Split(test, map(ta.Leaf, "ab")))
+
+
+@pytest.mark.parametrize(
+    ("tree", "settings", "message"),
+    [
+        (stump(ta.Continuous("x", "utc"), ta.Threshold("x", 0)), {}, "'x', which holds dates with"),
+        (stump(ta.Continuous("x", "duration"), ta.Threshold("x", 0)), {}, "holds durations"),
+        (named("x", unit="datetime"), {}, "adds up the dates or times in 'x'"),
+        (named(*map(str, range(401))), {}, "401 terms"),
+        (named("age", "Age"), {}, "cannot tell 'age', 'Age' apart"),
+        (named("True"), {}, "column 'True'"),
+        (named(""), {}, "empty name"),
+        (levelled("a", "b\0"), {}, "has a NUL"),
+        (levelled("a", 1), {}, "mix text and numbers"),
+        (levelled("a", "a "), {}, "differ only in the white space"),
+        (stump(X, ta.Threshold("x", 0), [(1, 2), (3, 4)]), {}, "predicts several"),
+        (stump(X, ta.Threshold("x", 0), ["a", 1]), {}, "has one type"),
+        (stump(X, ta.Threshold("x", 0), [1, 2]), {"proba": 1}, "Leave out proba="),
+        (stump(X, ta.Threshold("x", 0), classes=["a", "b"]), {"proba": "A"}, "Did you mean 'a'"),
+        (stump(X, ta.Threshold("x", 0)), {"max_size": 20}, "longer than max_size=20"),
+    ],
+)
+def test_refusals(tree, settings, message):
+    with pytest.raises(ta.TreeAlgError, match=message):
+        ta.to_sql(tree, **settings)
+
+
+def test_the_longest_oblique_test_runs(run):
+    tree = named(*map(str, range(400)))
+    assert_agrees(run, tree, {name: [-1, 1] for name in tree.schema.names})

@@ -1,0 +1,11 @@
+"""Pictures for papers, drawn with matplotlib. Each function takes `ax=`, and returns its Axes."""
+
+from treealg.core.extras import require_extra
+
+require_extra("plot", "matplotlib")
+
+from treealg.plot.curves import error_by_size, impurities, scores
+from treealg.plot.diagram import tree
+from treealg.plot.plane import regions
+
+__all__ = ["tree", "regions", "error_by_size", "impurities", "scores"]
