@@ -31,6 +31,7 @@ KINDS = {
     "text": (["q", None, "p"], ta.Nominal("x", ["p", "q"]), [1, NAN, 0]),
     "blanks": (["", " \t", "p"], ta.Nominal("x", ["p"]), [NAN, NAN, 0]),
     "padding": ([" p", "q", "p"], ta.Nominal("x", ["p", "q"]), [0, 1, 0]),
+    "accents": (["e\u0301", "\xe9", None], ta.Nominal("x", ["\xe9"]), [0, 0, NAN]),
     "bytes": ([b"q", None, b"p"], ta.Nominal("x", ["p", "q"]), [1, NAN, 0]),
     "truths": ([True, False, True], ta.Nominal("x", [False, True]), [1, 0, 1]),
     "truths with gaps": ([True, None, False], ta.Nominal("x", [False, True]), [1, NAN, 0]),
@@ -208,6 +209,7 @@ def test_other_values_too_fine_for_floats(values):
         (["1.5", "?", "2"], r"'x'.*'\?'.*na_values=\['\?'\].*nominal=\['x'\]"),
         (["1", "n/a", "#DIV/0!"], "'x'.*'n/a'.*na_values"),
         (["1,5", "2,25", "3"], "'x'.*'1,5'.*decimal"),
+        (["０．５", "1.25"], "'x' holds numbers"),
         (["$1,200", "$35", "$7"], "'x'.*thousands"),
         ([*map(str, range(21)), "oops"], "'x'.*'oops'.*na_values"),
         ([*map(str, range(21))], "'x' holds numbers.*to_numeric"),
@@ -226,6 +228,7 @@ def test_numbers_read_as_text_are_refused(form, cells, message):
     [
         ["2", "3", "5more"],
         ["yes", "no", "?"],
+        ["05.01.2024", "15.02.2024"],
         [*map(str, range(20)), "other"],
         [*map(str, range(21)), *(f"v{i}" for i in range(21))],
     ],

@@ -1,5 +1,6 @@
 """From arrays and from Python's own values to columns."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -92,7 +93,7 @@ def from_codes(
     order: Literal["listed", "ranked"] | None = None,
 ) -> Column:
     """Read positions in a list of distinct values, with -1 for a gap."""
-    if all(type(value) is str and value and value == value.strip() for value in distinct):
+    if all(type(value) is str and value and value == essence(value) for value in distinct):
         return Column(name, codes, distinct, order=order)
     cells = [_cell(name, value, as_text=order is not None) for value in distinct]
     column = Column(name, codes, distinct, order=order).renamed(_one_spelling(cells))
@@ -130,11 +131,16 @@ def unreadable(name: str, value: object) -> BadValueError:
     )
 
 
+def essence(text: str) -> str:
+    """Text without what no reader sees: white space around it, and how accents are encoded."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def _one_spelling(cells: Sequence[Any]) -> list[Any]:
-    """Texts that differ only in the white space around them, all as the shortest of them."""
+    """Texts that have one essence, all as the shortest of them."""
     texts = sorted((cell for cell in cells if isinstance(cell, str)), key=lambda t: (len(t), t))
-    spelling = {text.strip(): text for text in reversed(texts)}
-    return [spelling[cell.strip()] if isinstance(cell, str) else cell for cell in cells]
+    spelling = {essence(text): text for text in reversed(texts)}
+    return [spelling[essence(cell)] if isinstance(cell, str) else cell for cell in cells]
 
 
 def _from_moments(column: Column) -> Column:

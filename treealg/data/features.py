@@ -9,7 +9,7 @@ from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, BudgetError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
-from treealg.data.cells import PLAIN_NUMBERS
+from treealg.data.cells import PLAIN_NUMBERS, essence
 from treealg.data.columns import EXACT_INTEGERS, KINDS, Column, level_order
 from treealg.data.strays import (
     cleaned,
@@ -79,7 +79,7 @@ def declare_feature(
 
 
 def _positions(values: Sequence[Any], codes: Mapping[Level, int]) -> list[int]:
-    """Each value's code, or -1. White space around text, and a number's type, do not matter."""
+    """Each value's code, or -1. Only a text's essence and a number's value matter."""
     positions = [codes.get(value, -1) for value in values]
     if -1 not in positions:
         return positions
@@ -88,7 +88,7 @@ def _positions(values: Sequence[Any], codes: Mapping[Level, int]) -> list[int]:
 
 
 def _loosely(value: Any) -> Level:
-    return value.strip() if isinstance(value, str) else as_level(value)
+    return essence(value) if isinstance(value, str) else as_level(value)
 
 
 def positions_in(column: Column, levels: Sequence[Level]) -> Ints:

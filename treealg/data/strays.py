@@ -2,6 +2,8 @@
 
 import functools
 import re
+import unicodedata
+from itertools import filterfalse
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,6 +48,12 @@ def reads_as_number(level: Any) -> bool:
 def reads_as_date(level: Any) -> bool:
     """Whether a level is written as a date, a time or a duration."""
     return _reads_as(_DATE, level)
+
+
+def _is_dressed_number(level: Any) -> bool:
+    """Whether a level is a number with separators, a currency or full-width digits."""
+    text = unicodedata.normalize("NFKC", str(level))
+    return _reads_as(_DRESSED_NUMBER, text) and not reads_as_date(text)
 
 
 @functools.lru_cache(256)
@@ -104,8 +112,8 @@ def require_real_text(column: Column, declaration: str) -> None:
             f"Convert it, as with pandas.to_datetime, or pass {declaration} if these are levels."
         )
     strays = [level for level in levels if not reads_as_number(level)]
-    dressed = [level for level in strays if _reads_as(_DRESSED_NUMBER, level)]
-    words = [level for level in strays if not _reads_as(_DRESSED_NUMBER, level)]
+    dressed = list(filter(_is_dressed_number, strays))
+    words = list(filterfalse(_is_dressed_number, strays))
     count = len(levels) - len(words)
     only_markers = strays and all(_reads_as(_MARKER, word) for word in words)
     if count > max(MANY, len(words)) or (count and only_markers):
