@@ -213,15 +213,14 @@ class Oracle:
 
 
 def keep_best_splits(root, max_leaves):
-    """Open the split that gains most and fits, again and again, and close the rest."""
+    """Open the split that gains most and fits, leftmost on a tie, again and again."""
     waiting, leaves = [root] if root.children else [], 1
     while waiting:
-        node = waiting.pop(
-            first_best(range(len(waiting)), key=lambda i: waiting[i].score * waiting[i].weight)
-        )
+        at = first_best(range(len(waiting)), key=lambda i: waiting[i].score * waiting[i].weight)
+        node = waiting.pop(at)
         if leaves + len(node.children) - 1 <= max_leaves:
             leaves += len(node.children) - 1
-            waiting += [child for child in node.children if child.children]
+            waiting[at:at] = [child for child in node.children if child.children]
         else:
             node.feature, node.test, node.shares, node.children = None, None, [], []
     return root

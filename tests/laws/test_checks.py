@@ -7,7 +7,7 @@ from toolz import compose
 
 import treealg as ta
 from tests.laws.broken_criteria import BROKEN, by_run, gini_gain
-from treealg.laws import check_criterion, check_impurity
+from treealg.laws import check_criterion, check_impurity, check_pruner, check_routing
 
 root_gini = compose(np.sqrt, ta.gini)
 
@@ -157,3 +157,22 @@ def test_the_wrong_kind_of_function_is_refused():
         check_impurity(ta.information_gain)
     with pytest.raises(AssertionError, match=r"gain\(<lambda>\)"):
         check_criterion(lambda p: 1 - (p**2).sum(-1))
+
+
+def test_pruners_and_routings(effort):
+    def one_level_less(tree, data):
+        return ta.truncate(tree, max_depth=max(tree.depth - 1, 0))
+
+    def at_least_two(junctions):
+        return junctions.weights + 2
+
+    few = effort["examples"] // 5
+    with pytest.raises(AssertionError, match="one_level_less breaks the law pruning_is_idempotent"):
+        check_pruner(one_level_less)
+    assert check_pruner(one_level_less, skip=["pruning_is_idempotent"], examples=few)
+    with pytest.raises(AssertionError, match="at_least_two breaks the law routing_ignores_the_sc"):
+        check_routing(at_least_two)
+    assert "growth_and_rerouting_agree" in check_routing("learned", examples=few)
+    for check in (check_pruner, check_routing):
+        with pytest.raises(ta.TreeAlgError, match="not 3"):
+            check(3)

@@ -1,7 +1,6 @@
 """Running the laws on a function of one's own."""
 
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,8 @@ from treealg.data.dataset import Dataset
 from treealg.laws.criteria import CRITERION_LAWS, criterion_prefers_separation
 from treealg.laws.impurities import IMPURITY_LAWS, USUAL_CLASSES, count_tables
 from treealg.laws.law import Cases, Law
+from treealg.laws.pruning import PRUNER_LAWS
+from treealg.laws.routing import ROUTING_LAWS
 from treealg.laws.row_criteria import ROW_CRITERION_LAWS
 from treealg.laws.trials import class_tables, number_tables, samples_of
 from treealg.search.routings import RoutingLike, as_routing
@@ -137,15 +138,22 @@ def check_criterion(
 def check_pruner(
     pruner: Callable[..., Any], *, skip: Iterable[str] = (), examples: int = 50
 ) -> tuple[str, ...]:
-    """Run the laws of pruning on `pruner(tree, data)`, as `check_impurity` does its own."""
+    """Run the laws of pruning on `pruner(tree, data)`, as `check_impurity` does its own.
+
+    >>> "pruning_is_idempotent" in check_pruner(lambda tree, data: ta.truncate(tree, max_depth=2))
+    True
+    """
     if not callable(pruner):
         raise BadTypeError(f"check_pruner takes a function of a tree and data, not {pruner!r}.")
-    return _run(import_module("treealg.laws.pruning").PRUNER_LAWS, pruner, skip, examples)
+    return _run(PRUNER_LAWS, pruner, skip, examples)
 
 
 def check_routing(
     routing: RoutingLike, *, skip: Iterable[str] = (), examples: int = 50
 ) -> tuple[str, ...]:
-    """Run the laws of routing on a function of `Junctions`, as `check_impurity` does its own."""
-    laws = import_module("treealg.laws.routing").ROUTING_LAWS
-    return _run(laws, as_routing(routing), skip, examples)
+    """Run the laws of routing on a function of `Junctions`, as `check_impurity` does its own.
+
+    >>> "growth_and_rerouting_agree" in check_routing(lambda junctions: junctions.weights > 0)
+    True
+    """
+    return _run(ROUTING_LAWS, as_routing(routing), skip, examples)

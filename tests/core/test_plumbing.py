@@ -1,0 +1,169 @@
+"""The small parts that the rest of the core stands on: arrays, threads, errors and text."""
+
+import math
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import treealg as ta
+from treealg.core import arrays, bulk, errors, plain, threads
+from treealg.core.extras import require_extra
+
+
+def test_ties_are_relative_whatever_the_sign():
+    assert arrays.lowest_tie(np.array([2.0, -2, 0])).tolist() == [2 - 2e-9, -2 * (1 + 1e-9), 0]
+    scores = [[1, 1 + 5e-10, 0], [1, 1 + 2e-9, 0], [-1 - 5e-10, -1, -3], [-np.inf, 0, 0]]
+    assert arrays.first_best(np.array(scores)).tolist() == [0, 1, 0, 1]
+    assert arrays.first_best(np.array([[[0, 1], [5, 4]]])).tolist() == [[1, 0]]
+
+
+def test_runs():
+    starts = arrays.starts_of(np.array([2, 0, 3]))
+    assert (starts.tolist(), starts.dtype) == ([0, 2, 2, 5], np.int64)
+    assert arrays.ranges(np.array([7, 1, 3]), np.array([2, 0, 3])).tolist() == [7, 8, 3, 4, 5]
+
+
+def test_a_read_only_view_leaves_the_array_writeable():
+    array = np.zeros(2)
+    assert (arrays.read_only(array).flags.writeable, array.flags.writeable) == (False, True)
+
+
+def test_many_builds_what_the_class_would():
+    assert bulk.many(ta.Leaf, 2, [1, 2], [None, None]) == [ta.Leaf(1), ta.Leaf(2)]
+    with pytest.raises(ValueError, match="shorter"):
+        bulk.many(ta.Leaf, 1, [1])
+    assert bulk.plain_rows(np.array([1.0, 2])) == [1, 2]
+    assert bulk.plain_rows(np.array([[1.0, 2], [3, 4]])) == [(1, 2), (3, 4)]
+
+
+@pytest.mark.parametrize(
+    ("count", "most", "ends"),
+    [(0, 5, [0]), (5, 5, [5]), (6, 5, [3, 6]), (7, 3, [2, 4, 7]), (2, 0, [1, 2])],
+)
+def test_slices_are_even(count, most, ends):
+    assert threads.slices(count, most) == list(map(slice, [0, *ends], ends))
+
+
+def test_the_thread_count_comes_from_the_nearest_setting(monkeypatch):
+    monkeypatch.delenv("TREEALG_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "4,2")
+    for cores, count in [(3, 3), (20, 8), (0, 1)]:
+        monkeypatch.setattr(os, "sched_getaffinity", {0: range(cores)}.get, raising=False)
+        assert threads.thread_count() == count
+    monkeypatch.delattr(os, "sched_getaffinity")
+    monkeypatch.setattr(os, "cpu_count", lambda: 7)
+    assert threads.thread_count() == 7
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(threads.thread_count).result() == 1
+    for name, setting, count in [("OMP_NUM_THREADS", "5", 5), ("TREEALG_THREADS", "0", 1)]:
+        monkeypatch.setenv(name, setting)
+        assert threads.thread_count() == count
+    with ta.threads(6):
+        assert threads.thread_count() == 6
+    assert threads.thread_count() == 1
+    with pytest.raises(ta.TreeAlgError, match="`count` must be a whole number of at least 1"):
+        ta.threads(0).__enter__()
+
+
+@pytest.mark.parametrize(
+    ("count", "jobs", "is_shared"), [(2, 2, True), (2, 1, False), (1, 3, False)]
+)
+def test_jobs_are_shared_only_if_there_are_several(count, jobs, is_shared):
+    def report(job):
+        return job, threading.current_thread().name.startswith("treealg"), threads.thread_count()
+
+    with ta.threads(count):
+        reports = threads.in_parallel(report, range(jobs))
+    assert reports == [(job, is_shared, 1 if is_shared else count) for job in range(jobs)]
+
+
+def test_phrases():
+    assert errors.listed("abcde") == "'a', 'b', 'c', 'd', 'e'"
+    assert errors.listed(range(1005)) == "0, 1, 2, 3, 4 and 1,000 more"
+    assert [errors.counted(n, "row") for n in (0, 1, 2000)] == ["0 rows", "1 row", "2,000 rows"]
+
+
+@pytest.mark.parametrize(
+    ("name", "known", "ending"),
+    [
+        ("  AGE  ", ["ago", "Age  "], "Did you mean 'Age  '?"),
+        ("z", range(11), "The choices are 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 and 1 more."),
+        ("z", [], "The choices are none."),
+    ],
+)
+def test_an_unknown_name_gets_the_nearest_or_the_choices(name, known, ending):
+    assert str(errors.unknown("column", name, known)) == f"There is no column {name!r}. {ending}"
+
+
+def test_named():
+    assert errors.named("size", "big", {"big": 9}) == 9
+    with pytest.raises(errors.BadValueError, match=r"no size \['big'\]. Did you mean 'big'"):
+        errors.named("size", ["big"], {"big": 9})
+
+
+@pytest.mark.parametrize(
+    ("value", "bounds", "kind", "wanted"),
+    [
+        (-0.5, {}, ValueError, "number of at least 0"),
+        (math.nan, {}, ValueError, "number of at least 0"),
+        (True, {}, ValueError, "number of at least 0"),
+        ("1", {}, TypeError, "number of at least 0"),
+        (1.0, {"whole": True}, ValueError, "whole number of at least 0"),
+        (3, {"least": 1, "most": 2.5}, ValueError, "number from 1 to 2.5"),
+    ],
+)
+def test_a_number_out_of_bounds(value, bounds, kind, wanted):
+    with pytest.raises(kind) as raised:
+        errors.require_number("k", value, **bounds)
+    assert str(raised.value) == f"`k` must be a {wanted}, not {value!r}."
+
+
+def test_bounds_are_inclusive():
+    for value in (0, 0.5, np.int8(1)):
+        assert errors.require_number("k", value, most=1) is None
+
+
+def test_a_wrong_type():
+    with pytest.raises(errors.BadTypeError, match=r"^`k` must be a str, not int\. Quote it\.$"):
+        errors.require_type("k", 1, str, "Quote it.")
+
+
+def test_a_missing_extra_names_its_install_command():
+    with pytest.raises(ImportError, match=r'needs no_such\. .*pip install "\.\[plot\]"') as raised:
+        require_extra("plot", "no_such")
+    assert raised.value.name == "no_such" and isinstance(raised.value, ta.TreeAlgError)
+
+
+def test_plain_values():
+    assert repr(plain.plain([np.int8(1), np.eye(1), ("a", None)])) == "(1, ((1.0,),), ('a', None))"
+    assert plain.plain({1}) == {1}
+    assert (plain.plain_tuple("ab"), plain.plain_tuple(iter("ab"))) == (("ab",), ("a", "b"))
+    assert list(map(plain.is_number, [1, 0.5, True, "1"])) == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("X ray", "X ray"),
+        (1.5, "1.5"),
+        ("", '""'),
+        (" a", '" a"'),
+        ("色,", '"色,"'),
+        ("{", '"{"'),
+        ('"', r'"\""'),
+        ("a\nb", r'"a\nb"'),
+        ("a\u202eb", r'"a\u202eb"'),
+    ],
+)
+def test_text_is_quoted_where_it_could_be_misread(value, text):
+    assert plain.show_text(value) == text
+
+
+def test_numbers_as_text():
+    assert list(map(plain.show_number, [10, -0.0, 0.1 + 0.2])) == ["10", "0", "0.30000000000000004"]
+    assert plain.show_number(1234.5, 2) == "1200"
+    counts = [1234.567, 1.004, 0.126, 0.0987, 0.000123]
+    assert list(map(plain.show_count, counts)) == ["1234.57", "1", "0.13", "0.099", "0.00012"]
