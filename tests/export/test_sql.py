@@ -202,7 +202,7 @@ def test_features_are_not_hidden_by_the_names_of_sums(run):
 @pytest.mark.parametrize("routing", ["fractional", "majority"])
 def test_depth_3000(run, routing):
     tree = specimens.deep(routing)
-    assert len(ta.to_sql(tree)) < 400 * tree.n_leaves
+    assert len(ta.to_sql(tree)) < 500 * tree.n_leaves
     assert_agrees(run, tree, {"x": [0, 1, 1500, 1501, 2998, 2999, None]}, proba=False)
 
 
@@ -251,3 +251,39 @@ def test_refusals(tree, settings, message):
 def test_the_longest_oblique_test_runs(run):
     tree = named(*map(str, range(400)))
     assert_agrees(run, tree, {name: [-1, 1] for name in tree.schema.names})
+
+
+def test_the_deepest_brackets_fit_sqlite_s_parser():
+    """A subquery of long sums of long products, over surrogates with markers and many levels."""
+    levels, names = list(range(300)), [f"x{i}" for i in range(10)]
+    features = [ta.Continuous(name, na_values=["?", *range(-9, 0)]) for name in names]
+    schema = ta.Schema([*features, ta.Nominal("n", levels, na_values=["?"])], classes=list("abc"))
+    stand_ins = [
+        ta.Surrogate(ta.Partition("n", [levels[:40], levels[40:]]), [0, None]),
+        ta.Surrogate(ta.Linear({"x0": 1, "x1": 1e-300}, 0), [0, 1]),
+    ]
+    node = ta.Leaf([0.2, 0.3, 0.5])
+    for depth in range(80):
+        routing = ta.Routing([0.1, 0.9], stand_ins if depth == 79 else ())
+        node = ta.Split(
+            ta.Threshold(names[depth % 10], -depth), [ta.Leaf([1, 0, 0]), node], routing
+        )
+    assert_agrees(in_sqlite, ta.Tree(schema, node), {n: [None, 1] for n in schema.names})
+
+
+def test_the_size_limit_is_inclusive():
+    tree = ta.id3(ta.datasets.play_tennis())
+    sql = ta.to_sql(tree)
+    assert ta.to_sql(tree, max_size=len(sql)) == sql
+    with pytest.raises(ta.TreeAlgError, match="route_missing"):
+        ta.to_sql(tree, max_size=len(sql) - 1)
+
+
+@pytest.mark.parametrize("declared", ["", "TEXT", "REAL"])
+def test_an_imported_csv_s_blank_is_a_gap_in_sqlite(declared):
+    tree = stump(X, ta.Threshold("x", 9.5), "lrg", [0, 0, 1])
+    database = sqlite3.connect(":memory:")
+    database.execute(f"CREATE TABLE t (x {declared})")
+    database.execute("INSERT INTO t VALUES ('9'), ('10'), ('')")
+    assert database.execute(f"SELECT {ta.to_sql(tree)} FROM t").fetchall() == [*zip("lrg")]
+    database.close()

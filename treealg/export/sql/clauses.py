@@ -1,8 +1,9 @@
 """One condition of a rule, in SQL."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple, TypeAlias, cast
 
 from treealg.core.conditions import Condition, Interval, Levels
 from treealg.core.plain import Level
@@ -19,13 +20,22 @@ class Clause(NamedTuple):
     factor: str | None = None
 
 
-def clause(schema: Schema, condition: Condition | Branch) -> Clause:
-    """A condition, with the share that it gives to a row that cannot answer."""
-    if isinstance(condition, Branch):
-        return _branch(schema, condition)
-    if isinstance(condition, Interval):
-        return _interval(schema, condition)
-    return _levels(schema, condition)
+Writer: TypeAlias = Callable[[Condition | Branch], Clause]
+
+
+def clause_writer(schema: Schema) -> Writer:
+    """The function that writes a condition, with the share it gives a row that cannot answer."""
+    spelt = cache(lambda name: columns.levels(cast(Discrete, schema[name])))
+
+    @lru_cache(maxsize=4096)  # Neighbouring rules begin alike.
+    def write(condition: Condition | Branch) -> Clause:
+        if isinstance(condition, Branch):
+            return _branch(write, condition)
+        if isinstance(condition, Interval):
+            return _interval(schema, condition)
+        return _levels(schema, condition, *spelt(condition.subject))
+
+    return write
 
 
 def _factor(share: float, is_gap: str) -> str | None:
@@ -48,9 +58,7 @@ def _interval(schema: Schema, interval: Interval) -> Clause:
     return Clause(test if interval.has_values else is_gap, _factor(interval.missing, is_gap))
 
 
-def _levels(schema: Schema, levels: Levels) -> Clause:
-    subject, spellings = columns.levels(cast(Discrete, schema[levels.subject]))
-
+def _levels(schema: Schema, levels: Levels, subject: str, spellings: columns.Spellings) -> Clause:
     def among(chosen: Iterable[Level]) -> str:
         return is_one_of(subject, [text for level in chosen for text in spellings.get(level, ())])
 
@@ -62,12 +70,12 @@ def _levels(schema: Schema, levels: Levels) -> Clause:
     return Clause(f"({outside}) IS NOT TRUE", _factor(levels.missing, f"({inside}) IS NOT TRUE"))
 
 
-def _branch(schema: Schema, branch: Branch) -> Clause:
+def _branch(write: Writer, branch: Branch) -> Clause:
     """With surrogates, the first test that can place the row gives the number of its child."""
     askers = [(branch.test, range(branch.test.n_branches))]
     askers += [(s.test, s.branches) for s in branch.routing.surrogates]  # type: ignore[misc]
     chosen = case(
-        (clause(schema, side.with_missing(0)).test, str(child))
+        (write(side.with_missing(0)).test, str(child))
         for test, children in askers
         for side, child in zip(test.narrow({}), children)
         if child is not None

@@ -48,13 +48,13 @@ def _text(feature: Feature) -> str:
 
 
 def _markers(feature: Feature) -> list[str]:
-    return sorted({str(marker).strip() for marker in feature.na_values})
+    return sorted({"", *(str(marker).strip() for marker in feature.na_values)})
 
 
 def _unless_marked(feature: Feature, value: str, is_number: bool) -> str:
     if not feature.na_values:
         return value
-    texts = ["", *_markers(feature)]
+    texts = _markers(feature)
     marked = [is_one_of(_text(feature), list(map(literal, texts)))]
     numbers = [double(float(text)) for text in texts if is_number and reads_as_number(text)]
     marked += [is_one_of(value, numbers)] if numbers else []
@@ -62,18 +62,22 @@ def _unless_marked(feature: Feature, value: str, is_number: bool) -> str:
 
 
 def _number(feature: Feature) -> str:
-    return _unless_marked(feature, f"CAST({identifier(feature.name)} AS DOUBLE)", True)
+    column = identifier(feature.name)
+    number = f"CAST({column} AS DOUBLE)"
+    if feature.na_values:
+        return _without_nan(_unless_marked(feature, number, True))
+    # Above infinity DuckDB ranks NaN, and SQLite blank text, which its CAST would take for 0.
+    return f"CASE WHEN {column} <= CAST(9e999 AS DOUBLE) THEN {number} END"
 
 
 def _without_nan(number: str) -> str:
-    """DuckDB ranks NaN above every number, and SQLite has none."""
     return f"NULLIF({number}, 'NaN')"
 
 
 def measure(feature: Continuous) -> str:
     """A feature as what `bound` can be compared with, or NULL. Moments compare as ISO text."""
     if feature.unit is None:
-        return _without_nan(_number(feature))
+        return _number(feature)
     if feature.unit in ("utc", "duration"):
         what = "durations" if feature.unit == "duration" else "dates with a time zone"
         raise BadValueError(

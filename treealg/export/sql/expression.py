@@ -1,6 +1,6 @@
 """`to_sql`: an arm for each leaf, or if gaps divide rows, a sum with a product for each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,14 +52,12 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     output = output_of(schema, values)
     answer, spend = _answerer(schema, output, values, plain(proba)), _budget(max_size)
     if output in ("label", "other") or not any(split.routing.is_fractional for split in splits):
-        return _first_match(tree, answer, spend)
-    found = list(_within(routes(tree, in_order=False), _budget(max_size)))
-    if output == "distribution" and proba is None:
-        mixture = _label(schema, found, spend)
-    else:
-        mixture = _sum(found, answer, spend)
-    refusals = [(spend(route.reached), "NULL") for route in found if route.leaf is None]
-    return case(refusals, mixture, _LINE)
+        return _budget(max_size)(_first_match(tree, answer, spend))
+    found = _within(routes(tree, in_order=False), _budget(max_size))
+    is_label = output == "distribution" and proba is None
+    mixture = _label(schema, found, spend) if is_label else _sum(found, answer, spend)
+    refusals = [(route.reached, "NULL") for route in found if route.leaf is None]
+    return _budget(max_size)(case(refusals, mixture, _LINE))
 
 
 def _answerer(
@@ -108,9 +106,9 @@ def _budget(max_size: int) -> Spend:
     return spend
 
 
-def _within(found: Iterable[Route], spend: Spend) -> Iterator[Route]:
+def _within(found: Iterable[Route], spend: Spend) -> list[Route]:
     """The routes, stopping as soon as their conditions alone are too long."""
-    return (route for route in found if spend(route.reached))
+    return [route for route in found if spend(route.reached)]
 
 
 def _first_match(tree: Tree, answer: Callable[[Value], Any], spend: Spend) -> str:

@@ -1,7 +1,6 @@
 """A tree as a flat list of the ways down it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
@@ -12,7 +11,7 @@ from treealg.core.recursion import fold
 from treealg.core.routing import Routing
 from treealg.core.rules import Branch, Merged, RuleList, extended, rule_test
 from treealg.core.tree import Tree
-from treealg.export.sql.clauses import clause
+from treealg.export.sql.clauses import clause_writer
 from treealg.export.sql.syntax import case, chain, double
 
 _Way: TypeAlias = tuple[Iterable[Condition | Branch], Node | None]
@@ -30,7 +29,7 @@ class Route(NamedTuple):
 
     def weighted(self, amount: float) -> str:
         """The amount, times the part of a row that goes this way."""
-        return case([(self.reached, chain(" * ", [double(amount), *self.factors]))], "0")
+        return case([(self.reached, chain(" * ", [double(amount), *self.factors]))], "0e0")
 
 
 def routes(tree: Tree, *, in_order: bool) -> Iterator[Route]:
@@ -38,7 +37,7 @@ def routes(tree: Tree, *, in_order: bool) -> Iterator[Route]:
 
     `in_order` is for a reader that takes the first route reached, and so refuses a divided row.
     """
-    rules, written = rule_test(tree.root), lru_cache(4096)(partial(clause, tree.schema))
+    rules, written = rule_test(tree.root), clause_writer(tree.schema)
     is_list = isinstance(rules, RuleList)
     ways = zip(rules.rules, tree.root.children) if rules and is_list else _ways(tree, in_order)
     for rule, leaf in ways:

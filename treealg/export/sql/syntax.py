@@ -11,7 +11,7 @@ from toolz import partition_all
 from treealg.core.errors import BadValueError
 from treealg.core.plain import Level
 
-LONGEST_CHAIN = 32
+LONGEST_CHAIN = 8
 """`a + b + c` parses to a tree as deep as it is long, and databases stop at a depth of 1,000."""
 
 LONGEST_LIST = 4
@@ -58,7 +58,7 @@ def literal(value: Level | None) -> str:
 
 
 def chain(operator: str, operands: Sequence[str]) -> str:
-    """Operands joined by an associative operator, in brackets by the few dozen."""
+    """Operands joined by an associative operator, a few to each pair of brackets."""
     while len(operands) > LONGEST_CHAIN:
         operands = [f"({operator.join(some)})" for some in partition_all(LONGEST_CHAIN, operands)]
     return operator.join(operands)
