@@ -1,8 +1,18 @@
 """A first-match rule list as ordinary splits."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import cast
 
-from treealg.core.conditions import Condition, Interval, Levels, Region, anything, is_possible
+from treealg.core.conditions import (
+    Condition,
+    Interval,
+    Levels,
+    Region,
+    Subject,
+    anything,
+    is_possible,
+)
 from treealg.core.errors import BudgetError
 from treealg.core.nodes import Node, Split
 from treealg.core.recursion import Recursion, run
@@ -50,13 +60,25 @@ def opened(schema: Schema, root: Split, region: Region) -> Node:
             leaves.append(leaf)
             if not unsettled:
                 break
-    if all(leaf.value == leaves[0].value for leaf in leaves):
+    while len(rules) > 1 and leaves[-2].value == leaves[-1].value:
+        del rules[-2], leaves[-2]  # Whether it fires or not, the answer is the default's.
+    if len(rules) == 1:
         return leaves[0]
-    condition = rules[0][0]
+    condition = _most_pressing(rules)
     test, taker = _asking(schema, condition, _within(schema, condition, region))
     count = max(test.n_branches, taker + 1)
     routing = Routing([float(child == taker) for child in range(count)])
     return Split(test, [rule_root(RuleList(rules), leaves)] * count, routing)
+
+
+def _most_pressing(rules: Sequence[Sequence[Condition]]) -> Condition:
+    """The condition to settle next: one that many rules have, and short ones above all."""
+    by_subject: dict[Subject, dict[Condition, float]] = defaultdict(lambda: defaultdict(float))
+    for rule in rules:
+        for condition in rule:
+            by_subject[condition.subject][condition] += 2.0 ** -len(rule)
+    weights = max(by_subject.values(), key=lambda weights: sum(weights.values()))
+    return max(weights, key=weights.__getitem__)
 
 
 def _within(schema: Schema, condition: Condition, region: Region) -> Condition:

@@ -67,8 +67,10 @@ class RuleSet:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The features that the rules test."""
-        tests = (split.test for split in splits_of(self.skeleton))
+        """The features that the rules read, those of surrogates included."""
+        splits = splits_of(self.skeleton)
+        tests = [split.test for split in splits]
+        tests += [surrogate.test for split in splits for surrogate in split.routing.surrogates]
         return tuple(dict.fromkeys(name for test in tests for name in test.features))
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:

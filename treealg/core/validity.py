@@ -205,6 +205,3 @@ def _partition_faults(schema: Schema, test: Partition) -> Iterator[str]:
         yield f"no branch takes {listed(sorted(left_out, key=str))} of {test.feature!r}"
     if len(taken) > len(feature.levels) or not all(test.groups) or not test.groups:
         yield f"it needs one or more groups, none empty, with each level of {test.feature!r} in one"
-
-
-_test_faults = faults_of_test

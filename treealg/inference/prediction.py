@@ -8,7 +8,7 @@ from treealg.core.arrays import Array, Floats, Ints
 from treealg.core.errors import BadValueError, counted
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree, memoised
-from treealg.data.conforming import conform, matrix_for
+from treealg.data.conforming import conform, matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flat import Flat, Landing, flatten
 
@@ -19,7 +19,8 @@ def _flat(tree: Tree) -> Flat:
 
 def _land(tree: Tree, table: Any) -> tuple[Flat, Landing]:
     flat = memoised(tree, _flat)
-    return flat, flat.land(inputs(tree, matrix_for(tree.schema, table)))
+    matrix = matrix_for(tree.schema, table, memoised(tree, tested_features))
+    return flat, flat.land(inputs(tree, matrix))
 
 
 def _mixtures(flat: Flat, landing: Landing) -> Floats:

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from operator import eq
 from typing import Any, TypedDict, Unpack, cast
 
 from attrs import evolve, frozen
 
 from treealg.core.arrays import Floats, Ints
-from treealg.core.conditions import Condition, Levels, Region, Subject, bounds
+from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
 from treealg.core.errors import BadValueError, require_number
 from treealg.core.lowering import checked
-from treealg.core.outputs import By
+from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
+from treealg.core.outputs import By, output_of
 from treealg.core.plain import Value, is_number
 from treealg.core.rules import describe_rule, rule_test
 from treealg.core.schema import Discrete, Schema
@@ -20,6 +22,7 @@ from treealg.core.validity import validate
 from treealg.transforms.alignment import all_features, class_clash, common_levels
 from treealg.transforms.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
 from treealg.transforms.restriction import complete
+from treealg.transforms.simplification import simplify
 from treealg.transforms.witnesses import is_out_of_bounds, witness
 
 ROUNDING = 1e-12
@@ -72,37 +75,40 @@ class Comparison:
     @property
     def has_complete_rows(self) -> bool:
         """Whether the trees have some level in common for each feature that they share."""
+        try:
+            self.shared_levels()
+        except BadValueError:
+            return False
+        return True
+
+    def _uneven(self) -> list[str]:
+        """The features that have a level which only one of the trees knows."""
         one, other = self.a.schema, self.b.schema
-        shared = [(f, other[f.name]) for f in one.features if f.name in other.columns]
-        return all(
-            set(f.levels) & set(cast(Discrete, g).levels)
-            for f, g in shared
-            if isinstance(f, Discrete)
-        )
+        shared = [f.name for f in self.schema.features if isinstance(f, Discrete)]
+        return [n for n in shared if n in one.columns and n in other.columns and one[n] != other[n]]
 
     def shared_levels(self) -> dict[Subject, Condition]:
-        """That a feature's level is known to both trees, for the features where some are not."""
+        """That each feature's level is known to both trees, where that is not always so."""
         schemas = [self.a.schema, self.b.schema]
-        return {
-            f.name: Levels(f.name, common_levels(f.name, schemas))
-            for f in self.schema.features
-            if isinstance(f, Discrete)
-            and any(f.name in s.columns and s[f.name] != f for s in schemas)
-        }
+        return {name: Levels(name, common_levels(name, schemas)) for name in self._uneven()}
 
     def differences(
         self, matrix: Floats | None = None, rows: Ints | None = None
     ) -> Iterator[tuple[Cell, Value, Value]]:
         """The cells where the trees differ, with what each answers there."""
-        limit: float = self.max_regions
-        trees, region = (self.a, self.b), {}
-        roots = [checked(tree).root if self.include_missing else root_of(tree) for tree in trees]
-        if not self.include_missing:
+        trees, limit = (self.a, self.b), cast(float, self.max_regions)
+        region: Region
+        if self.include_missing:
+            roots = list(map(_smallest_root, trees))
+            # Left to itself, the first partition would take its own levels to be all there are.
+            region = {name: anything(self.schema, name, 1.0) for name in self._uneven()}
+        else:
+            roots = list(map(root_of, trees))
             region = complete(self.schema, roots) | self.shared_levels()
             limit = limit if any(map(rule_test, roots)) else math.inf
         left, right = (outcomes(tree, self.by) for tree in trees)
         is_alike = self.a.schema == self.b.schema
-        if is_alike and roots[0] == roots[1]:
+        if is_alike and all(map(eq, *map(_workings, roots))):
             return
 
         def is_done(cell: Cell) -> bool:
@@ -120,6 +126,24 @@ class Comparison:
         classes = self.schema.classes or ()
         are_labels = self.by == "label" and one in classes and other in classes
         return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
+
+
+def _smallest_root(tree: Tree) -> Node:
+    """Gaps make the work exponential, so simplify first, unless that would hide a refusal."""
+    tree = checked(tree)
+    output = output_of(tree.schema, [leaf.value for leaf in leaves_of(tree.root)])
+    can_mix, routings = (
+        output in ("distribution", "number"),
+        (s.routing for s in splits_of(tree.root)),
+    )
+    may_refuse = any(not r.shares or (r.is_fractional and not can_mix) for r in routings)
+    return tree.root if may_refuse else simplify(tree).root
+
+
+def _workings(root: Node) -> Iterator[object]:
+    """All that decides a tree's predictions, node by node."""
+    for node in walk(root):
+        yield (node.test, node.routing) if isinstance(node, Split) else node.value
 
 
 def undecided(schema: Schema, region: Region) -> BadValueError:

@@ -47,9 +47,9 @@ def disagreement(a: Tree, b: Tree, *, data: Any = None, **settings: Unpack[Setti
 
     >>> data = ta.datasets.play_tennis()
     >>> ta.disagreement(ta.id3(data), ta.id3(data, max_depth=1), data=data)
-    region                                 a    b    rows  support  a_error  b_error  right
-    Outlook = Sunny AND Humidity = Normal  Yes  No      2   0.1429        0        1  a
-    Outlook = Rain AND Wind = Strong       No   Yes     2   0.1429        0        1  a
+    a    b    rows  support  a_error  b_error  right  region
+    Yes  No      2   0.1429        0        1  a      Outlook = Sunny AND Humidity = Normal
+    No   Yes     2   0.1429        0        1  a      Outlook = Rain AND Wind = Strong
     """
     comparison = _coarsest(Comparison(a, b, **settings))
     schema, matrix, rows = comparison.schema, None, None
@@ -58,25 +58,23 @@ def disagreement(a: Tree, b: Tree, *, data: Any = None, **settings: Unpack[Setti
         matrix, rows = data.matrix, data.weights.nonzero()[0]
         if not comparison.include_missing:
             rows = covered(comparison.shared_levels().values(), schema, matrix, rows)
-    found, total = [], 0.0 if data is None else float(data.weights.sum())
+    found: list[list[Any]] = []
+    total = 0.0 if data is None else float(data.weights.sum())
     for cell, one, other in comparison.differences(matrix, rows):
         where = Where(schema, bounds(schema, cell.region, comparison.include_missing))
         has_rows = cell.rows is not None and len(cell.rows)
         if not has_rows and is_doubtful(schema, where) and witness(schema, cell.region) is None:
             raise undecided(schema, cell.region)
-        line: list[Any] = [
-            where,
-            *("refused" if answer is REFUSED else answer for answer in (one, other)),
-        ]
+        line: list[Any] = ["refused" if answer is REFUSED else answer for answer in (one, other)]
         if cell.rows is not None:
             errors = [_error(t.schema, v, data, cell.rows) for t, v in [(a, one), (b, other)]]
             support = float(data.weights[cell.rows].sum()) / total
             line += [len(cell.rows), support, *errors, _better(*errors)]
-        found.append(line)
+        found.append([*line, where])
     if data is None:
-        return Table(["region", "a", "b"], found)
-    columns = ["region", "a", "b", "rows", "support", "a_error", "b_error", "right"]
-    return Table(columns, sorted(found, key=lambda line: -line[4]))
+        return Table(["a", "b", "region"], found)
+    columns = ["a", "b", "rows", "support", "a_error", "b_error", "right", "region"]
+    return Table(columns, sorted(found, key=lambda line: -line[3]))
 
 
 def _coarsest(comparison: Comparison) -> Comparison:

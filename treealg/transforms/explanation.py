@@ -11,7 +11,7 @@ from treealg.core.arrays import Floats
 from treealg.core.conditions import Condition, Region, Subject, anything
 from treealg.core.errors import BadValueError, BudgetError, counted, require_number
 from treealg.core.moments import from_microseconds
-from treealg.core.nodes import Node, Split, splits_of, walk
+from treealg.core.nodes import Split, walk
 from treealg.core.outline import Possible, describe_branches
 from treealg.core.outputs import show_value
 from treealg.core.paths import Path, locate, with_paths
@@ -20,13 +20,15 @@ from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
-from treealg.data.conforming import matrix_for
+from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, meets, walkable
 from treealg.inference.flow import flows_of, per_node
 from treealg.inference.prediction import predict
 from treealg.transforms.comparison import is_close
 from treealg.transforms.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
 from treealg.transforms.restriction import complete, holding
+
+PRINTED_ROUTES = 5
 
 
 @frozen
@@ -41,7 +43,7 @@ class Route:
 
 @frozen(repr=False)
 class Explanation:
-    """A prediction, the routes that led to it, and a minimal sufficient reason for it.
+    """A prediction, the routes that led to it, heaviest first, and a minimal sufficient reason.
 
     `reason` has some of the row's values, which fix the prediction whatever the others are. It is
     None if the search for one passed its limit.
@@ -59,10 +61,12 @@ class Explanation:
 
     def __repr__(self) -> str:
         lines = [f"Prediction: {show_value(self.schema, self.prediction)}"]
-        for route in self.routes:
+        for route in self.routes[:PRINTED_ROUTES]:
             part = f" ({route.fraction:.1%})" if len(self.routes) > 1 else ""
             steps = ", ".join(route.steps) or "the root"
             lines.append(f"Path{part}: {steps} -> {show_value(self.schema, route.value)}")
+        if rest := self.routes[PRINTED_ROUTES:]:
+            lines.append(f"... and {len(rest):,} more ({sum(r.fraction for r in rest):.1%})")
         if self.reason is None:
             return "\n".join([*lines, "Sufficient: not found within max_regions"])
         facts = " AND ".join(_fact(self.schema[name], cell) for name, cell in self.reason.items())
@@ -102,7 +106,8 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
         reason = _reason(tree, matrix, prediction, max_regions)
     except BudgetError:
         reason = None
-    return Explanation(schema, prediction, tuple(_routes(tree, matrix)), reason)
+    routes = sorted(_routes(tree, matrix), key=lambda route: -route.fraction)
+    return Explanation(schema, prediction, tuple(routes), reason)
 
 
 def _routes(tree: Tree, matrix: Floats) -> Iterator[Route]:
@@ -139,7 +144,7 @@ def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> 
         if not isinstance(s, str) and meets(c, schema, matrix, np.arange(1))[0]
     }
     region |= {name: holding(schema[name], [cell]) for name, cell in cells.items()}
-    reason, tested = {}, _features_read(root)
+    reason, tested = {}, tested_features(tree)
     for name in reversed([name for name in schema.names if name in tested]):
         freer = {**region, name: anything(schema, name, region[name].missing)}
         if suffices(freer):
@@ -147,12 +152,6 @@ def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> 
         else:
             reason[name] = _cell(schema[name], cells[name])
     return dict(reversed(reason.items()))
-
-
-def _features_read(root: Node) -> set[str]:
-    splits = splits_of(root)
-    tests = [*(s.test for s in splits), *(u.test for s in splits for u in s.routing.surrogates)]
-    return {name for test in tests for name in test.features}
 
 
 def _cell(feature: Feature, number: float) -> Any:

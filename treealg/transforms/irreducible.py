@@ -1,12 +1,13 @@
 """Rules without the conditions that cannot change their label."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from treealg.core.arrays import Flags
+from treealg.core.arrays import Flags, Ints
 from treealg.core.conditions import Condition, Interval, Levels, Subject, anything
 from treealg.core.lowering import checked
 from treealg.core.outputs import answers
@@ -44,15 +45,26 @@ def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
     if len(codes) == 1:
         return as_list(tree.schema, [], labels[0], data)
     coded, relate = np.array([codes[label] for label in labels]), _relations(tree, regions)
-    rules, is_covered = [], np.zeros(len(leaves), bool)
+    rules, covers, times_covered = [], [], np.zeros(len(leaves), np.int64)
     for leaf, conditions in enumerate(map(one_sided, regions)):
-        if not is_covered[leaf]:
+        if not times_covered[leaf]:
             apart, inside = map(np.array, zip(*map(relate, conditions)))
-            needed = _needed(apart[:, coded != coded[leaf]])
-            is_covered |= inside[needed].all(0)
-            rules.append((tuple(c for c, stays in zip(conditions, needed) if stays), labels[leaf]))
+            needed = _needed(apart.compress(coded != coded[leaf], axis=1))
+            rules.append((tuple(compress(conditions, needed)), labels[leaf]))
+            covers.append(np.flatnonzero(inside[needed].all(0)))
+            times_covered[covers[-1]] += 1
+    rules = list(compress(rules, _indispensable(covers, times_covered)))
     default = answer(tree.root.value)
     return as_list(tree.schema, rules, default if default in codes else labels[0], data)
+
+
+def _indispensable(covers: Sequence[Ints], times_covered: Ints) -> Iterator[bool]:
+    """For each rule in turn, whether it is the last one left for some leaf."""
+    spare = times_covered - 1
+    for leaves in covers:
+        can_go = bool(spare[leaves].all())
+        spare[leaves] -= can_go
+        yield not can_go
 
 
 def _needed(apart: Flags) -> Flags:
@@ -60,9 +72,9 @@ def _needed(apart: Flags) -> Flags:
 
     `apart` is `(conditions, rivals)`. Those that keep out the fewest are the first to go.
     """
-    needed, guards = np.ones(len(apart), bool), apart.sum(0)
-    for condition in apart.sum(1).argsort(kind="stable"):
-        if (guards[apart[condition]] > 1).all():
+    needed, guards = np.ones(len(apart), bool), apart.sum(0, np.int32)
+    for condition in np.argsort(list(map(np.count_nonzero, apart)), kind="stable"):
+        if not (apart[condition] & (guards == 1)).any():
             needed[condition] = False
             guards -= apart[condition]
     return needed

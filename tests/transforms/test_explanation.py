@@ -1,0 +1,87 @@
+import datetime as dt
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treealg as ta
+from tests.handmade import CLASSES, ROW, cut, split, tree
+
+TENNIS = ta.datasets.play_tennis()
+DAY = {"Outlook": None, "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"}
+
+
+def test_the_reason_can_be_shorter_than_the_path():
+    why = ta.explain(tree(cut(0, cut(0, "a", "b", on="z"), "b"), CLASSES), ROW | {"z": 1.5})
+    assert (why.routes[0].steps, why.reason) == (("x <= 0", "z > 0"), {"z": 1.5})
+    assert str(why).endswith("Sufficient: z = 1.5")
+
+
+def test_a_divided_row_has_weighted_paths():
+    assert str(ta.explain(ta.id3(TENNIS), DAY)).splitlines() == [
+        "Prediction: Yes",
+        "Path (35.7%): Outlook = Sunny (missing), Humidity = High -> No",
+        "Path (35.7%): Outlook = Rain (missing), Wind = Weak -> Yes",
+        "Path (28.6%): Outlook = Overcast (missing) -> Yes",
+        "Sufficient: Outlook is missing AND Wind = Weak",
+    ]
+
+
+def test_only_the_heaviest_paths_print():
+    data = ta.dataset({"x": range(8), "y": np.arange(8) + 0.5}, target="y")
+    lines = str(ta.explain(ta.grow(data), {"x": None})).splitlines()
+    assert len(lines) == 8 and lines[6] == "... and 3 more (37.5%)"
+
+
+def test_a_rule_is_one_step():
+    source, day = ta.id3(TENNIS), DAY | {"Outlook": "Rain"}
+    for flat, path in (ta.rules(source), (3,)), (ta.irreducible_rules(source), (2,)):
+        why = ta.explain(flat, day)
+        assert [(r.path, r.steps) for r in why.routes] == [
+            (path, ("Outlook = Rain AND Wind = Weak",))
+        ]
+        assert why.reason == {"Outlook": "Rain", "Wind": "Weak"}
+
+
+def test_constant_trees_dates_and_sums():
+    assert str(ta.explain(tree(2), ROW)).splitlines()[1:] == [
+        "Path: the root -> 2",
+        "Sufficient: nothing, as every row gets this",
+    ]
+    dated, day = ta.Schema([ta.Continuous("x", "datetime")]), {"x": dt.datetime(2020, 1, 1)}
+    assert ta.explain(tree(cut(0, 1, 2), dated), day).reason == day
+    assert ta.explain(tree(split(ta.Linear({"x": 1, "z": 1}, 0), 1, 2)), ROW).reason == {
+        "x": 0,
+        "z": 0,
+    }
+
+
+def test_past_its_budget_the_search_gives_the_paths_alone():
+    why = ta.explain(ta.id3(TENNIS), DAY, max_regions=1)
+    assert why.reason is None and len(why.routes) == 3 and "max_regions" in str(why)
+    assert ta.explain(ta.id3(TENNIS), TENNIS.take([2]), max_regions=1).reason
+
+
+def test_one_row_at_a_time():
+    with pytest.raises(ta.TreeAlgError, match="one row, not 14 rows"):
+        ta.explain(ta.id3(TENNIS), TENNIS)
+
+
+@pytest.mark.parametrize("peer", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_importance_is_scikit_learns(peer):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 4))
+    y = x @ [2, 1, 1, 0] + rng.normal(size=400)
+    y = y > 0 if peer is DecisionTreeClassifier else y
+    limits = {"max_depth": 3, "min_samples_leaf": 20}
+    ours = ta.importance(ta.grow(ta.dataset(x, y), **limits))
+    assert list(ours.values()) == pytest.approx(peer(**limits).fit(x, y).feature_importances_)
+
+
+def test_importance_from_data_is_shared_among_a_sums_features():
+    data = ta.dataset({"x": [0, 1], "z": [0, 1], "w": [0, 0], "y": ["a", "b"]}, target="y")
+    plane = ta.Tree(data.schema, split(ta.Linear({"x": 1, "z": 5}, 1), "a", "b"))
+    assert ta.importance(plane, data=data) == {"x": 0.5, "z": 0.5, "w": 0}
+    assert ta.importance(ta.grow(data, max_depth=0)) == {"x": 0, "z": 0, "w": 0}
+    with pytest.raises(ta.TreeAlgError, match="Pass data="):
+        ta.importance(plane)
