@@ -1,7 +1,9 @@
 """Building many frozen values at once."""
 
+import gc
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -22,6 +24,21 @@ def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     for attribute, column in zip(attrs.fields(cls), columns, strict=True):  # type: ignore[arg-type]
         deque(map(getattr(cls, attribute.name).__set__, instances, column), maxlen=0)
     return instances
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold the cycle collector off while many values, none in a cycle, are being built.
+
+    Left on, it walks all of them again and again, which takes longer than building them.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def plain_rows(array: Array) -> list[Any]:

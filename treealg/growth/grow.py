@@ -4,6 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import BadTypeError, require_number
 from treealg.core.nodes import walk
 from treealg.core.recursion import run
@@ -95,7 +96,8 @@ def grow(
         limits = limits.no_deeper_than(max_leaf_nodes - 1)
     splitters = share_out(data.schema, splitter, max_features)
     recipe = Recipe(data, statistics, splitters, criterion, selector, as_routing(routing), limits)
-    grown = run(grow_batch(recipe, Batch.root(data, seed)))
+    with collector_paused():
+        grown = run(grow_batch(recipe, Batch.root(data, seed)))
     root = grown.nodes[0]
     if max_leaf_nodes is not None:
         gains = {id(split): gain for batch in grown.gains for split, gain in zip(*batch)}

@@ -41,6 +41,10 @@ def kernel(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """A piece of a kernel, compiled into each kernel that calls it."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """A piece of a kernel, compiled into each kernel that calls it. It cannot allocate.
+
+    Leaving out numba's runtime leaves out its reference counts, which in a short step would cost
+    several times what the step does.
+    """
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, numba.njit(forceinline=True, error_model="numpy", **options)(function))
