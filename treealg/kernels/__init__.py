@@ -9,7 +9,8 @@ from typing import Any
 _MODULES = {
     "routes": ("branches", "divide", "descend", "spread"),
     "orders": ("arrange", "link", "inherit", "varies"),
-    "sums": ("sum_groups", "sum_runs", "sum_cuts"),
+    "sums": ("sum_groups", "sum_runs", "fill_lanes"),
+    "sweeps": ("sum_cuts",),
     "cuts": ("list_cuts", "first_best", "midpoints"),
     "quantiles": ("running_quantiles",),
 }

@@ -24,27 +24,36 @@ OutDoubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C")]
 OutGrid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C")]
 OutIndices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C")]
 
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
-def kernel(function: F) -> F:
-    """Compile a function that runs without the interpreter's lock, and cache it on disk."""
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compile(function: F, **options: Any) -> F:
     hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-    signature = tuple(
-        hint.__metadata__[0] if hint not in _SCALARS else _SCALARS[hint] for hint in hints
-    )
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
+    options |= {"nogil": True, **_OPTIONS}
     try:
         return cast(F, numba.njit(signature, cache=True, **options)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
         return cast(F, numba.njit(signature, **options)(function))
 
 
-def step(function: F) -> F:
-    """A piece of a kernel, compiled into each kernel that calls it. It cannot allocate.
+def kernel(function: F) -> F:
+    """Compile a function that runs without the interpreter's lock, and cache it on disk."""
+    return _compile(function)
 
-    Leaving out numba's runtime leaves out its reference counts, which in a short step would cost
-    several times what the step does.
+
+def lean_kernel(function: F) -> F:
+    """A kernel that allocates nothing, and so can do without numba's reference counts.
+
+    In a loop that slices arrays or passes them on, those cost several times what the loop does.
     """
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+    return _compile(function, _nrt=False)
+
+
+def step(function: F) -> F:
+    """A piece of a kernel, compiled into each kernel that calls it. It allocates nothing."""
+    inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+    return cast(F, inlined(function))

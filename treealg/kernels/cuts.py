@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from treealg.core.arrays import TIE, Array
-from treealg.kernels.compiling import Cells, Doubles, Indices, OutDoubles, OutIndices, kernel, step
+from treealg.kernels.compiling import Cells, Doubles, Indices, OutDoubles, OutIndices, lean_kernel, step
 from treealg.kernels.orders import ENTRY, GAP, RISE
 
 
@@ -24,27 +24,31 @@ def _fewest(cells: Array, fractions: Array, first: int, stride: int, least: floa
 
 
 @step
-def _keep_records(cells: Array, drift: Array, cuts: Array, heights: Array, kept: Array) -> int:
-    """Keep each cut at which the running drift is the highest or lowest so far, from either end.
+def _list_records(cells: Array, drift: Array, lowest: int, highest: int, heights: Array, cuts: Array) -> int:
+    """List each cut at which the running drift is the highest or lowest so far, from either end.
 
     Any other has cuts above and below it on both sides, so it lies inside their convex hull.
     """
-    height = 0.0
-    for position in range(cuts[-1]):
+    height, low, high, count = 0.0, np.inf, -np.inf, np.uint64(0)
+    for position in range(lowest - 1):
         height += drift[cells[position] & ENTRY]
-        heights[position + 1] = height
-    low, high = np.inf, -np.inf
-    for cut in range(len(cuts) - 1, -1, -1):
-        height = heights[np.uint64(cuts[np.uint64(cut)])]
-        kept[np.uint64(cut)] = (height <= low) | (height >= high)
-        low, high = min(low, height), max(high, height)
-    low, high, count = np.inf, -np.inf, np.uint64(0)
-    for cut in range(len(cuts)):
-        cuts[count] = position = cuts[cut]
-        height = heights[np.uint64(position)]
-        count += np.uint64(kept[cut] | (height < low) | (height > high))
-        low, high = min(low, height), max(high, height)
-    return int(np.int64(count))
+    for position in range(lowest, highest + 1):
+        height += drift[cells[np.uint64(position - 1)] & ENTRY]
+        if cells[np.uint64(position)] >> RISE:
+            # The lowest bit marks a record from the left.
+            cuts[count], heights[count] = 2 * position + ((height < low) | (height > high)), height
+            low, high = height if height < low else low, height if height > high else high
+            count += np.uint64(1)
+    low, high, end = np.inf, -np.inf, np.int64(count)
+    first = end
+    for cut in range(end - 1, -1, -1):
+        marked, height = cuts[np.uint64(cut)], heights[np.uint64(cut)]
+        cuts[np.uint64(first - 1)] = marked >> 1
+        first -= marked & 1 | (height <= low) | (height >= high)
+        low, high = height if height < low else low, height if height > high else high
+    for cut in range(end - first):
+        cuts[cut] = cuts[np.uint64(first + cut)]
+    return int(end - first)
 
 
 @step
@@ -67,7 +71,7 @@ def _keep_boundaries(cells: Array, slot: Array, cuts: Array, changes: Array) -> 
     return count + 1
 
 
-@kernel
+@lean_kernel
 def list_cuts(
     order: Cells,
     starts: Indices,
@@ -79,6 +83,7 @@ def list_cuts(
     cap: float,
     drift: Doubles,
     slot: Indices,
+    scratch: OutDoubles,
     cuts: OutIndices,
     offsets: OutIndices,
     tried: OutIndices,
@@ -89,10 +94,6 @@ def list_cuts(
     their number. Given each entry's `drift`, or else its `slot`, cuts that cannot be a corner of
     the running sums' convex hull are then left out.
     """
-    longest = 0
-    for node in nodes:
-        longest = max(longest, starts[node + 1] - starts[node])
-    scratch, kept = np.empty(longest + 1), np.empty(longest, np.bool_)
     for segment in range(len(nodes)):
         start, end = starts[nodes[segment]], starts[nodes[segment] + 1]
         while end > start and order[columns[segment], end - 1] & GAP:
@@ -105,21 +106,25 @@ def list_cuts(
             enough = max(least, min(share * known * (1 - TIE), cap))
         lowest = _fewest(cells, parts, 0, 1, enough)
         highest = len(cells) - _fewest(cells, parts, len(cells) - 1, -1, enough)
-        listed, found = cuts[offsets[segment] :], np.uint64(0)
+        listed, count = cuts[offsets[segment] :], 0
         for position in range(lowest, highest + 1):
-            listed[found] = position
-            found += np.uint64(cells[np.uint64(position)] >> RISE)
-        count = tried[segment] = int(np.int64(found))
+            count += cells[np.uint64(position)] >> RISE
+        tried[segment] = count
         # Leaving cuts out takes a pass over the entries, which few cuts would not repay.
-        if count > 4 and count * 8 > len(cells):
-            if len(drift):
-                count = _keep_records(cells, drift[start:], listed[:count], scratch, kept)
-            elif len(slot):
+        is_worth_it = count > 4 and count * 8 > len(cells)
+        if is_worth_it and len(drift):
+            count = _list_records(cells, drift[start:], lowest, highest, scratch, listed)
+        elif count:
+            found = np.uint64(0)
+            for position in range(lowest, highest + 1):
+                listed[found] = position
+                found += np.uint64(cells[np.uint64(position)] >> RISE)
+            if is_worth_it and len(slot):
                 count = _keep_boundaries(cells, slot[start:], listed[:count], scratch)
         offsets[segment + 1] = offsets[segment] + count
 
 
-@kernel
+@lean_kernel
 def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices) -> None:
     """In each run of scores, the first that ties with the highest; -1 if all are -inf.
 
@@ -134,7 +139,7 @@ def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices)
                     best, winner = mine[at], at
         else:
             for at in range(len(mine)):
-                best = max(best, mine[at])
+                best = mine[at] if mine[at] > best else best
             if best > -np.inf:
                 winner, lowest = 0, best * (1 - math.copysign(TIE, best))
                 while mine[winner] < lowest:
@@ -142,7 +147,7 @@ def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices)
         out[run] = offsets[run] + winner if winner >= 0 else -1
 
 
-@kernel
+@lean_kernel
 def midpoints(lows: Doubles, highs: Doubles, out: OutDoubles) -> None:
     """A threshold with `low <= threshold < high`: the midpoint, wherever there is one.
 

@@ -21,6 +21,7 @@ from treealg.kernels.compiling import (
     OutIndices,
     Records,
     kernel,
+    lean_kernel,
     step,
 )
 
@@ -50,7 +51,7 @@ def _branch(
     return branch
 
 
-@kernel
+@lean_kernel
 def branches(
     tests: Records,
     thresholds: Doubles,
@@ -96,7 +97,7 @@ def divide(
     return cursor[:-1], sources, divided
 
 
-@kernel
+@lean_kernel
 def descend(
     tests: Records,
     thresholds: Doubles,

@@ -80,6 +80,7 @@ def offer_cuts(
 ) -> Offers:
     """The best cut in each segment. The order's columns are offered from `first_column` on."""
     shortcut = (NO_FLOATS, NO_INTS) if rules.slack or rules.resolution else _shortcut(search)
+    search.tally.entries.lanes  # noqa: B018 (worked out once, before the threads need it)
     best = partial(_best_cuts, search, order, rules, shortcut, first_column)
     found = in_parallel(best, [segments.take(job) for job in search.jobs(segments)])
     columns, nodes, positions, scores, tried = (
@@ -118,12 +119,14 @@ def _best_cuts(
     segments: Segments,
 ) -> tuple[Ints, Ints, Ints, Floats, Ints]:
     frontier, criterion, count = search.frontier, search.criterion, len(segments.nodes)
-    cuts = np.empty(frontier.sizes[segments.nodes].sum(), np.int64)
+    sizes = frontier.sizes[segments.nodes]
+    cuts = np.empty(sizes.sum(), np.int64)
     offsets, tried = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
     enough = search.enough_rows, rules.share, rules.cap * (1 - TIE)
     fractions = search.tally.entries.fractions
+    scratch = np.empty(sizes.max() + 1)
     kernels.list_cuts(
-        order, frontier.starts, *segments, fractions, *enough, *shortcut, cuts, offsets, tried
+        order, frontier.starts, *segments, fractions, *enough, *shortcut, scratch, cuts, offsets, tried
     )
     cuts, scores = cuts[: offsets[-1]], np.empty(offsets[-1])
     if not isinstance(criterion, RowCriterion):
@@ -156,22 +159,14 @@ def _blocks(
     if not has_cuts.all():
         segments, offsets = segments.take(has_cuts), np.append(offsets[:-1][has_cuts], len(cuts))
     entries, starts = search.tally.entries, search.frontier.starts
-    size = entries.n_sums + 1
-    carried, stride = np.empty((3, size)), max(BLOCK // (2 * size), 64) | 1
+    terms, size = (entries.lanes, *entries.arrays[:3]), entries.n_sums + 1
+    carried, stride = np.empty((2, 2 * size)), max(BLOCK // (2 * size), 64) | 1
     for first in range(0, len(cuts), stride):
         last = min(first + stride, len(cuts))
         low, high = offsets.searchsorted([first, last - 1], "right").tolist()
-        touched, sides = segments.take(slice(low - 1, high)), np.empty((2 * size, last - first))
-        totals, counts = kernels.sum_cuts(
-            order,
-            starts,
-            *touched,
-            *entries.arrays[:3],
-            cuts,
-            offsets[low - 1 :],
-            first,
-            carried,
-            sides,
-        )
+        touched, counts = segments.take(slice(low - 1, high)), np.empty(high - low + 1, np.int64)
+        sides, totals = np.empty((2 * size, last - first)), np.zeros((2 * size, len(counts)))
+        block = cuts, offsets[low - 1 :], first, carried
+        kernels.sum_cuts(order, starts, *touched, *terms, *block, sides, totals, counts)
         parents = totals[: size - 1].T, totals[size:-1].T, counts, touched.columns + first_column
         yield slice(first, last), search.candidates(sides.reshape(2, size, -1), *parents)

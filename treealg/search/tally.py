@@ -38,6 +38,15 @@ class Entries:
         """The arrays, as the kernels take them."""
         return self.slot, self.amounts, self.fractions, self.weights
 
+    @cached_property
+    def lanes(self) -> Floats:
+        """Two or three sums in the form that `kernels.sweeps` adds fastest, or else nothing."""
+        if self.n_sums not in (2, 3):
+            return np.empty((0, 4))
+        lanes = np.zeros((len(self.slot), 4))
+        kernels.fill_lanes(self.slot, self.amounts, self.fractions, lanes)
+        return lanes
+
     def sum(
         self, starts: Ints, nodes: Ints, branch: Ints = NO_INTS, width: int = 1
     ) -> tuple[Floats, Floats]:
