@@ -287,3 +287,11 @@ def test_an_imported_csv_s_blank_is_a_gap_in_sqlite(declared):
     database.execute("INSERT INTO t VALUES ('9'), ('10'), ('')")
     assert database.execute(f"SELECT {ta.to_sql(tree)} FROM t").fetchall() == [*zip("lrg")]
     database.close()
+
+
+def test_c45_rules_after_a_round_trip_through_json(run, reference):
+    data, frame = reference.dataset("labor"), reference.frame("labor")
+    rules = ta.c45_rules(ta.c45(data, prune=False), data=data)
+    assert isinstance(rules.root.test, ta.RuleList)
+    assert ta.from_json(ta.to_json(rules)) == rules
+    assert_agrees(run, rules, frame.astype(object).where(frame.notna(), None).to_dict("list"))
