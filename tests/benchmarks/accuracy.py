@@ -23,11 +23,17 @@ def main():
     reference, rows = Reference(), {}
     for name, recorded in reference.answers("accuracy")["tables"].items():
         if recorded["task"] == "classification":
-            data, folds = reference.dataset(name), np.array(reference.answers(f"{name}.folds")["folds"])
+            data, folds = (
+                reference.dataset(name),
+                np.array(reference.answers(f"{name}.folds")["folds"]),
+            )
             rows[name] = [
                 figures
                 for learner, peer in ((ta.c45, recorded["j48"]), (ta.cart, recorded["rpart"]))
-                for figures in (cross_validated(learner, data, folds), (peer["accuracy"], peer["mean_leaves"]))
+                for figures in (
+                    cross_validated(learner, data, folds),
+                    (peer["accuracy"], peer["mean_leaves"]),
+                )
             ]
     rows["mean"] = np.mean(list(rows.values()), axis=0)
     print("| Table | `c45` | J48 | `cart` | rpart |\n|---|---|---|---|---|")

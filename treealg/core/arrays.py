@@ -25,6 +25,16 @@ def first_best(scores: Floats) -> Ints:
     return first
 
 
+def some(flags: Array) -> bool:
+    """`flags.any()`, in a fifth of the time on the small arrays that every depth has many of."""
+    return bool(np.count_nonzero(flags))
+
+
+def every(flags: Array) -> bool:
+    """`flags.all()`, likewise."""
+    return bool(np.count_nonzero(flags) == flags.size)
+
+
 def starts_of(sizes: Ints) -> Ints:
     """Where consecutive runs of these sizes start, and last where they end."""
     starts = np.zeros(len(sizes) + 1, np.int64)

@@ -1,17 +1,21 @@
 """Building many frozen values at once."""
 
+import functools
 import gc
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any, TypeVar
 
 import attrs
+import numpy as np
 
 from treealg.core.arrays import Array
 
 T = TypeVar("T")
+
+_FEW, _WIDE = 1000, 8
 
 
 def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
@@ -21,9 +25,17 @@ def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     longer than finding its split.
     """
     instances = list(map(object.__new__, repeat(cls, count)))
-    for attribute, column in zip(attrs.fields(cls), columns, strict=True):  # type: ignore[arg-type]
-        deque(map(getattr(cls, attribute.name).__set__, instances, column), maxlen=0)
+    for setter, column in zip(_setters(cls), columns, strict=True):  # type: ignore[arg-type]
+        _exhaust(map(setter, instances, column))
     return instances
+
+
+_exhaust = deque[None](maxlen=0).extend
+
+
+@functools.cache
+def _setters(cls: type) -> list[Callable[[Any, Any], None]]:
+    return [getattr(cls, attribute.name).__set__ for attribute in attrs.fields(cls)]
 
 
 @contextmanager
@@ -43,4 +55,26 @@ def collector_paused() -> Iterator[None]:
 
 def plain_rows(array: Array) -> list[Any]:
     """Each row of an array as a plain value: a number, or a tuple of numbers."""
-    return list(array.tolist() if array.ndim == 1 else zip(*array.T.tolist()))
+    if array.ndim == 1:
+        return list(array.tolist())
+    if array.shape[1] >= _WIDE and array.size > _FEW:
+        # Most of many classes are absent from most nodes, and all those zeros can be one object.
+        is_filled, cells = array != 0, np.empty(array.shape, object)
+        cells.fill(array.dtype.type(0).item())
+        cells[is_filled] = array[is_filled]
+        return list(map(tuple, cells.tolist()))
+    return list(zip(*array.T.tolist()))
+
+
+def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:
+    """`build(rows)`, with rows that are equal built once. Small nodes are much alike."""
+    if rows.size <= _FEW or rows.ndim == 1:
+        return build(rows)
+    with np.errstate(all="ignore"):
+        fingerprints = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
+    distinct, which = np.unique(fingerprints, return_inverse=True)
+    examples = np.empty(len(distinct), np.int64)
+    examples[which] = np.arange(len(rows))
+    if not np.array_equal(rows.take(examples[which], axis=0), rows):
+        return build(rows)
+    return list(map(build(rows[examples]).__getitem__, which.tolist()))

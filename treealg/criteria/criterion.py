@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import field, frozen
 
-from treealg.core.arrays import Flags, Floats, Ints
+from treealg.core.arrays import Flags, Floats, Ints, some
 from treealg.core.errors import BadTypeError, BadValueError, TreeAlgError
 from treealg.core.parts import name_of
 from treealg.criteria.candidates import Candidates
@@ -109,7 +109,7 @@ def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None 
             f"branches have shape {candidates.branches.shape}. It must return one score for each, "
             f"shape {candidates.shape}: reduce over the last axes only, as in .sum(-1)."
         )
-    if np.isnan(scores.max()):
+    if some(np.isnan(scores)):
         wrong = np.isnan(scores) if valid is None else np.isnan(scores) & valid
         if wrong.any():
             at = wrong.argmax()

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from toolz import compose
 
-from treealg.core.arrays import Floats
+from treealg.core.arrays import Floats, some
 from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.parts import name_of, part, unwrapped
 from treealg.criteria.candidates import Candidates
@@ -24,7 +24,7 @@ def denoised(gains: Floats, scale: Floats) -> Floats:
     array([0.  , 0.25])
     """
     noise = np.abs(gains) <= NEGLIGIBLE * np.abs(scale)
-    return np.where(noise, 0.0, gains)[()] if noise.any() else gains
+    return np.where(noise, 0.0, gains)[()] if some(noise) else gains
 
 
 def _total(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
@@ -111,7 +111,9 @@ def _explained(sums: Floats) -> Floats:
     """The part of the total square that the means account for."""
     weight, totals = sums[..., 0], sums[..., 1:-1]
     squares = totals[..., 0] ** 2 if totals.shape[-1] == 1 else (totals**2).sum(-1)
-    explained: Floats = squares / (weight if weight.all() else np.where(weight > 0, weight, np.inf))
+    explained: Floats = squares / (
+        np.where(weight > 0, weight, np.inf) if some(weight <= 0) else weight
+    )
     return explained
 
 

@@ -3,8 +3,8 @@
 import functools
 import re
 import unicodedata
-from itertools import filterfalse
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from treealg.core.arrays import Floats, Ints
-from treealg.core.bulk import many, plain_rows
+from treealg.core.bulk import many, plain_rows, shared
 from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.plain import Value
 from treealg.core.recursion import Recursion
@@ -18,7 +18,7 @@ from treealg.data.dataset import Dataset
 from treealg.growth.batch import Batch
 from treealg.growth.limits import Limits
 from treealg.search.contest import Contest, Selector
-from treealg.search.draws import mix
+from treealg.search.draws import child_keys
 from treealg.search.junctions import Router, Routes, observe, route
 from treealg.search.order import Lineage
 from treealg.search.search import Search
@@ -61,13 +61,13 @@ def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
     del batch
     chosen, tests, gains = _choose(recipe, search, depth) if search else (searched, [], values)
     if not search or not tests:
-        return Grown([*many(Leaf, len(summaries), plain_rows(values), summaries)], [])
+        return Grown([*many(Leaf, len(summaries), shared(plain_rows, values), summaries)], [])
     routes, below = _divide(recipe, search, chosen, tests, values[searched[chosen]], depth)
     growing = grow_batch(recipe, below)
     del search, below
     children: Grown = yield growing
     nodes, splits = _assemble(
-        plain_rows(values), summaries, searched[chosen], routes, children.nodes
+        shared(plain_rows, values), summaries, searched[chosen], routes, children.nodes
     )
     children.gains.append((splits, gains))
     return Grown(nodes, children.gains)
@@ -103,7 +103,7 @@ def _summarise(recipe: Recipe, batch: Batch) -> tuple[Floats, list[Summary], Int
 
 def _choose(recipe: Recipe, search: Search, depth: int) -> tuple[Ints, list[Test], Floats]:
     """The nodes that get a test, their tests, and what each gains."""
-    contest = Contest(search, recipe.splitters.offers(search))
+    contest = Contest(search, recipe.splitters.offers(search), recipe.splitters.n_columns)
     nodes, columns = contest.winners(recipe.selector)
     scores = contest.scores[nodes, columns]
     goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
@@ -122,10 +122,10 @@ def _divide(
     junctions = observe(search, nodes, tests)
     routes = route(recipe.routing, junctions)
     frontier, sources = routes.divide(junctions.evidence)
-    parent = np.arange(len(nodes)).repeat(routes.firsts[1:] - routes.firsts[:-1])
-    keys = mix(search.keys[nodes[parent]], np.arange(len(parent)) - routes.firsts[parent])
+    counts = routes.firsts[1:] - routes.firsts[:-1]
+    keys = child_keys(search.keys[nodes], routes.firsts)
     lineage = Lineage(search.order, search.frontier.starts, sources)
-    return routes, Batch(frontier, depth + 1, lineage, values[parent], keys)
+    return routes, Batch(frontier, depth + 1, lineage, values.repeat(counts, axis=0), keys)
 
 
 def _assemble(

@@ -20,7 +20,7 @@ from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
-from treealg.search.draws import mix, root_key
+from treealg.search.draws import child_keys, root_key
 from treealg.search.multiway import multiway
 from treealg.search.search import Offers, Search
 from treealg.search.splitters import SplitterLike, share_out
@@ -66,7 +66,7 @@ def split_table(
     for branch, split in zip(*locate(tree, at)) if tree else ():
         assert isinstance(split, Split)
         frontier = frontier.below(data.schema, data.matrix, [split]).take(np.array([branch]))[0]
-        key = mix(key, np.array([branch]))
+        key = child_keys(key, np.array([0, branch + 1]))[-1:]
     if not len(frontier.rows):
         return Table(_COLUMNS, ())
     node = tally(statistics, data, frontier)

@@ -14,6 +14,7 @@ from treealg.core.nodes import Node, Split, levels
 from treealg.core.outputs import Output, output_of
 from treealg.core.plain import Value
 from treealg.core.schema import Schema
+from treealg.core.tests import CUT
 from treealg.core.threads import in_parallel, slices
 from treealg.core.tree import Tree
 from treealg.inference.frontier import shares_of
@@ -98,13 +99,22 @@ class Flat:
                 position += sizes[child]
         return np.array(positions)
 
+    @cached_property
+    def _descent(self) -> tuple[Array, ...]:
+        """The tree as `kernels.descend` takes it."""
+        count, (tests, thresholds, _) = len(self.nodes), self.questions
+        is_cut = (tests[:count, 0] == CUT) & (self.firsts[1:] > self.firsts[:-1])
+        hops = [tests[:count, 1] * is_cut, np.where(is_cut, self.firsts[:-1], np.arange(count))]
+        bars = np.where(is_cut, thresholds[:count], np.inf)
+        return *self.questions, self.firsts, np.column_stack(hops).astype(np.uint32), bars
+
     def land(self, matrix: Floats) -> Landing:
         """Send rows `(rows, features)` down to the leaves."""
         leaves = np.zeros(len(matrix), np.int64)
         if len(matrix) <= ROWS_PER_JOB:
-            stuck = kernels.descend(*self.questions, self.firsts, matrix, leaves)
+            stuck = kernels.descend(*self._descent, matrix, leaves)
         else:
-            arrays, jobs = (*self.questions, self.firsts), slices(len(matrix), ROWS_PER_JOB)
+            arrays, jobs = self._descent, slices(len(matrix), ROWS_PER_JOB)
             stuck = sum(in_parallel(lambda j: kernels.descend(*arrays, matrix[j], leaves[j]), jobs))
         return self._spread(matrix, leaves) if stuck else Landing(leaves, _NO_ROWS, _NO_MIXTURES)
 

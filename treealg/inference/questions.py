@@ -31,7 +31,8 @@ def lower(
     stand_ins = list(chain.from_iterable(surrogates))
     lowered += [surrogate.test.lower(schema) for surrogate in stand_ins]
     operations, columns, thresholds, numbers = zip(*lowered)
-    records = np.full((len(lowered), 5), -1)
+    records = np.empty((len(lowered), 5), np.int64)
+    records.fill(-1)
     records[:, 0], records[:, 1] = operations, columns
     pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
     pool = np.fromiter(chain.from_iterable(pieces), float)

@@ -12,6 +12,7 @@ _MODULES = {
     "sums": ("sum_groups", "sum_runs", "fill_lanes"),
     "sweeps": ("sum_cuts",),
     "cuts": ("list_cuts", "first_best", "midpoints"),
+    "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
 }
 

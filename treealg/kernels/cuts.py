@@ -9,7 +9,15 @@ import math
 import numpy as np
 
 from treealg.core.arrays import TIE, Array
-from treealg.kernels.compiling import Cells, Doubles, Indices, OutDoubles, OutIndices, lean_kernel, step
+from treealg.kernels.compiling import (
+    Cells,
+    Doubles,
+    Indices,
+    OutDoubles,
+    OutIndices,
+    lean_kernel,
+    step,
+)
 from treealg.kernels.orders import ENTRY, GAP, RISE
 
 
@@ -24,7 +32,9 @@ def _fewest(cells: Array, fractions: Array, first: int, stride: int, least: floa
 
 
 @step
-def _list_records(cells: Array, drift: Array, lowest: int, highest: int, heights: Array, cuts: Array) -> int:
+def _list_records(
+    cells: Array, drift: Array, lowest: int, highest: int, heights: Array, cuts: Array
+) -> int:
     """List each cut at which the running drift is the highest or lowest so far, from either end.
 
     Any other has cuts above and below it on both sides, so it lies inside their convex hull.

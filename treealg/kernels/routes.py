@@ -11,8 +11,9 @@ Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[
 import numpy as np
 
 from treealg.core.arrays import Array
-from treealg.core.tests import CUT, LOOKUP, WEIGHTED_SUM
+from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
+    Cells,
     Doubles,
     Grid,
     Indices,
@@ -25,7 +26,7 @@ from treealg.kernels.compiling import (
     step,
 )
 
-LANES = 16
+LANES = 128
 """Rows that descend in lockstep, so that one's wait for memory overlaps the others'."""
 
 
@@ -34,8 +35,7 @@ def _branch(
     tests: Array, thresholds: Array, pool: Array, test: int, matrix: Array, row: int
 ) -> int:
     """The branch that a row takes, by the test or else its surrogates; -1 if none can tell."""
-    branch = -1
-    while test >= 0 and branch < 0:
+    while test >= 0:
         operation, column, start = tests[test, 0], tests[test, 1], tests[test, 2]
         if operation == WEIGHTED_SUM:
             x = 0.0
@@ -45,10 +45,12 @@ def _branch(
             x = matrix[row, column]
         if x == x:
             branch = int(pool[start + int(x)]) if operation == LOOKUP else int(x > thresholds[test])
-            if tests[test, 3] >= 0:
-                branch = int(pool[tests[test, 3] + branch])
+            if tests[test, 3] < 0:
+                return branch
+            if pool[tests[test, 3] + branch] >= 0:
+                return int(pool[tests[test, 3] + branch])
         test = tests[test, 4]
-    return branch
+    return -1
 
 
 @lean_kernel
@@ -97,35 +99,56 @@ def divide(
     return cursor[:-1], sources, divided
 
 
-@lean_kernel
+@step
+def _hop(hops: Array, bars: Array, matrix: Array, rows: Array, out: Array, moved: Array) -> int:
+    """Move each row past its node if that is a threshold, with no branch to mispredict."""
+    count = np.uint64(0)
+    for row in rows:
+        node = np.uint64(out[row])
+        x = matrix[row, hops[node, 0]]
+        child = np.uint64(hops[node, 1]) + np.uint64(x > bars[node])
+        child = child if x == x else node
+        out[row], moved[count] = child, row
+        count += np.uint64(child != node)
+    return int(np.int64(count))
+
+
+@kernel
 def descend(
     tests: Records,
     thresholds: Doubles,
     pool: Doubles,
     firsts: Indices,
+    hops: Cells,
+    bars: Doubles,
     matrix: Matrix,
     out: OutIndices,
 ) -> int:
-    """Move each row down until a leaf or a test that it cannot answer. Count the latter rows."""
-    stuck = 0
-    for begin in range(0, len(out), LANES):
+    """Move each row down until a leaf or a test that it cannot answer. Count the latter rows.
+
+    At a threshold, `hops` has the column and the first child, and `bars` the threshold. Any other
+    node hops to itself, under an infinite bar.
+    """
+    lanes, stuck = np.empty((2, LANES), np.uint64), 0
+    for begin in range(0, len(out) * (firsts[0] < firsts[1]), LANES):
         end = min(begin + LANES, len(out))
-        moving = firsts[0] < firsts[1]
-        while moving:
-            moving = False
+        count, side, waiting = end - begin, 0, 0
+        for lane in range(count):
+            lanes[side, lane] = begin + lane
+        while count:
+            while count:
+                count = _hop(hops, bars, matrix, lanes[side, :count], out, lanes[1 - side])
+                side = 1 - side
+            waiting = 0
             for row in range(begin, end):
                 node = out[row]
-                is_split = firsts[node] < firsts[node + 1]
-                x = matrix[row, tests[node, 1]] if tests[node, 0] == CUT else np.nan
-                if x == x:
-                    branch = int(x > thresholds[node])
-                else:
+                if firsts[node] < firsts[node + 1]:
                     branch = _branch(tests, thresholds, pool, node, matrix, row)
-                moves = is_split & (branch >= 0)
-                out[row] = firsts[node] + branch if moves else node
-                moving |= moves
-        for row in range(begin, end):
-            stuck += firsts[out[row]] < firsts[out[row] + 1]
+                    if branch >= 0:
+                        out[row], lanes[side, count] = firsts[node] + branch, row
+                        count += 1
+                    waiting += branch < 0
+        stuck += waiting
     return stuck
 
 

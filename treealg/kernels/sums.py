@@ -8,7 +8,16 @@ are its fraction of a row and its weight.
 import numpy as np
 
 from treealg.core.arrays import Array
-from treealg.kernels.compiling import Cells, Doubles, Grid, Indices, OutGrid, kernel, lean_kernel, step
+from treealg.kernels.compiling import (
+    Cells,
+    Doubles,
+    Grid,
+    Indices,
+    OutGrid,
+    kernel,
+    lean_kernel,
+    step,
+)
 from treealg.kernels.orders import ENTRY, GAP, RISE
 
 

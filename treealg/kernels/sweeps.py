@@ -10,7 +10,16 @@ from typing import TypeAlias
 import numpy as np
 
 from treealg.core.arrays import Array
-from treealg.kernels.compiling import Cells, Doubles, Grid, Indices, OutGrid, OutIndices, lean_kernel, step
+from treealg.kernels.compiling import (
+    Cells,
+    Doubles,
+    Grid,
+    Indices,
+    OutGrid,
+    OutIndices,
+    lean_kernel,
+    step,
+)
 from treealg.kernels.orders import ENTRY, GAP
 
 _Registers: TypeAlias = tuple[float, float, float, float]
@@ -18,7 +27,9 @@ _Terms: TypeAlias = tuple[Array, Array, Array, Array]
 
 
 @step
-def _advance(cells: Array, begin: int, end: int, terms: _Terms, held: _Registers, sums: Array) -> _Registers:
+def _advance(
+    cells: Array, begin: int, end: int, terms: _Terms, held: _Registers, sums: Array
+) -> _Registers:
     """Add a stretch of a segment to the registers or, without lanes, to `sums`."""
     lanes, slot, amounts, fractions = terms
     a, b, c, rows = held
@@ -101,7 +112,9 @@ def sum_cuts(
             while cells[known - 1] & GAP:
                 known -= 1
             # Going on from the left's sums leaves exactly 0 on the right of a finished class.
-            _write(totals, segment, in_lanes, _advance(cells, position, known, terms, held, sums), sums)
+            _write(
+                totals, segment, in_lanes, _advance(cells, position, known, terms, held, sums), sums
+            )
             if known < len(cells):
                 for j in range(len(sums)):
                     sums[j] = 0.0

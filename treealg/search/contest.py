@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.arrays import Array, Floats, Ints, some
 from treealg.core.errors import BadValueError
 from treealg.core.parts import name_of
 from treealg.core.schema import Feature
@@ -35,6 +35,7 @@ class Contest:
 
     search: Search
     offers: Sequence[Offers]
+    n_columns: int
 
     @property
     def features(self) -> Sequence[Feature]:
@@ -46,14 +47,14 @@ class Contest:
         """Each node's weight, where the table's mean weight counts as 1."""
         return self.search.tally.weights / self.search.data.mean_weight
 
-    @cached_property
+    @property
     def _shape(self) -> tuple[int, int]:
-        ends = [int(offer.segments.columns.max()) + 1 for offer in self.offers]
-        return self.search.frontier.n_nodes, max([len(self.features), 1, *ends])
+        return self.search.frontier.n_nodes, max(self.n_columns, 1)
 
     def _table(self, per_offer: Sequence[Any], absent: float) -> Array:
         # Stored column by column, as offers come, so that reducing over columns is quick too.
-        table = np.full(self._shape[::-1], absent)
+        table = np.empty(self._shape[::-1], type(absent))
+        table.fill(absent)
         for offer, values in zip(self.offers, per_offer):
             table[offer.segments] = values
         return table.T
@@ -84,7 +85,7 @@ class Contest:
         """The nodes at which a selector chooses a column that has a candidate, and the columns."""
         columns, (n_nodes, n_columns) = np.asarray(selector(self)), self._shape
         fits = columns.shape == (n_nodes,) and columns.dtype.kind in "iu"
-        if not fits or columns.max() >= n_columns:
+        if not fits or some(columns >= n_columns):
             raise BadValueError(
                 f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
                 f"{self._shape}. It must return each node's column, or -1, as .argmax(-1) does."

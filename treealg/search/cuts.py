@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from treealg import kernels
-from treealg.core.arrays import TIE, Array, Floats, Ints
+from treealg.core.arrays import TIE, Array, Floats, Ints, every
 from treealg.core.tests import Test
 from treealg.core.threads import in_parallel
 from treealg.criteria.criterion import RowCriterion, scores_of
@@ -89,8 +89,8 @@ def offer_cuts(
     cuts = Cuts(search, order, Segments(columns, nodes), positions)
 
     def blocks(chosen: Ints) -> Blocks:
-        some, offsets = cuts.take(chosen), np.arange(len(chosen) + 1)
-        return _blocks(search, order, some.segments, some.positions, offsets, first_column)
+        those, offsets = cuts.take(chosen), np.arange(len(chosen) + 1)
+        return _blocks(search, order, those.segments, those.positions, offsets, first_column)
 
     offered = Segments(columns + first_column, nodes)
     return Offers(offered, scores, tried, lambda chosen: tests(cuts.take(chosen)), blocks)
@@ -119,14 +119,22 @@ def _best_cuts(
     segments: Segments,
 ) -> tuple[Ints, Ints, Ints, Floats, Ints]:
     frontier, criterion, count = search.frontier, search.criterion, len(segments.nodes)
-    sizes = frontier.sizes[segments.nodes]
-    cuts = np.empty(sizes.sum(), np.int64)
+    cuts = np.empty(frontier.sizes[segments.nodes].sum(), np.int64)
     offsets, tried = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
     enough = search.enough_rows, rules.share, rules.cap * (1 - TIE)
     fractions = search.tally.entries.fractions
-    scratch = np.empty(sizes.max() + 1)
+    scratch = np.empty(min(len(cuts), len(frontier.rows)) + 1)
     kernels.list_cuts(
-        order, frontier.starts, *segments, fractions, *enough, *shortcut, scratch, cuts, offsets, tried
+        order,
+        frontier.starts,
+        *segments,
+        fractions,
+        *enough,
+        *shortcut,
+        scratch,
+        cuts,
+        offsets,
+        tried,
     )
     cuts, scores = cuts[: offsets[-1]], np.empty(offsets[-1])
     if not isinstance(criterion, RowCriterion):
@@ -156,7 +164,7 @@ def _blocks(
 ) -> Blocks:
     """The sums on both sides of the cuts, a block at a time."""
     has_cuts = offsets[1:] > offsets[:-1]
-    if not has_cuts.all():
+    if not every(has_cuts):
         segments, offsets = segments.take(has_cuts), np.append(offsets[:-1][has_cuts], len(cuts))
     entries, starts = search.tally.entries, search.frontier.starts
     terms, size = (entries.lanes, *entries.arrays[:3]), entries.n_sums + 1

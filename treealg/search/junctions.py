@@ -1,6 +1,6 @@
 """Splits whose tests are chosen, and whose routing is to be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any, TypeAlias
@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Floats, Ints, starts_of
-from treealg.core.bulk import many
+from treealg.core.arrays import Floats, Ints, every, starts_of
+from treealg.core.bulk import many, plain_rows, shared
 from treealg.core.errors import BadValueError
 from treealg.core.parts import name_of
 from treealg.core.routing import Routing, Surrogate
@@ -110,9 +110,10 @@ class Routes:
 
     def routings(self) -> list[Routing]:
         """Each node's routing."""
-        shares = [each if any(each) else () for each in self.grouped(self.shares.tolist())]
-        surrogates = map(tuple, self.surrogates) if self.surrogates else repeat(())
-        return many(Routing, len(shares), shares, surrogates)
+        if self.surrogates or len(self.shares) > 2 * len(self.tests):
+            surrogates = map(tuple, self.surrogates) if self.surrogates else repeat(())
+            return _routings(self.grouped(self.shares.tolist()), surrogates)
+        return shared(lambda s: _routings(plain_rows(s), repeat(())), self.shares.reshape(-1, 2))
 
     def divide(self, evidence: Evidence) -> tuple[Frontier, Ints]:
         """The children's frontier, and the entry of the search that each of its entries is from."""
@@ -139,17 +140,27 @@ def route(routing: Router, junctions: Junctions) -> Routes:
         result = routing(junctions)
     backed = result if isinstance(result, Backed) else Backed(result, ())
     shares, (count, width) = np.asarray(backed.shares, float), junctions.weights.shape
-    if shares.shape not in ((count, width), (count, width + 1)) or not (
-        shares.min() >= 0 and shares.max() < np.inf
-    ):
+    fits = shares.shape in ((count, width), (count, width + 1))
+    if not fits or not every((shares >= 0) & (shares < np.inf)):
         raise BadValueError(
             f"The routing {name_of(routing)} returned {shares!r} for weights of shape "
             f"{(count, width)}. It must return finite shares from 0 up, in that shape or with one "
             "more column."
         )
-    is_child = np.arange(shares.shape[1]) < np.array([[t.n_branches] for t in junctions.tests])
+    tests = junctions.tests
+    if shares.shape[1] == 2:
+        firsts = np.arange(0, 2 * count + 1, 2)
+        return Routes(tests, firsts, _scaled(shares).ravel(), backed.surrogates)
+    is_child = np.arange(shares.shape[1]) < np.array([test.n_branches for test in tests])[:, None]
     is_child[:, width:] = shares[:, width:] > 0
-    shares = shares * is_child
-    totals = shares.sum(-1, keepdims=True)
-    shares /= np.where(totals > 0, totals, 1)
-    return Routes(junctions.tests, starts_of(is_child.sum(-1)), shares[is_child], backed.surrogates)
+    flat = _scaled(shares * is_child)[is_child]
+    return Routes(tests, starts_of(is_child.sum(-1)), flat, backed.surrogates)
+
+
+def _scaled(shares: Floats) -> Floats:
+    scaled: Floats = shares / np.maximum(np.add.reduce(shares, -1, keepdims=True), 5e-324)
+    return scaled
+
+
+def _routings(shares: Sequence[tuple[float, ...]], surrogates: Iterable[Any]) -> list[Routing]:
+    return many(Routing, len(shares), [each if any(each) else () for each in shares], surrogates)

@@ -64,7 +64,7 @@ def each_node(search: Search, segments: Segments) -> Iterator[tuple[int, NodeDat
         rows = search.frontier.rows[span]
         features = tuple(data.schema.features[column] for column in columns.tolist())
         arrays = data.matrix[rows[:, None], columns], tally.y[span], tally.entries.weights[span]
-        yield node, NodeData(features, *arrays, data, rows, int(search.keys[node]))
+        yield node, NodeData(features, *arrays, data, rows, int(search.keys[node]) % 2**64)
 
 
 def best_of_each(search: Search, groups: Ints, scores: Floats) -> Ints:

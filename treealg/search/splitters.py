@@ -32,9 +32,10 @@ _DEFAULTS = [unwrapped(thresholds()), unwrapped(subsets())]
 
 @frozen(eq=False)
 class Splitters:
-    """Each splitter with its columns, and how many features a node may draw (None for all)."""
+    """Each splitter with its features; the columns they offer; how many features a node draws."""
 
     shares: Sequence[tuple[Splitter, Ints]]
+    n_columns: int
     max_features: int | None = None
 
     def offers(self, search: Search) -> list[Offers]:
@@ -101,7 +102,8 @@ def share_out(schema: Schema, given: SplitterLike, max_features: MaxFeatures = N
             shares.append((splitter, np.array(columns)))
         if not splitter.adds:
             free = {c: f for c, f in free.items() if not isinstance(f, splitter.kinds)}
-    return Splitters(shares, _how_many(max_features, len(schema.features)))
+    n_columns = len(schema.features) + sum(splitter.adds for splitter, _ in shares)
+    return Splitters(shares, n_columns, _how_many(max_features, len(schema.features)))
 
 
 def _how_many(max_features: MaxFeatures, total: int) -> int | None:

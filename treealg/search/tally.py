@@ -6,8 +6,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealg import kernels
-from treealg.core.arrays import Array, Flags, Floats, Ints
-from treealg.core.bulk import many, plain_rows
+from treealg.core.arrays import Array, Flags, Floats, Ints, every, some
+from treealg.core.bulk import many, plain_rows, shared
 from treealg.core.errors import BadValueError
 from treealg.core.nodes import Summary
 from treealg.core.parts import name_of
@@ -87,12 +87,12 @@ class Tally:
 
     def summaries(self) -> list[Summary]:
         """Each node's summary."""
-        return many(Summary, len(self.sums), *self.sizes.T.tolist(), plain_rows(self.sums))
+        return shared(_summaries, np.concatenate([self.sizes, self.sums], axis=1))
 
     def values_or(self, inherited: Floats) -> Floats:
         """Each node's value, or the inherited one where it has none."""
         lacking = np.isnan(self.values)
-        if not lacking.any():
+        if not some(lacking):
             return self.values
         lacks_any = lacking if lacking.ndim == 1 else lacking.any(1, keepdims=True)
         values: Floats = np.where(lacks_any, inherited, self.values)
@@ -115,11 +115,15 @@ class Tally:
         return Tally(frontier, entries, self.y[at], *per_node), at
 
 
+def _summaries(figures: Floats) -> list[Summary]:
+    return many(Summary, len(figures), *figures.T[:2].tolist(), plain_rows(figures[:, 2:]))
+
+
 def tally(statistics: Statistics, data: Dataset, frontier: Frontier) -> Tally:
     """The sums and value of each node. The statistics see only the nodes that have rows."""
     rows, fractions, starts = frontier.rows, frontier.fractions, frontier.starts
     weights = data.weights[rows] * fractions if data.is_weighted else fractions
-    filled = slice(None) if frontier.sizes.all() else np.flatnonzero(frontier.sizes)
+    filled = slice(None) if every(frontier.sizes) else np.flatnonzero(frontier.sizes)
     filled_starts = starts if isinstance(filled, slice) else np.append(starts[filled], len(rows))
     sample = Sample(data, rows, data.y.take(rows, axis=0), weights, filled_starts)
     with np.errstate(all="ignore"):
@@ -154,7 +158,7 @@ def _entries(statistics: Statistics, sample: Sample, fractions: Floats) -> Entri
 
 
 def _values(statistics: Statistics, sums: Floats, centre: Floats | None) -> Floats:
-    if not np.isfinite(sums).all():
+    if not every(np.isfinite(sums)):
         raise BadValueError(
             f"The terms {name_of(statistics.terms)} add up to NaN or infinity. "
             "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."

@@ -45,11 +45,12 @@ def _offer(rules: CutRules, search: Search, segments: Segments) -> Sequence[Offe
 
 def _tests(cuts: Cuts) -> Sequence[Test]:
     lows, highs = cuts.values()
-    features = [cuts.search.data.schema.features[c] for c in cuts.segments.columns.tolist()]
-    names = [feature.name for feature in features]
-    tests: list[Test] = [*many(Threshold, len(names), names, midpoints(lows, highs).tolist())]
-    for cut, feature in enumerate(features):
-        if isinstance(feature, Ordinal):
+    schema, columns = cuts.search.data.schema, cuts.segments.columns.tolist()
+    names = map(schema.names.__getitem__, columns)
+    tests: list[Test] = [*many(Threshold, len(columns), names, midpoints(lows, highs).tolist())]
+    ordinal = {c: f for c in set(columns) if isinstance(f := schema.features[c], Ordinal)}
+    for cut, column in enumerate(columns if ordinal else ()):
+        if feature := ordinal.get(column):
             # Levels between the two neighbours are absent here, and join the larger side.
             left, right = cuts.side_weights(cut)
             end = int(highs[cut] if left >= lowest_tie(right) else lows[cut] + 1)

@@ -38,7 +38,10 @@ class _Lesson:
     statistics: Statistics
 
     def search(self, frontier: Frontier) -> Search:
-        nodes, keys = tally(self.statistics, self.data, frontier), np.zeros(frontier.n_nodes, "u8")
+        nodes, keys = (
+            tally(self.statistics, self.data, frontier),
+            np.zeros(frontier.n_nodes, np.int64),
+        )
         return Search(self.data, nodes, self.criterion, self.statistics, 0, keys)
 
 
