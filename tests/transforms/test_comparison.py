@@ -267,6 +267,7 @@ def test_disagreement_is_sorted_by_weight_and_says_which_is_right():
         ("a", "b", 2, 0.2, 0.5, 0.5, "neither", "x <= 1"),
         ("b", "a", 0, 0.0, None, None, None, "x > 3"),
     ]
+    assert str(found.to_pandas()["region"][2]) == str(found.to_polars()["region"][2]) == "x > 3"
     assert ta.restrict(a, found["region"][2]) == tree("b", data.schema)
 
 

@@ -93,6 +93,7 @@ def test_each_rule_is_one_leaf_of_the_tables():
     assert (flat.depth, flat.n_leaves, len(table)) == (1, 5, 6)
     assert table["condition"][1:] == ta.rule_table(source)["conditions"]
     assert ta.apply(flat, TENNIS).tolist() == [1, 1, 3, 4, 4, 5, 3, 1, 2, 4, 2, 3, 3, 5]
+    assert ta.flow(flat, TENNIS)[(2,)].rows.tolist() == [2, 6, 11, 12]
     assert ta.subtree(flat, (2,)) == ta.subtree(source, (1,))
     assert ta.subtree(flat, {"Outlook": "Rain"}) == ta.subtree(source, (2,))
 
@@ -220,6 +221,7 @@ def test_irreducible_rules_count_data_and_default_to_the_roots_label():
     rules = ta.irreducible_rules(ta.id3(TENNIS), data=TENNIS)
     assert ta.rule_table(rules)["rows"] == (4, 3, 3, 2, 2, 0)
     assert ta.predict(rules, dict.fromkeys(TENNIS.schema.names)).tolist() == ["Yes"]
+    assert set(ta.node_table(ta.from_rules(rules))["rows"]) == {14, None}
     assert ta.refit(rules, data=TENNIS).root.children[1].value == (0, 1)
 
 

@@ -14,7 +14,7 @@ from treealg.core.conditions import (
     is_possible,
 )
 from treealg.core.errors import BudgetError
-from treealg.core.nodes import Node, Split
+from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.recursion import Recursion, run
 from treealg.core.regions import reach, regrouped
 from treealg.core.routing import Routing
@@ -34,7 +34,7 @@ def as_splits(schema: Schema, root: Split) -> Node:
         nonlocal left
         node = opened(schema, rest, region)
         if not isinstance(node, Split):
-            return node
+            return Leaf(node.value)  # Its summary is of all its rows, not only those here.
         if (left := left - 1) < 0:
             raise BudgetError(
                 f"As a tree, these {len(root.children):,} rules need more than {MOST_SPLITS:,} "
@@ -42,7 +42,7 @@ def as_splits(schema: Schema, root: Split) -> Node:
                 "score and rule_table take a list of any length."
             )
         if not any(parts := reach(node, region)):  # Linear tests can leave a region with no rows.
-            return root.children[-1]
+            return Leaf(root.children[-1].value)
         children = []
         for child, part in zip(node.children, parts):
             children.append(None if part is None else (yield build(cast(Split, child), part)))

@@ -132,10 +132,8 @@ def _smallest_root(tree: Tree) -> Node:
     """Gaps make the work exponential, so simplify first, unless that would hide a refusal."""
     tree = checked(tree)
     output = output_of(tree.schema, [leaf.value for leaf in leaves_of(tree.root)])
-    can_mix, routings = (
-        output in ("distribution", "number"),
-        (s.routing for s in splits_of(tree.root)),
-    )
+    can_mix = output in ("distribution", "number")
+    routings = (split.routing for split in splits_of(tree.root))
     may_refuse = any(not r.shares or (r.is_fractional and not can_mix) for r in routings)
     return tree.root if may_refuse else simplify(tree).root
 
