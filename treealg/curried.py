@@ -23,7 +23,7 @@ def _takes_a_subject(value: object) -> bool:
     if not inspect.isfunction(value):
         return False
     first = next(iter(inspect.signature(value).parameters), None)
-    return first in ("tree", "data", "table", "a")
+    return first in ("tree", "data", "table", "a", "model")
 
 
 def __getattr__(name: str) -> Any:

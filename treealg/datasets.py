@@ -5,6 +5,7 @@ from typing import Any
 from treealg.core.errors import named
 from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
+from treealg.data.source import column_names
 
 __all__ = ["play_tennis", "tax", "watermelon"]
 
@@ -93,7 +94,9 @@ def watermelon(version: str = "3.0", *, features: list[str] | None = None) -> Da
     versions = {"2.0": names[:6], "2.0a": names[:6], "3.0": names, "3.0a": names[6:]}
     version = str(version).replace("α", "a")
     usual = named("version", version, versions)
-    return _typed(_WATERMELON, ["yes", "no"], features or usual, gaps=version == "2.0a")
+    return _typed(
+        _WATERMELON, ["yes", "no"], column_names(features) or usual, gaps=version == "2.0a"
+    )
 
 
 def play_tennis() -> Dataset:

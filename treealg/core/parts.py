@@ -2,10 +2,11 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ParamSpec, TypeVar, cast
 
 from attrs import frozen
+from toolz import curry
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -13,12 +14,21 @@ T = TypeVar("T")
 
 def name_of(value: object) -> str:
     """A part or a setting as someone would write it."""
+    if isinstance(value, functools.partial | curry) and (value.args or value.keywords):
+        return _call(value.func, value.args, value.keywords)
     return value.__name__ if inspect.isroutine(value) else repr(value)
+
+
+def _call(function: object, args: Iterable[object], kwargs: Mapping[str, object]) -> str:
+    keywords = [f"{name}={name_of(value)}" for name, value in kwargs.items()]
+    return f"{name_of(function)}({', '.join([*map(name_of, args), *keywords])})"
 
 
 def _hashable(value: object) -> object:
     if isinstance(value, Mapping):
         return frozenset((key, _hashable(item)) for key, item in value.items())
+    if isinstance(value, set):
+        return frozenset(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
@@ -36,14 +46,17 @@ class Part:
     @property
     def settings(self) -> dict[str, Any]:
         """Every argument of the call by name, defaults included."""
-        return dict(self._bound().arguments)
+        bound = self._bound()
+        kinds = bound.signature.parameters
+        named = {n: v for n, v in bound.arguments.items() if kinds[n].kind != kinds[n].VAR_KEYWORD}
+        return named | bound.kwargs
 
     def replace(self, **settings: Any) -> Any:
         """The part that the same factory builds with some settings changed."""
         bound = self._bound()
-        kwargs = {name: value for name, value in settings.items() if name not in bound.arguments}
+        others = {name: value for name, value in settings.items() if name not in bound.arguments}
         bound.arguments.update(settings)
-        return self.factory(*bound.args, **bound.kwargs, **kwargs)
+        return self.factory(*bound.args, **bound.kwargs | others)
 
     def _bound(self) -> inspect.BoundArguments:
         bound = inspect.signature(self.factory).bind(*self.args, **self.kwargs)
@@ -68,8 +81,7 @@ class Part:
         return hash((self.factory, _hashable(self.settings)))
 
     def __repr__(self) -> str:
-        keywords = [f"{name}={name_of(value)}" for name, value in self.kwargs.items()]
-        return f"{self.factory.__name__}({', '.join([*map(name_of, self.args), *keywords])})"
+        return _call(self.factory, self.args, self.kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(self.factory, *self.args, **self.kwargs), ()

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from treealg.core.errors import unknown
+from treealg.core.errors import BadValueError, counted, unknown
 from treealg.core.plain import is_number, plain_tuple, show_number
 
 PRINTED_ROWS = 200
@@ -24,7 +24,8 @@ def _cell(value: object) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    seen = (character for character in text if not unicodedata.combining(character))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in seen)
 
 
 def _rows(rows: Iterable[Iterable[Any]]) -> tuple[tuple[Any, ...], ...]:
@@ -48,6 +49,13 @@ class Table:
 
     columns: tuple[str, ...] = field(converter=plain_tuple)
     rows: tuple[tuple[Any, ...], ...] = field(converter=_rows)
+
+    def __attrs_post_init__(self) -> None:
+        if widths := set(map(len, self.rows)) - {len(self.columns)}:
+            raise BadValueError(
+                f"Each row needs a value for each of {counted(len(self.columns), 'column')}, and "
+                f"one has {min(widths)}. Use None for an empty cell."
+            )
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -38,7 +38,8 @@ def read_column(name: str, values: Any) -> Column:
         return from_series(name, values)
     if hasattr(values, "__array__") and np.asarray(values).ndim == 1:
         return from_array(name, np.asarray(values))
-    raise BadTypeError(
+    error = BadValueError if isinstance(values, np.ndarray) else BadTypeError
+    raise error(
         f"Column {name!r} must be a list, a series or a one-dimensional array, not "
         f"{type(values).__name__}{getattr(values, 'shape', '')}."
     )

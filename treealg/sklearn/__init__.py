@@ -1,0 +1,9 @@
+"""treealg's learners as scikit-learn estimators."""
+
+from treealg.core.extras import require_extra
+
+require_extra("sklearn", "sklearn")
+
+from treealg.sklearn.estimators import TreeClassifier, TreeRegressor
+
+__all__ = ["TreeClassifier", "TreeRegressor"]

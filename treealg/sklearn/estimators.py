@@ -1,0 +1,240 @@
+"""`TreeClassifier` and `TreeRegressor`."""
+
+from typing import Any, Self
+
+import numpy as np
+from attrs import evolve
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.class_weight import compute_sample_weight
+
+from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.errors import BadValueError, require_number
+from treealg.core.nodes import leaves_of
+from treealg.core.outputs import output_of
+from treealg.core.tree import Tree, memoised, require_tree
+from treealg.core.validity import validate, vouched
+from treealg.data.dataset import Dataset
+from treealg.data.reading import dataset
+from treealg.inference.prediction import apply, predict, predict_proba
+from treealg.sklearn.inputs import by_position, has_names, target_array
+from treealg.sklearn.losses import importances, needs_rows, pruned
+from treealg.sklearn.settings import criterion_of, learner_of
+from treealg.sklearn.tuning import inner_settings, short_names, with_settings
+
+_PARTS = ("criterion", "learner")
+
+
+def _with_numbered_classes(tree: Tree) -> Tree | None:
+    """The tree that predicts positions among the classes, since copying text is slow."""
+    values = [leaf.value for leaf in leaves_of(validate(tree).root)]
+    if output_of(tree.schema, values) != "distribution":
+        return None
+    return vouched(Tree(evolve(tree.schema, classes=range(len(values[0]))), tree.root))
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share."""
+
+    tree_: Tree
+
+    def _fit(self, X: Any, y: Array, weights: Any, **reading: Any) -> Dataset:
+        require_number("ccp_alpha", self.ccp_alpha)
+        is_named = has_names(X)
+        data = dataset(X if is_named else by_position(X), y, weights=weights, **reading)
+        tree = learner_of(self, data)(data)
+        require_tree(tree)
+        self._criterion = criterion_of(self, data)
+        self.tree_ = pruned(tree, self.ccp_alpha, self._criterion, data) if self.ccp_alpha else tree
+        self._importances = None
+        if data.task == "regression" and needs_rows(self._criterion):
+            self._importances = importances(self.tree_, self._criterion, data)
+        self._names = data.schema.names
+        self.n_features_in_ = len(self._names)
+        self.__dict__.pop("feature_names_in_", None)
+        if is_named:
+            self.feature_names_in_ = np.array(self._names, object)
+        return data
+
+    def _fitted(self) -> Tree:
+        if not hasattr(self, "tree_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.tree_
+
+    def _rows(self, X: Any) -> Any:
+        """New rows: by name if both they and the training rows have names, or else by position."""
+        if hasattr(self, "feature_names_in_") and has_names(X):
+            return X
+        X = by_position(X)
+        if X.shape[1] != self.n_features_in_:
+            raise BadValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return X if isinstance(X, np.ndarray) else X.set_axis(self._names, axis=1)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the decrease in the criterion's impurity."""
+        tree = self._fitted()
+        shares = self._importances or importances(tree, self._criterion)
+        return np.array([shares.get(name, 0.0) for name in self._names])
+
+    def apply(self, X: Any) -> Ints:
+        """The leaf of each row, as its row number in `node_table(tree_)`."""
+        return apply(self._fitted(), self._rows(X))
+
+    def get_depth(self) -> int:
+        """The number of tests on the longest path."""
+        return self._fitted().depth
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return self._fitted().n_leaves
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters and, if `deep`, the settings inside the criterion and the learner."""
+        params: dict[str, Any] = super().get_params(deep=False)
+        for part in _PARTS if deep else ():
+            values, names = inner_settings(params[part]), short_names(params[part])
+            params |= {f"{part}__{short}": values[full] for short, full in names.items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. One such as `criterion__q` rebuilds the criterion with that setting."""
+        inner = {
+            part: {
+                k.partition("__")[2]: params.pop(k)
+                for k in list(params)
+                if k.startswith(f"{part}__")
+            }
+            for part in _PARTS
+        }
+        super().set_params(**params)
+        for part, changes in inner.items():
+            setattr(self, part, with_settings(getattr(self, part), changes))
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.multi_output = isinstance(self, RegressorMixin)
+        return tags
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """`DecisionTreeClassifier`'s parameters over treealg's learners. `tree_` is the Tree.
+
+    `X` may have text columns and gaps. `criterion` may be any of treealg's, and its settings tune
+    as `criterion__q`. `learner` is "grow", "id3", "c45", "cart" or a function of a Dataset; it is
+    passed the parameters that differ from their defaults.
+
+    >>> model = TreeClassifier(criterion=ta.gain(ta.tsallis(2))).set_params(criterion__q=3)
+    >>> model.fit({"sky": ["sun", "rain", None]}, ["go", "stay", "go"]).predict({"sky": "rain"})
+    array(['stay'], dtype='<U4')
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: Any = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        learner: Any = "grow",
+    ) -> None:
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.class_weight = class_weight
+        self.ccp_alpha = ccp_alpha
+        self.learner = learner
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn `tree_`."""
+        labels = target_array(y, several=False)
+        if labels.dtype.kind == "f" and (np.modf(labels)[0].any() or np.isinf(labels).any()):
+            raise BadValueError(
+                "Unknown label type: y is continuous, or holds NaN or infinity. Give each row a "
+                "class, or use TreeRegressor."
+            )
+        if self.class_weight is not None:
+            by_class = compute_sample_weight(self.class_weight, labels)
+            sample_weight = by_class * (1 if sample_weight is None else np.asarray(sample_weight))
+        data = self._fit(X, labels, sample_weight, task="classification")
+        self.classes_ = np.array(data.schema.classes, labels.dtype)
+        self.n_classes_ = len(self.classes_)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row."""
+        tree, rows = self._fitted(), self._rows(X)
+        if self.classes_.dtype.kind == "U" and (numbered := memoised(tree, _with_numbered_classes)):
+            return np.asarray(self.classes_.take(predict(numbered, rows)))
+        return predict(tree, rows).astype(self.classes_.dtype, copy=False)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probabilities, in the order of `classes_`."""
+        return predict_proba(self._fitted(), self._rows(X))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """`DecisionTreeRegressor`'s parameters over treealg's learners, as in `TreeClassifier`.
+
+    >>> TreeRegressor(max_depth=1).fit([[1], [2], [3]], [1, 2, 9]).predict([[0], [5]])
+    array([1.5, 9. ])
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: Any = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        learner: Any = "grow",
+    ) -> None:
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.ccp_alpha = ccp_alpha
+        self.learner = learner
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn `tree_`. `y` may have a column for each of several targets."""
+        self._fit(X, target_array(y, several=True), sample_weight, task="regression")
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The value of each row."""
+        return predict(self._fitted(), self._rows(X))

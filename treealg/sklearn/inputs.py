@@ -1,0 +1,42 @@
+"""`X` and `y` as scikit-learn passes them, checked with its own errors where it has them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_array, column_or_1d
+
+from treealg.core.arrays import Array
+from treealg.core.errors import BadValueError
+from treealg.data.opening import is_numbers
+
+
+def has_names(X: Any) -> bool:
+    """Whether a table's columns are all named with text."""
+    if isinstance(X, Mapping) or (isinstance(X, list) and X and isinstance(X[0], Mapping)):
+        return not hasattr(X, "toarray")  # One of SciPy's sparse formats is a dict.
+    names: Any = getattr(X, "column_names", None) or getattr(X, "columns", ())
+    return len(names) > 0 and isinstance(names[0], str)
+
+
+def by_position(X: Any) -> Any:
+    """A table with two dimensions, whose columns treealg will call x0, x1 and so on."""
+    if is_numbers(X) and X.ndim == 2 and X.size:
+        return X
+    if hasattr(X, "set_axis") and X.ndim == 2:
+        return X.set_axis(range(X.shape[1]), axis=1)
+    # NumPy would turn the numbers in a list of mixed rows into text.
+    dtype = object if isinstance(X, list | tuple) else None
+    return check_array(X, dtype=dtype, ensure_all_finite=False)
+
+
+def target_array(y: Any, several: bool) -> Array:
+    """The target as an array, with a column for each target only if there are several."""
+    if y is None:
+        raise BadValueError("A tree requires y to be passed, but the target y is None.")
+    if hasattr(y, "toarray"):
+        raise BadValueError("A sparse y is not supported: call .toarray().")
+    array = np.asarray(y)
+    if array.ndim == 1 or (several and array.ndim == 2):
+        return array
+    return np.asarray(column_or_1d(array, warn=True))

@@ -1,0 +1,38 @@
+"""The settings inside a configured part, under scikit-learn's `outer__inner` names."""
+
+from functools import partial
+from typing import Any
+
+from treealg.core.errors import unknown
+from treealg.core.parts import Part, name_of
+
+
+def inner_settings(value: Any) -> dict[str, Any]:
+    """A part's or a partial's settings, and theirs: `impurity__q` in `gain(tsallis(2))`."""
+    own = value.settings if isinstance(value, Part) else {}
+    own = value.keywords if isinstance(value, partial) else own
+    below = {f"{n}__{k}": v for n, item in own.items() for k, v in inner_settings(item).items()}
+    return own | below
+
+
+def short_names(value: Any) -> dict[str, str]:
+    """The full name of each setting, by that name and, if only one ends so, by its last word."""
+    names = list(inner_settings(value))
+    ends = [name.rpartition("__")[2] for name in names]
+    return {e: n for e, n in zip(ends, names) if ends.count(e) == 1} | dict(zip(names, names))
+
+
+def with_settings(value: Any, changes: dict[str, Any]) -> Any:
+    """The part with settings changed, outer ones first. The part itself stays as it is."""
+    outermost = inner_settings(value).keys()
+    for name in sorted(changes, key=lambda name: (name not in outermost, name.count("__"))):
+        names = short_names(value)
+        if name not in names:
+            raise unknown(f"{name_of(value)} setting", name, names)
+        outer, _, inner = names[name].partition("__")
+        new = changes[name]
+        if inner:
+            new = with_settings(inner_settings(value)[outer], {inner: new})
+        replace = value.replace if isinstance(value, Part) else partial(partial, value)
+        value = replace(**{outer: new})
+    return value
