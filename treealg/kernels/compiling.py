@@ -55,5 +55,5 @@ def lean_kernel(function: F) -> F:
 
 def step(function: F) -> F:
     """A piece of a kernel, compiled into each kernel that calls it. It allocates nothing."""
-    inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
-    return cast(F, inlined(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
+    return cast(F, numba.njit(forceinline=True, **options)(function))

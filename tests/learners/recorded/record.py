@@ -58,13 +58,18 @@ def run(*command):
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
+def arff_text(frame, levels):
+    """A table in Weka's format, given the levels of its nominal columns."""
+    quoted = {name: ",".join(f'"{level}"' for level in own) for name, own in levels.items()}
+    kinds = {name: f"{{{quoted[name]}}}" if name in levels else "numeric" for name in frame}
+    header = ["@relation t", *(f'@attribute "{c}" {kind}' for c, kind in kinds.items()), "@data\n"]
+    return "\n".join(header) + frame.to_csv(header=False, index=False, na_rep="?")
+
+
 def record_j48(frame, entry):
-    levels = {**entry["nominal"], "y": entry["classes"]}
-    kinds = {c: f"{{{','.join(levels[c])}}}" if c in levels else "numeric" for c in frame}
-    header = ["@relation t", *(f"@attribute {c} {kind}" for c, kind in kinds.items()), "@data\n"]
     with tempfile.TemporaryDirectory() as folder:
         arff = Path(folder, "table.arff")
-        arff.write_text("\n".join(header) + frame.to_csv(header=False, index=False, na_rep="?"))
+        arff.write_text(arff_text(frame, {**entry["nominal"], "y": entry["classes"]}))
         command = ["java", "-cp", WEKA, HERE / "RecordJ48.java", arff, str(ROWS_PREDICTED)]
         return run(*command)
 

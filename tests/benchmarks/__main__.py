@@ -1,0 +1,19 @@
+"""Time treealg and its peers in one run, and print the tables of docs/performance.md.
+
+Run `python -m tests.benchmarks`, or name some sections. A figure under a peer's name is its time
+over treealg's, so that above 1 treealg is faster.
+"""
+
+import sys
+
+from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
+from tests.benchmarks.operations import operations
+from tests.benchmarks.resources import gaps, memory, startup
+
+SECTIONS = (fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
+BY_NAME = {section.__name__: section for section in SECTIONS}
+
+if unknown := set(sys.argv[1:]) - set(BY_NAME):
+    sys.exit(f"There is no section {sorted(unknown)}. Choose from {list(BY_NAME)}.")
+for name in sys.argv[1:] or BY_NAME:
+    BY_NAME[name]()

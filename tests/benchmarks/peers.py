@@ -1,0 +1,113 @@
+"""Each learner at matched settings: its time from the frame to the tree, and its training score.
+
+A learner gives None for a table that it cannot fit as one exact tree, or if it is not installed.
+"""
+
+import contextlib
+import importlib
+import io
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treealg as ta
+from tests.benchmarks.tables import is_regression, text_columns
+from tests.benchmarks.timing import timed
+from tests.learners.recorded.record import WEKA, arff_text
+from treealg.core.threads import thread_count
+
+HERE = Path(__file__).parent
+
+
+def installed(name):
+    with contextlib.suppress(ImportError), contextlib.redirect_stdout(io.StringIO()):
+        return importlib.import_module(name)
+
+
+def quality(y, predicted):
+    return (r2_score if is_regression(y) else accuracy_score)(y, predicted)
+
+
+def task(y):
+    return "regression" if is_regression(y) else "classification"
+
+
+def treealg(frame, y, depth, criterion):
+    def fit():
+        return ta.grow(ta.dataset(frame, y, task=task(y)), max_depth=depth, criterion=criterion)
+
+    seconds, tree = timed(fit, 2)
+    return seconds, quality(y, ta.predict(tree, frame))
+
+
+def scikit_learn(frame, y, depth, criterion):
+    """Text columns are one-hot encoded before the clock starts."""
+    x = pd.get_dummies(frame) if text_columns(frame) else frame
+    learner = DecisionTreeRegressor if is_regression(y) else DecisionTreeClassifier
+    settings = {"criterion": criterion} if criterion else {}
+    seconds, model = timed(lambda: learner(max_depth=depth, **settings).fit(x, y), 2)
+    return seconds, quality(y, model.predict(x))
+
+
+def xgboost(frame, y, depth, criterion):
+    """One unshrunk tree on squared error, which for a target of 0 and 1 is the Gini tree."""
+    library, is_binary = installed("xgboost"), set(y) == {0, 1}
+    if not library or text_columns(frame) or criterion or not (is_binary or is_regression(y)):
+        return None
+    settings = {"tree_method": "exact", "eta": 1, "lambda": 0, "max_depth": depth or 1000}
+    settings["nthread"] = thread_count()
+    seconds, model = timed(lambda: library.train(settings, library.DMatrix(frame, y), 1), 2)
+    predicted = model.predict(library.DMatrix(frame))
+    return seconds, quality(y, predicted > 0.5 if is_binary else predicted)
+
+
+def ydf(frame, y, depth, criterion):
+    """YDF has only entropy for classes."""
+    if not (library := installed("ydf")):
+        return None
+    table = frame.rename(columns=lambda name: f"c{frame.columns.get_loc(name)}").assign(y=y)
+    learner = library.CartLearner(
+        label="y",
+        task=library.Task.REGRESSION if is_regression(y) else library.Task.CLASSIFICATION,
+        max_depth=depth + 1 if depth else -1,
+        min_examples=1,
+        min_vocab_frequency=1,
+        validation_ratio=0,
+        num_threads=thread_count(),
+    )
+    seconds, model = timed(lambda: learner.train(table, verbose=0), 2)
+    predicted = model.predict(table) if is_regression(y) else model.predict_class(table).astype(int)
+    return seconds, quality(y, predicted)
+
+
+def outside(command, text):
+    """What a program prints, as JSON, for a file with this text; None if it does not run."""
+    if not shutil.which(command[0]):
+        return None
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        done = subprocess.run([*command, file.name], capture_output=True, check=False)
+    return None if done.returncode else json.loads(done.stdout)
+
+
+def rpart(frame, y, depth, criterion):
+    """No surrogates and no cross-validation. rpart stops at depth 30."""
+    table = frame.assign(y=np.asarray(y) if is_regression(y) else [f"c{label}" for label in y])
+    settings = str(depth or 30), "information" if criterion else "gini"
+    return outside(["Rscript", HERE / "time_rpart.R", *settings], table.to_csv(index=False))
+
+
+def j48(frame, y, *options):
+    """The best of up to five fits in one JVM, after reading the table."""
+    table = frame.assign(y=[f"c{label}" for label in y])
+    levels = {name: sorted(table[name].dropna().unique()) for name in text_columns(table)}
+    command = ["java", "-cp", WEKA, HERE / "TimeJ48.java", " ".join(options)]
+    return outside(command, arff_text(table, levels))

@@ -1,0 +1,35 @@
+"""Timing, and printing the results as Markdown."""
+
+import gc
+import time
+
+
+def timed(call, seconds=1.0, most=300):
+    """The least wall time of as many calls as fit in about `seconds`, and the last result."""
+    times, result = [], None
+    gc.collect()
+    while not times or (sum(times) < seconds and len(times) < most):
+        result = None  # Freeing the last result is no part of making the next.
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def duration(seconds):
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
+
+
+def ratio(theirs, ours):
+    return "" if theirs is None else f"{theirs / ours:.{1 if theirs >= 2 * ours else 2}f}"
+
+
+def heading(title, *columns):
+    print(f"\n### {title}\n")
+    row(*columns)
+    print("|---" + "|--:" * (len(columns) - 1) + "|")
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
