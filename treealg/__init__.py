@@ -51,6 +51,7 @@ from treealg.data.dataset import Dataset
 from treealg.data.grouping import Groups, merge_levels
 from treealg.data.reading import dataset
 from treealg.export.dot import to_dot
+from treealg.export.importing import from_sklearn
 from treealg.export.json import from_json, to_json
 from treealg.export.sql.expression import to_sql
 from treealg.export.svg import to_svg
@@ -62,6 +63,7 @@ from treealg.inference.node_table import node_table
 from treealg.inference.prediction import apply, predict, predict_proba, score
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
+from treealg.learners.cross_validation import cross_validate
 from treealg.learners.discretisation import discretise
 from treealg.learners.id3 import id3
 from treealg.learners.pruning_curve import PruningCurve, pruning_curve
@@ -147,6 +149,7 @@ __all__ = [
     "Prospect",
     "threads",
     "part",
+    "cross_validate",
     # criteria
     "entropy",
     "gini",
@@ -255,6 +258,7 @@ __all__ = [
     "c45_rules",
     # exchange
     "to_text",
+    "from_sklearn",
     "to_svg",
     "to_dot",
     "to_sql",
