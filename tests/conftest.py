@@ -1,15 +1,20 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
-PROFILES = {"quick": {"examples": 50, "seeded": True}, "long": {"examples": 2000, "seeded": False}}
+PROFILES = {
+    "quick": {"examples": 50, "seeded": True, "shrink": True},
+    "long": {"examples": 2000, "seeded": False, "shrink": True},
+    "mutation": {"examples": 25, "seeded": True, "shrink": False},
+}
 EFFORT = PROFILES[os.environ.get("TREEALG_PROFILE", "quick")]
 
 settings.register_profile(
     "treealg",
     max_examples=EFFORT["examples"],
     derandomize=EFFORT["seeded"],
+    phases=[Phase.explicit, Phase.generate, *[Phase.shrink] * EFFORT["shrink"]],
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -3,6 +3,7 @@
 import math
 import sys
 from fractions import Fraction
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
@@ -90,6 +91,16 @@ def test_regression(data, multiway, limits):
 @given(strategies.datasets(strategies.schemas(task="classification"), max_rows=14), LIMITS)
 def test_id3(data, limits):
     assert_same(ta.id3(data, **limits).root, expected(data, oracle.entropy, **ID3 | limits))
+
+
+def test_every_small_table(effort):
+    """Each cell is one of two values or a gap. The long profile goes up to five rows."""
+    rows = list(product([0.0, 1.0, None], ["a", "b", None], ["no", "yes"]))
+    every_row = ta.dataset(dict(zip("xvy", map(list, zip(*rows)))), target="y")
+    for size in range(1, 4 if effort["seeded"] else 6):
+        for chosen in combinations_with_replacement(range(len(rows)), size):
+            data = every_row.take(list(chosen))
+            assert_same(ta.id3(data).root, expected(data, oracle.entropy, **ID3))
 
 
 def seeded_table(seed, n_classes, n_rows=200):
