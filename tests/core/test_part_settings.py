@@ -1,0 +1,31 @@
+from functools import partial
+
+import pytest
+
+import treealg as ta
+from treealg import curried as tc
+from treealg.core.parts import name_of
+
+
+@ta.part
+def loose(by, *others, **options):
+    return abs
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (partial(max, 1), "max(1)"),
+        (partial(ta.grow, criterion=ta.gain(ta.gini)), "grow(criterion=gain(gini))"),
+        (tc.grow(max_depth=1), "grow(max_depth=1)"),
+        (tc.grow, "grow"),
+    ],
+)
+def test_partial_functions_are_named_by_their_call(value, text):
+    assert name_of(value) == text
+
+
+def test_any_keyword_is_a_setting():
+    value = loose(2, 5, extra={1})
+    assert value.settings == {"by": 2, "others": (5,), "extra": {1}}
+    assert {value.replace(by=3, extra={2}, new=0)} == {loose(3, 5, extra={2}, new=0)}

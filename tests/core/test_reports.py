@@ -1,0 +1,12 @@
+import pytest
+
+import treealg as ta
+
+
+def test_a_ragged_table_is_refused():
+    with pytest.raises(ta.TreeAlgError, match=r"^Each row .* 2 columns, and one has 1\. Use None"):
+        ta.Table(["p", "q"], [[1, 2], [1], [1, 2, 3]])
+
+
+def test_an_accent_takes_no_room():
+    assert repr(ta.Table(["p", "q"], [["e\u0301", "x"]])) == "p  q\ne\u0301  x"
