@@ -1,4 +1,4 @@
-"""Grow a tree on a table with text and gaps, read and score it, and try a criterion of one's own."""
+"""Grow a tree on text and gaps, read and score it, and try a criterion of one's own."""
 
 import numpy as np
 

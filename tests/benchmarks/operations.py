@@ -18,7 +18,7 @@ def calls(rows):
     return grown, {
         "grow": lambda: ta.grow(ta.dataset(frame, y)),
         "dataset": lambda: ta.dataset(frame, y),
-        "equal_frequency": lambda: ta.equal_frequency(data, "x0", 10),
+        "equal_frequency": lambda: ta.equal_frequency(data, n_bins=10),
         "split_table": lambda: ta.split_table(data.take(slice(rows // 100))),
         "first predict": lambda: ta.predict(vouched(ta.Tree(grown.schema, grown.root)), data),
         "score": lambda: ta.score(grown, data),

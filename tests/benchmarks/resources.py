@@ -21,7 +21,8 @@ def resident(kind):
     return 1024 * int(re.search(kind + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
 
 frame, y = synthetic(**{table})
-fit = lambda rows: ta.{learner}(ta.dataset(frame[rows], y[rows], task="classification"), **{settings})
+read = lambda rows: ta.dataset(frame[rows], y[rows], task="classification")
+fit = lambda rows: ta.{learner}(read(rows), **{settings})
 fit(slice(200))
 open("/proc/self/clear_refs", "w").write("5")
 before, start = resident("VmRSS"), time.perf_counter()

@@ -84,7 +84,7 @@ def sum_cuts(
 
     `out` gets a column for each cut: the left side's sums and rows, then the right side's. The
     segments are those that the block touches. `totals` gets a column for each, its known sums
-    and rows and then, where it has gaps, its missing ones, and `counts` its number of cuts in the block.
+    and rows and then, where it has gaps, its missing ones, and `counts` its number of cuts.
 
     The first segment may have begun in the block before. Then `carried` has that block's last
     columns of `out` and of `totals`.
