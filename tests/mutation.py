@@ -49,14 +49,19 @@ def pytest_runtestloop(session):
     if not (package := mutated_package()):
         return None
 
+    names = sorted(session.config.args, key=lambda name: not name.startswith(f"tests/{package}/"))
+    paths = sorted({name.partition("::")[0] for name in names})
+    files = {file.nodeid: file for file in session.perform_collect(paths, genitems=False)}
+
     @functools.cache
     def items_in(path):
-        return {item.nodeid: item for item in session.perform_collect([path])}
+        return {item.nodeid: item for item in session.genitems(files[path])}
 
+    session.testscollected = len(names)
     start = time.process_time()
-    for name in sorted(session.config.args, key=lambda n: not n.startswith(f"tests/{package}/")):
-        item = items_in(name.partition("::")[0]).get(name)
-        if item is not None:
+    for name in names:
+        # mutmut would count an error here as a kill, so a test whose id varies is passed over.
+        if item := items_in(name.partition("::")[0]).get(name):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         if session.testsfailed or time.process_time() - start > PATIENCE:
             break
