@@ -66,6 +66,14 @@ def test_a_column_of_another_kind_is_refused(form, name, cell, kinds, rows, need
         matrix_for(DATA.schema, table, needed)
 
 
+@pytest.mark.parametrize("learner", [ta.grow, ta.id3, ta.c45, ta.cart])
+def test_levels_that_only_absent_rows_have_are_unseen(form, learner):
+    table = form({"t": [None, None, "p"], "b": [True, True, False], "x": [1, 2, 3]})
+    data = ta.dataset(table, ["a", "b", "b"], weights=[1, 1, 0])
+    assert same_numbers(matrix_for(data.schema, table), [[NAN, 0, 1], [NAN, 0, 2], [NAN, NAN, 3]])
+    assert ta.predict_proba(learner(data), table).sum() == 3
+
+
 def test_only_needed_columns_are_read(form):
     assert features_tested_by(TREE) == {"t"}
     matrix = matrix_for(DATA.schema, form(TABLE), {"t"})

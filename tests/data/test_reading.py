@@ -129,12 +129,12 @@ INDICES = pa.array([0, None, 1], pa.int8())
         (pl.Series(["q", None, "p"], dtype=pl.Categorical), PQ, [1, NAN, 0]),
         (pl.Series(["q", None, "p"] * SHORT, dtype=pl.Categorical), PQ, [1, NAN, 0] * SHORT),
         (pl.Series(["q", None, "p"], dtype=pl.Enum(["q", "p"])), QP, [0, NAN, 1]),
-        (pl.Series([None] * SHORT, dtype=pl.String), NUMBER, [NAN] * SHORT),
+        (pl.Series([None] * SHORT, dtype=pl.String), ta.Nominal("x", []), [NAN] * SHORT),
         (pl.Series([1, None, 2], dtype=pl.Int128), NUMBER, [1, NAN, 2]),
         (pl.Series([1, None, 2], dtype=pl.Float32), NUMBER, [1, NAN, 2]),
         (pa.array(["q", None, "p"], pa.large_string()), PQ, [1, NAN, 0]),
         (pa.array(["q", None, "p"], pa.string_view()), PQ, [1, NAN, 0]),
-        (pa.array([None] * 3, pa.string()), NUMBER, [NAN] * 3),
+        (pa.array([None] * 3, pa.string()), ta.Nominal("x", []), [NAN] * 3),
         (pa.DictionaryArray.from_arrays(INDICES, ["q", "p", "r"]), PQ, [1, NAN, 0]),
         (pa.DictionaryArray.from_arrays(INDICES, [7, 5]), ta.Nominal("x", [5, 7]), [1, NAN, 0]),
         (
@@ -271,6 +271,13 @@ def test_a_target_of_whole_numbers():
         ta.grow(numbered(21))
 
 
+@pytest.mark.parametrize("labels", [[-1, 2**63 + 1], [2**70, 2**70 + 1], [0] * 1000 + [1]])
+def test_large_and_late_labels_are_exact(labels):
+    data = ta.dataset({"x": range(len(labels))}, labels)
+    assert data.schema.classes == (labels[0], labels[-1])
+    assert [data.schema.classes[position] for position in data.y] == labels
+
+
 def test_several_targets(form):
     table = form({"x": [1, 2], "p": [1, 2], "q": [0.5, 1.5]})
     assert ta.dataset(table, target=["p", "q"]).y.tolist() == [[1, 0.5], [2, 1.5]]
@@ -377,6 +384,7 @@ def test_bad_settings_are_named(settings, message):
         (pa.table([[1, 2, 3]] * 2, names=["x", "x"]), "'x' 2 times"),
         ({"x": [1, 2, 3], "z": [1]}, "'z' has 1 row, but 'x' has 3"),
         ({"x": [1, 2, 3], "z": 1}, "'z' is the single value 1"),
+        ({"x": [1, 2, 3], "z": np.array(1)}, "'z' is the single value"),
         ({"x": [[1], [2], [3]]}, r"'x' holds \[1\], a list"),
         ({"x": [([1],), 2, 3]}, "'x' holds .* a tuple"),
         ({"x": np.array([1j, 2, 3])}, "'x' holds 1j"),

@@ -13,6 +13,9 @@ from treealg.core.moments import Unit, from_microseconds, show_moment
 EXACT_INTEGERS = 2**53
 """Every integer up to this size is a float64."""
 
+MOST_LEVELS = 10_000
+"""A partition lists every level of its feature, so a tree's size grows with their number."""
+
 KINDS = {
     None: "numbers",
     "datetime": "dates",

@@ -10,7 +10,7 @@ from treealg.core.errors import BadValueError, BudgetError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
 from treealg.data.cells import PLAIN_NUMBERS, essence
-from treealg.data.columns import EXACT_INTEGERS, KINDS, Column, level_order
+from treealg.data.columns import EXACT_INTEGERS, KINDS, MOST_LEVELS, Column, level_order
 from treealg.data.strays import (
     cleaned,
     is_marker,
@@ -20,9 +20,6 @@ from treealg.data.strays import (
     require_real_text,
     without_markers,
 )
-
-MOST_LEVELS = 10_000
-"""A partition lists every level of its feature, so a tree's size grows with their number."""
 
 _SIMPLE = PLAIN_NUMBERS | {str, bool}
 
@@ -47,7 +44,8 @@ def infer_feature(column: Column, markers: Sequence[Level]) -> Feature:
         return declare_feature(column, Ordinal if column.order == "ranked" else Nominal, markers)
     if column.kind == "text":
         require_real_text(column, f"nominal=[{column.name!r}]")
-    if column.kind in ("text", "truth values"):
+    # Text that is all gaps has no levels, and so takes a column of any kind later.
+    if column.kind in ("text", "truth values") or column.levels == []:
         return declare_feature(column, Nominal, markers)
     column.require_apart()
     return Continuous(column.name, column.unit, na_values=tuple(markers))
@@ -61,6 +59,11 @@ def declare_feature(
 ) -> Discrete:
     """A column as a nominal or ordinal feature, with the given levels or its own."""
     name, column = column.name, without_markers(column, markers).coded()
+    if (count := len(levels or column.levels or ())) > MOST_LEVELS:
+        raise BudgetError(
+            f"Column {name!r} has {count:,} levels, and the limit is {MOST_LEVELS:,}. Pass "
+            f"ignore=[{name!r}] if it is an identifier or free text, or group its levels first."
+        )
     if levels is not None:
         require_listed(column, levels, f"{kind.__name__.lower()}=")
     elif kind is Ordinal and column.kind == "text" and not column.order:
@@ -70,11 +73,6 @@ def declare_feature(
         )
     else:
         levels = list(map(as_level, levels_of(column)))
-    if len(levels) > MOST_LEVELS:
-        raise BudgetError(
-            f"Column {name!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS:,}. Pass "
-            f"ignore=[{name!r}] if it is an identifier or free text, or group its levels first."
-        )
     return kind(name, levels, na_values=tuple(markers))
 
 
@@ -131,7 +129,8 @@ def _encode_levels(column: Column, feature: Discrete) -> Floats:
     positions = _positions(coded.levels or (), feature.codes)
     if is_text and -1 in positions:
         expected = Column(feature.name, np.empty(0), feature.levels).kind
-        is_other_kind = (coded.kind == "text") not in is_text or expected == "truth values"
+        is_other_kind = (coded.kind == "text") not in is_text
+        is_other_kind |= expected == "truth values" and not set(coded.levels or ()) <= {0, 1}
         if is_other_kind or (column.unit and not any(map(reads_as_date, feature.levels))):
             _require_empty(column, expected)
     return coded.looked_up([p if p >= 0 else np.nan for p in positions], np.nan, np.float64)

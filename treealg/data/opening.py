@@ -119,7 +119,9 @@ def _from_row(labels: Sequence[Any], row: Sequence[Any]) -> Source:
 
 
 def _is_cell(value: object) -> bool:
-    return type(value) in _CELLS or isinstance(value, str | bytes) or not hasattr(value, "__len__")
+    if type(value) in _CELLS or isinstance(value, str | bytes):
+        return True
+    return not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0
 
 
 def _from_columns(table: Mapping[Any, Any]) -> Source:

@@ -13,7 +13,7 @@ from attrs import evolve
 from treealg.core.errors import BadValueError, listed
 from treealg.core.plain import Level
 from treealg.data.cells import from_integers
-from treealg.data.columns import Column
+from treealg.data.columns import MOST_LEVELS, Column
 
 MANY = 20
 """More distinct numbers than this are measurements, not levels or classes."""
@@ -102,7 +102,7 @@ def cleaned(column: Column, markers: Sequence[Level]) -> Column:
 
 def require_real_text(column: Column, declaration: str) -> None:
     """Refuse text that looks like numbers or dates. `declaration` would say that it is levels."""
-    levels = column.levels or ()
+    levels = (column.levels or ())[:MOST_LEVELS]
     if not _DIGIT.search("".join(map(str, levels))):
         return
     dates = list(filter(reads_as_date, levels))

@@ -60,11 +60,16 @@ def read_target(
 def _undeclared(column: Column) -> Target:
     values = column.values
     if column.levels is not None:
-        values = np.array([v if isinstance(v, int) else float(v) for v in column.levels])[values]
+        numbers = [v if isinstance(v, int) else float(v) for v in column.levels]
+        # NumPy would round a mixture of negative and very large integers.
+        is_huge = set(map(type, numbers)) == {int} and max(numbers) >= 2**63
+        values = np.array(numbers, object if is_huge else None)[values]
     is_float = values.dtype.kind == "f"
     if column.unit or (is_float and not (np.isfinite(values) & (values == np.floor(values))).all()):
         return Target(_numbers(column))
-    distinct = np.unique(values)
+    distinct = np.unique(values[:1000])
+    if len(distinct) <= MANY and len(values) > 1000:
+        distinct = np.unique(values)
     if len(distinct) > MANY:
         return Target(_numbers(column), whole=values.copy())
     return Target(distinct.searchsorted(values), distinct.tolist(), whole=values.copy())
