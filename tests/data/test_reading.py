@@ -287,7 +287,7 @@ def test_several_targets(form):
 def test_the_target_is_never_a_feature():
     frame = pd.DataFrame({"x": [1.0, 2, 3], "y": [5.0, 6, 7], "label": Y})
     assert ta.dataset(frame, frame["label"]).schema.names == ("x", "y")
-    schema = ta.dataset(frame[["x", "y"]], Y).schema
+    schema = ta.dataset(frame[["x", "y"]], [5.0, 6, 7]).schema
     assert (schema.names, schema.target) == (("x", "y"), "y_")
 
 

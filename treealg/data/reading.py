@@ -67,7 +67,8 @@ def dataset(
         *(v for v in (weights, *(v for _, v in pairs)) if isinstance(v, str)),
         *column_names(ignore),
     ]
-    roles += column_names(target) if target is not None else _same_as_y(source, targets)
+    if not isinstance(y, np.ndarray | Sequence):  # These have no name to be known by.
+        roles += column_names(target) or _same_as_y(source, targets)
     reserved = {source.names[source.position(name)] for name in roles}
     names = [name for name in source.positions if name not in reserved]
     declared = _declarations(source, names, nominal, ordinal)
