@@ -79,7 +79,7 @@ def ydf(frame, y, depth, criterion):
         max_depth=depth + 1 if depth else -1,
         min_examples=1,
         min_vocab_frequency=1,
-        validation_ratio=0,
+        validation_ratio=0.0,
         num_threads=thread_count(),
     )
     seconds, model = timed(lambda: learner.train(table, verbose=0), 2)
