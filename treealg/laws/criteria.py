@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Floats, Ints
+from treealg.core.arrays import Floats
 from treealg.core.errors import TreeAlgError
 from treealg.core.schema import Continuous
 from treealg.criteria.candidates import Candidates, Parents
@@ -57,15 +57,19 @@ def _scored(batch: Candidates, scores: Floats, at: int) -> str:
     return f"{batch.branches[at].round(4).tolist()}{missing} scores {scores[at]:.9g}"
 
 
-def _assert_same_scores(criterion: Criterion, a: Candidates, b: Candidates, hint: str) -> None:
-    first, second = scores_of(criterion, deepcopy(a)), scores_of(criterion, deepcopy(b))
-    for at in differing(first, second):
-        raise AssertionError(f"{_scored(a, first, at)}, but {_scored(b, second, at)}. {hint}")
-
-
-def _reorderings(count: int) -> list[Ints]:
-    """A swap and a rotation, which generate every order."""
-    return [np.r_[1, 0, 2:count], np.roll(np.arange(count), 1)] if count > 1 else []
+def _assert_symmetric(given: CriterionLike, data: Dataset, axis: int, things: str) -> None:
+    """Scores survive a swap and a rotation of the branches or the sums, and so any order."""
+    for criterion, batch in _batches(given, data):
+        count, scores = batch.branches.shape[axis], scores_of(criterion, deepcopy(batch))
+        hint = f" If it is for two {things} only, declare Criterion(f, two_{things}=True)."
+        for order in (np.r_[1, 0, 2:count], np.roll(np.arange(count), 1)) if count > 1 else ():
+            other = _rearranged(batch, *[slice(None)] * axis, order)
+            others = scores_of(criterion, deepcopy(other))
+            for at in differing(scores, others):
+                raise AssertionError(
+                    f"{_scored(batch, scores, at)}, but {_scored(other, others, at)}."
+                    + hint * (count > 2)
+                )
 
 
 @_law("every criterion of sums", "exact")
@@ -128,12 +132,7 @@ def criterion_prefers_separation(given: CriterionLike, data: Dataset) -> None:
 @_law("criteria that treat all branches alike")
 def criterion_ignores_branch_order(given: CriterionLike, data: Dataset) -> None:
     """Reordering a candidate's branches does not change its score."""
-    hint = "If it is meant for two branches only, declare Criterion(f, two_branches=True)."
-    for criterion, batch in _batches(given, data):
-        count = batch.branches.shape[1]
-        for order in _reorderings(count):
-            other = _rearranged(batch, branches=order)
-            _assert_same_scores(criterion, batch, other, hint * (count > 2))
+    _assert_symmetric(given, data, 1, "branches")
 
 
 @_law(
@@ -142,12 +141,7 @@ def criterion_ignores_branch_order(given: CriterionLike, data: Dataset) -> None:
 )
 def criterion_ignores_class_order(given: CriterionLike, data: Dataset) -> None:
     """Reordering the classes does not change a score."""
-    hint = "If it is meant for two classes only, declare Criterion(f, two_classes=True)."
-    for criterion, batch in _batches(given, data):
-        count = batch.branches.shape[2]
-        for order in _reorderings(count):
-            other = _rearranged(batch, sums=order)
-            _assert_same_scores(criterion, batch, other, hint * (count > 2))
+    _assert_symmetric(given, data, 2, "classes")
 
 
 def _rivals(batch: Candidates) -> tuple[Candidates, Candidates]:
