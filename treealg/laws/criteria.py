@@ -63,7 +63,7 @@ def _assert_symmetric(given: CriterionLike, data: Dataset, axis: int, things: st
         count, scores = batch.branches.shape[axis], scores_of(criterion, deepcopy(batch))
         hint = f" If it is for two {things} only, declare Criterion(f, two_{things}=True)."
         for order in (np.r_[1, 0, 2:count], np.roll(np.arange(count), 1)) if count > 1 else ():
-            other = _rearranged(batch, *[slice(None)] * axis, order)
+            other = _rearranged(batch, **{"branches" if axis == 1 else "sums": order})
             others = scores_of(criterion, deepcopy(other))
             for at in differing(scores, others):
                 raise AssertionError(
