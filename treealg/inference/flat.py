@@ -26,7 +26,7 @@ ROWS_PER_JOB = 25_000
 def as_array(values: Sequence[Value]) -> Array:
     """Plain values as an array that gives each back in its own type."""
     types = set(map(type, values))
-    if types in ({int}, {float}, {bool}):
+    if types in ({float}, {bool}) or (types == {int} and max(map(abs, values)) < 2**63):
         return np.array(values)
     return np.fromiter(values, object, len(values))
 

@@ -11,7 +11,7 @@ Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[
 import numpy as np
 
 from treealg.core.arrays import Array
-from treealg.core.tests import LOOKUP, WEIGHTED_SUM
+from treealg.core.tests import CUT, LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -65,8 +65,15 @@ def branches(
 ) -> None:
     """The branch of each entry of a frontier, where node n asks test n."""
     for node in range(len(starts) - 1):
-        for entry in range(starts[node], starts[node + 1]):
-            out[entry] = _branch(tests, thresholds, pool, node, matrix, rows[entry])
+        if tests[node, 0] == CUT and tests[node, 4] < 0:
+            # The commonest test gets a loop so short that many rows are fetched at once.
+            column, threshold = np.uint64(tests[node, 1]), thresholds[node]
+            for entry in range(starts[node], starts[node + 1]):
+                x = matrix[np.uint64(rows[np.uint64(entry)]), column]
+                out[np.uint64(entry)] = int(x > threshold) - int(x != x)
+        else:
+            for entry in range(starts[node], starts[node + 1]):
+                out[entry] = _branch(tests, thresholds, pool, node, matrix, rows[entry])
 
 
 @kernel

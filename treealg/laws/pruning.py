@@ -53,6 +53,10 @@ def reduced_error(tree: Tree, data: Dataset) -> Tree:
     return prune_reduced_error(tree, validation=data)
 
 
+def _with_raising(tree: Tree, data: Dataset) -> Tree:
+    return prune_pessimistic(tree, data=data)
+
+
 def leaf_error(tree: Tree, data: Dataset) -> float:
     """The loss of each leaf's own prediction on its rows, added up."""
     total, flows = 0.0, flow(tree, data)
@@ -112,10 +116,35 @@ def pruning_gives_a_rooted_subtree(pruner: Pruner, tree: Tree, data: Dataset) ->
     assert is_rooted_subtree(pruned.root, tree.root), f"{tree}\nbecame\n{pruned}"
 
 
+def _is_made_from(small: Node, large: Node) -> bool:
+    """Whether one tree's tests are the other's, with some splits cut and some passed over."""
+    if not isinstance(small, Split):
+        return True
+    if not isinstance(large, Split):
+        return False
+    is_kept = small.test == large.test and all(map(_is_made_from, small.children, large.children))
+    return is_kept or any(_is_made_from(small, child) for child in large.children)
+
+
+@law(_with_raising, grown(), domain="grown classification trees", equality="within 1e-9")
+def pruning_only_cuts_or_raises(pruner: Pruner, tree: Tree, data: Dataset) -> None:
+    """A pruned tree is a rooted subtree, but for raised branches, which are refitted to the data."""
+    pruned = pruner(tree, data)
+    if not is_rooted_subtree(pruned.root, tree.root):
+        assert _is_made_from(pruned.root, tree.root), f"it has new tests:\n{pruned}"
+        flows = flow(pruned, data)
+        for path, node in with_paths(pruned.root):
+            rows, fractions = flows[path].rows, flows[path].fractions
+            counts = np.bincount(data.y[rows], data.weights[rows] * fractions, len(tree.root.value))
+            fault = f"the node at {path} is neither as it was nor fitted to its rows:\n{pruned}"
+            assert node.summary and np.allclose(node.summary.sums, counts, 1e-9, 1e-9), fault
+            assert np.allclose(np.multiply(node.value, counts.sum()), counts, 1e-9, 1e-9), fault
+
+
 PRUNER_LAWS = (
     pruning_gives_a_valid_tree_that_is_no_larger,
     pruning_is_idempotent,
-    pruning_gives_a_rooted_subtree,
+    pruning_only_cuts_or_raises,
 )
 
 
@@ -130,18 +159,6 @@ def reduced_error_pruning_never_raises_validation_error(
 ) -> None:
     """The validation error of the pruned tree is at most that of its source."""
     assert leaf_error(pruner(tree, data), data) <= leaf_error(tree, data) + 1e-9
-
-
-@law(prune_pessimistic, grown(), domain="grown classification trees", equality="within 1e-9")
-def raising_keeps_the_counts_true(prune: Callable[..., Tree], tree: Tree, data: Dataset) -> None:
-    """After subtree raising, each node's summary is that of the rows which now reach it."""
-    pruned = prune(tree, data=data)
-    flows = flow(pruned, data)
-    for path, node in with_paths(pruned.root):
-        rows, fractions = flows[path].rows, flows[path].fractions
-        assert node.summary is not None
-        counts = np.bincount(data.y[rows], data.weights[rows] * fractions, len(node.summary.sums))
-        assert np.allclose(node.summary.sums, counts, rtol=1e-9, atol=1e-9)
 
 
 @law(pruning_path, trees_and_data(None), domain="every tree", equality="==")
