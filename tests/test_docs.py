@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import treealg as ta
+from tests import api_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,3 +41,8 @@ def test_the_quickstart(capsys):
     names = runpy.run_path(str(ROOT / "docs" / "examples" / "quickstart.py"))
     assert str(names["tree"]) in capsys.readouterr().out
     assert names["mine"].depth == 2 and ta.score(names["mine"], names["data"]) > 0.9
+
+
+def test_the_api_reference_is_current():
+    is_current = api_page.PAGE.read_text("utf-8") == api_page.current_page()
+    assert is_current, "Run python -m tests.api_page"

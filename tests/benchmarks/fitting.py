@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 from sklearn.tree import DecisionTreeClassifier
-from treealg.sklearn import TreeClassifier
 
 import treealg as ta
 from tests.benchmarks import peers
 from tests.benchmarks.tables import bundled, public, synthetic, text_columns
 from tests.benchmarks.timing import duration, heading, ratio, row, timed
+from treealg.sklearn import TreeClassifier
 
 BOTH = (8, None)
 PEERS = (peers.scikit_learn, peers.xgboost, peers.ydf, peers.rpart)

@@ -87,22 +87,27 @@ def ydf(frame, y, depth, criterion):
     return seconds, quality(y, predicted)
 
 
-def outside(command, text):
-    """What a program prints, as JSON, for a file with this text; None if it does not run."""
+def outside(command, text, limit):
+    """What a program prints, as JSON, for a file with this text; None if it fails or overruns."""
     if not shutil.which(command[0]):
         return None
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.write(text)
         file.flush()
-        done = subprocess.run([*command, file.name], capture_output=True, check=False)
-    return None if done.returncode else json.loads(done.stdout)
+        try:
+            done = subprocess.run(
+                [*command, file.name], capture_output=True, check=True, timeout=limit
+            )
+        except subprocess.SubprocessError:
+            return None
+    return json.loads(done.stdout)
 
 
 def rpart(frame, y, depth, criterion):
-    """No surrogates and no cross-validation. rpart stops at depth 30."""
+    """No surrogates and no cross-validation. rpart stops at depth 30, and is given 20 s."""
     table = frame.assign(y=np.asarray(y) if is_regression(y) else [f"c{label}" for label in y])
     settings = str(depth or 30), "information" if criterion else "gini"
-    return outside(["Rscript", HERE / "time_rpart.R", *settings], table.to_csv(index=False))
+    return outside(["Rscript", HERE / "time_rpart.R", *settings], table.to_csv(index=False), 20)
 
 
 def j48(frame, y, *options):
@@ -110,4 +115,4 @@ def j48(frame, y, *options):
     table = frame.assign(y=[f"c{label}" for label in y])
     levels = {name: sorted(table[name].dropna().unique()) for name in text_columns(table)}
     command = ["java", "-cp", WEKA, HERE / "TimeJ48.java", " ".join(options)]
-    return outside(command, arff_text(table, levels))
+    return outside(command, arff_text(table, levels), 150)

@@ -32,7 +32,6 @@ def mixed(numeric=False):
         {"criterion": ta.per_cost("gini", {"a": 0.1})},
         {"criterion": ta.absolute_error},
     ],
-    ids=repr,
 )
 def test_proposing_every_cut_is_the_usual_search(settings):
     data = mixed(numeric=settings.get("criterion") is ta.absolute_error)

@@ -15,7 +15,7 @@ from treealg.core.arrays import Array
 
 T = TypeVar("T")
 
-_FEW, _WIDE = 1000, 8
+_FEW, _WIDE, _NEVER = 1000, 8, 2**30
 
 
 def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
@@ -40,17 +40,19 @@ def _setters(cls: type) -> list[Callable[[Any, Any], None]]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Hold the cycle collector off while many values, none in a cycle, are being built.
+    """Put off full garbage collections while many values, none in a cycle, are being built.
 
-    Left on, it walks all of them again and again, which takes longer than building them.
+    Each would walk all of them again, which in all takes longer than building them.
     """
-    was_enabled = gc.isenabled()
-    gc.disable()
+    thresholds = gc.get_threshold()
+    is_ours = thresholds[2] != _NEVER  # Otherwise another call has put them off, and will resume.
+    if is_ours:
+        gc.set_threshold(*thresholds[:2], _NEVER)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        if is_ours:
+            gc.set_threshold(*thresholds)
 
 
 def plain_rows(array: Array) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 from treealg.core.conditions import describe_levels
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.outputs import output_of, prediction_of, show_value
-from treealg.core.plain import Level, show_count, show_number, show_text
+from treealg.core.plain import Level, is_number, show_count, show_number, show_text
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import Partition
@@ -41,17 +41,22 @@ def describe_branches(
         yield f"{' or '.join(map(show_text, test.features))} is missing", possible
 
 
+def _of(label: Level) -> str:
+    """A class as it follows its count: "3 yes", but "3 of 1"."""
+    return f"of {label}" if is_number(label) else show_text(label)
+
+
 def describe_data(schema: Schema, node: Node) -> str:
     """The rows that reached a node, by class. Without a summary, its distribution if it has one."""
     summary, classes = node.summary, schema.classes or ()
     if summary is None:
         if output_of(schema, [node.value]) != "distribution":
             return ""
-        return ", ".join(f"{show_number(p, 3)} {show_text(c)}" for c, p in zip(classes, node.value))
+        return ", ".join(f"{show_number(p, 3)} {_of(c)}" for c, p in zip(classes, node.value))
     rows = f"{show_count(summary.rows)} row{'' if show_count(summary.rows) == '1' else 's'}"
     if len(summary.sums) != len(classes) or not summary.rows:
         return rows
-    counts = [f"{show_count(n)} {show_text(c)}" for c, n in zip(classes, summary.sums) if n > 0]
+    counts = [f"{show_count(n)} {_of(c)}" for c, n in zip(classes, summary.sums) if n > 0]
     return f"{rows}: {', '.join(counts)}"
 
 

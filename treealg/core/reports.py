@@ -18,7 +18,7 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return show_number(round(value, 4)) if abs(value) >= 0.01 else show_number(value, 3)
     if isinstance(value, tuple):
-        return f"({', '.join(map(_cell, value))})"
+        return f"({', '.join(map(_cell, value))}{',' * (len(value) == 1)})"
     text = "" if value is None else str(value)
     return text if text.isprintable() else repr(text)
 

@@ -60,7 +60,26 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 def in_parallel(f: Callable[[S], T], jobs: Sequence[S]) -> list[T]:
     """`list(map(f, jobs))`, on several threads if there are several jobs."""
     count = thread_count() if len(jobs) > 1 else 1
-    return list(map(f, jobs) if count == 1 else _pool(count, os.getpid()).map(f, jobs))
+    if count == 1:
+        return list(map(f, jobs))
+    numbers, results, has_failed = iter(range(len(jobs))), dict[int, T](), threading.Event()
+
+    def work() -> None:
+        try:
+            for number in numbers:
+                if not has_failed.is_set():
+                    results[number] = f(jobs[number])
+        except BaseException:
+            has_failed.set()
+            raise
+
+    # The caller works too: it is awake already, and on a core of its own.
+    others = [_pool(count - 1, os.getpid()).submit(work) for _ in range(min(count, len(jobs)) - 1)]
+    work()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    return [results[number] for number in range(len(jobs))]
 
 
 def slices(count: int, most: int) -> list[slice]:

@@ -20,10 +20,8 @@ from treealg.data.dataset import Dataset, settle
 AnyCriterion: TypeAlias = Criterion | RowCriterion
 CriterionLike: TypeAlias = AnyCriterion | Callable[..., Any] | str
 
-_GINI_GAIN = gain(gini)
-
 BY_NAME: dict[str, AnyCriterion] = {
-    "gini": _GINI_GAIN,
+    "gini": gain(gini),
     "entropy": information_gain,
     "log_loss": information_gain,
     "gain_ratio": gain_ratio,
@@ -50,6 +48,9 @@ def as_criterion(given: CriterionLike) -> AnyCriterion:
     return Criterion(built, name=name_of(given))
 
 
+_DEFAULTS = {"classification": as_criterion("gini"), "regression": squared_error}
+
+
 def resolve(
     data: Dataset, criterion: CriterionLike | None, statistics: Statistics | None = None
 ) -> tuple[Dataset, AnyCriterion, Statistics]:
@@ -62,7 +63,7 @@ def resolve(
         require_type("statistics", statistics, Statistics, "Write Statistics(terms, value).")
         task = statistics.task
     data = settle(data, task, asker)
-    chosen = chosen or as_criterion(squared_error if data.task == "regression" else _GINI_GAIN)
+    chosen = chosen or _DEFAULTS[data.task]
     statistics = statistics or USUAL[data.task]
     if data.schema.loss and isinstance(chosen, Criterion) and statistics == USUAL[data.task]:
         # CART's altered priors: a class weighs as much as misplacing it costs.

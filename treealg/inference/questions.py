@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, listed
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
-from treealg.core.tests import CUT, Lowered, Test
+from treealg.core.tests import CUT, Lowered, Test, Threshold
 
 _NO_TEST: Lowered = (CUT, 0, np.inf, ())
+_FIELDS = [itemgetter(position) for position in range(4)]
 
 
 class Questions(NamedTuple):
@@ -27,16 +29,19 @@ def lower(
     schema: Schema, tests: Sequence[Test | None], surrogates: Sequence[Sequence[Surrogate]] = ()
 ) -> Questions:
     """Lower one test for each node (None for a leaf), and each node's surrogates if any."""
+    if not any(surrogates) and set(map(type, tests)) == {Threshold}:
+        return _lower_thresholds(schema, tests)
     lowered = [_NO_TEST if test is None else test.lower(schema) for test in tests]
     stand_ins = list(chain.from_iterable(surrogates))
     lowered += [surrogate.test.lower(schema) for surrogate in stand_ins]
-    operations, columns, thresholds, numbers = zip(*lowered)
+    operations, columns, thresholds, numbers = (list(map(get, lowered)) for get in _FIELDS)
     records = np.empty((len(lowered), 5), np.int64)
     records.fill(-1)
     records[:, 0], records[:, 1] = operations, columns
-    pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
-    pool = np.fromiter(chain.from_iterable(pieces), float)
-    if len(pool):
+    pool = np.empty(0)
+    if stand_ins or any(numbers):
+        pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
+        pool = np.fromiter(chain.from_iterable(pieces), float)
         sizes = np.fromiter(map(len, pieces), np.int64)
         starts = sizes.cumsum() - sizes
         records[:, 2], records[len(tests) :, 3] = starts[: len(lowered)], starts[len(lowered) :]
@@ -46,6 +51,14 @@ def lower(
         records[:, 4] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
         records[ends[counts > 0] - 1, 4] = -1
     return Questions(records, np.array(thresholds), pool)
+
+
+def _lower_thresholds(schema: Schema, tests: Sequence[Any]) -> Questions:
+    """The same without a call for each, since growth may lower as many tests as there are rows."""
+    records = np.empty((len(tests), 5), np.int64)
+    records[:] = CUT, -1, -1, -1, -1
+    records[:, 1] = [schema.columns[test.feature] for test in tests]
+    return Questions(records, np.array([test.threshold for test in tests]), np.empty(0))
 
 
 def refusal(test: Test, row: int) -> BadValueError:

@@ -59,23 +59,25 @@ def inherit(
     order: Cells, starts: Indices, parents: Indices, links: Links, child_starts: Indices, out: Cells
 ) -> None:
     """The children's order, by a stable partition of their parents'. `out` has one spare cell."""
-    spare = len(child_starts) - 1
-    cursor, last = np.empty(spare + 1, np.int64), np.empty(spare + 1, np.int64)
+    spare, half = len(child_starts) - 1, np.uint64(32)
+    states = np.empty(spare + 1, np.uint64)
     for column in range(len(order)):
-        cells, divided, rank = order[column], out[column], 0
+        cells, divided, rank = order[column], out[column], np.uint64(0)
+        # A child's state is the rank of its last value, and below that its next free cell.
         for child in range(spare + 1):
-            cursor[child], last[child] = child_starts[child], -1
+            states[child] = child_starts[child]
         for parent in parents:
-            for cell in cells[starts[parent] : starts[parent + 1]]:
-                rank += cell >> RISE
-                at = starts[parent] + (cell & ENTRY)
+            start = starts[parent]
+            for position in range(start, starts[parent + 1]):
+                cell = cells[np.uint64(position)]
+                rank += np.uint64(cell >> RISE)
+                at = start + (cell & ENTRY)
                 while at >= 0:
-                    heir = np.uint32(links[at, 1])
-                    rises = last[heir] != rank
-                    divided[np.uint64(cursor[heir])] = links[at, 0] | cell & GAP | rises << RISE
-                    last[heir] = rank
-                    cursor[heir] += heir != spare
-                    at = links[at, 2]
+                    entry, heir = links[np.uint64(at), 0], np.uint32(links[np.uint64(at), 1])
+                    last, free = states[heir] >> half, np.uint32(states[heir])
+                    divided[free] = entry | cell & GAP | (last != rank) << RISE
+                    states[heir] = rank << half | np.uint64(free + (heir != spare))
+                    at = links[np.uint64(at), 2]
 
 
 @kernel

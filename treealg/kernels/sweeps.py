@@ -23,19 +23,18 @@ from treealg.kernels.compiling import (
 from treealg.kernels.orders import ENTRY, GAP
 
 _Registers: TypeAlias = tuple[float, float, float, float]
-_Terms: TypeAlias = tuple[Array, Array, Array, Array]
+_Terms: TypeAlias = tuple[Array, int, Array, Array, Array, Array]
+"""A column's cells, where a segment starts in them, and what each entry adds."""
 
 
 @step
-def _advance(
-    cells: Array, begin: int, end: int, terms: _Terms, held: _Registers, sums: Array
-) -> _Registers:
+def _advance(terms: _Terms, begin: int, end: int, held: _Registers, sums: Array) -> _Registers:
     """Add a stretch of a segment to the registers or, without lanes, to `sums`."""
-    lanes, slot, amounts, fractions = terms
+    cells, start, lanes, slot, amounts, fractions = terms
     a, b, c, rows = held
-    width, position = amounts.shape[1], np.uint64(begin)
-    while position < np.uint64(end):
-        entry = cells[position] & ENTRY
+    width, position = amounts.shape[1], np.uint64(start + begin)
+    while position < np.uint64(start + end):
+        entry = np.uint64(start + (cells[position] & ENTRY))
         position += np.uint64(1)
         if len(lanes):
             a, b, c = a + lanes[entry, 0], b + lanes[entry, 1], c + lanes[entry, 2]
@@ -60,6 +59,21 @@ def _write(out: Array, at: int, in_lanes: bool, held: _Registers, sums: Array) -
         for j in range(len(sums)):
             out[j, column] = sums[j]
     out[len(sums), column] = held[3]
+
+
+@step
+def _subtract(out: Array, begin: int, end: int, totals: Array, segment: int) -> None:
+    """Fill in the right sides of one segment's cuts, with the longer loop innermost."""
+    size = len(out) // 2
+    if end - begin < 12:
+        for cut in range(begin, end):
+            for j in range(size):
+                out[size + j, np.uint64(cut)] = totals[j, segment] - out[j, np.uint64(cut)]
+    else:
+        for j in range(size):
+            total = totals[j, segment]
+            for cut in range(begin, end):
+                out[size + j, np.uint64(cut)] = total - out[j, np.uint64(cut)]
 
 
 @lean_kernel
@@ -94,8 +108,8 @@ def sum_cuts(
     for segment in range(len(nodes)):
         begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
         start = starts[nodes[segment]]
-        cells = order[columns[segment], start : starts[nodes[segment] + 1]]
-        terms = lanes[start:], slot[start:], amounts[start:], fractions[start:]
+        cells, length = order[columns[segment]], starts[nodes[segment] + 1] - start
+        terms = cells, start, lanes, slot, amounts, fractions
         is_new, position, held = offsets[segment] >= first, 0, (0.0, 0.0, 0.0, 0.0)
         if not is_new:
             position = cuts[first - 1]
@@ -104,29 +118,24 @@ def sum_cuts(
             for j in range(len(sums)):
                 sums[j] = 0.0
         for cut in range(begin, end):
-            held = _advance(cells, position, cuts[np.uint64(cut)], terms, held, sums)
+            held = _advance(terms, position, cuts[np.uint64(cut)], held, sums)
             position = cuts[np.uint64(cut)]
             _write(out, cut - first, in_lanes, held, sums)
         if is_new:
-            known = len(cells)
-            while cells[known - 1] & GAP:
+            known = length
+            while cells[start + known - 1] & GAP:
                 known -= 1
             # Going on from the left's sums leaves exactly 0 on the right of a finished class.
-            _write(
-                totals, segment, in_lanes, _advance(cells, position, known, terms, held, sums), sums
-            )
-            if known < len(cells):
+            _write(totals, segment, in_lanes, _advance(terms, position, known, held, sums), sums)
+            if known < length:
                 for j in range(len(sums)):
                     sums[j] = 0.0
-                held = _advance(cells, known, len(cells), terms, (0.0, 0.0, 0.0, 0.0), sums)
+                held = _advance(terms, known, length, (0.0, 0.0, 0.0, 0.0), sums)
                 _write(missing, segment, in_lanes, held, sums)
         else:
             for j in range(2 * size):
                 totals[j, segment] = carried[1, j]
-        for j in range(size):
-            total = totals[j, segment]
-            for cut in range(begin - first, end - first):
-                out[size + j, np.uint64(cut)] = total - out[j, np.uint64(cut)]
+        _subtract(out, begin - first, end - first, totals, segment)
         counts[segment] = end - begin
     for j in range(2 * size):
         carried[0, j], carried[1, j] = out[j, -1], totals[j, -1]

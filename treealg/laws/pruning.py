@@ -128,7 +128,7 @@ def _is_made_from(small: Node, large: Node) -> bool:
 
 @law(_with_raising, grown(), domain="grown classification trees", equality="within 1e-9")
 def pruning_only_cuts_or_raises(pruner: Pruner, tree: Tree, data: Dataset) -> None:
-    """A pruned tree is a rooted subtree, but for raised branches, which are refitted to the data."""
+    """A pruned tree is a rooted subtree, but for raised branches, which are refitted."""
     pruned = pruner(tree, data)
     if not is_rooted_subtree(pruned.root, tree.root):
         assert _is_made_from(pruned.root, tree.root), f"it has new tests:\n{pruned}"

@@ -98,9 +98,14 @@ class Contest:
         """The test that each of these columns offers at its node."""
         winner = np.full(self._shape[0], -1)
         winner[nodes] = columns
-        tests: dict[int, Test] = {}
+        tests: list[Test] = []
+        owners = []
         for offer in self.offers:
             offered = offer.segments
             if len(chosen := (winner[offered.nodes] == offered.columns).nonzero()[0]):
-                tests.update(zip(offered.nodes[chosen].tolist(), offer.tests(chosen)))
-        return list(map(tests.__getitem__, nodes.tolist()))
+                chosen = chosen[offered.nodes[chosen].argsort()]
+                tests += offer.tests(chosen)
+                owners.append(offered.nodes[chosen])
+        if len(owners) > 1:
+            tests = list(map(tests.__getitem__, np.concatenate(owners).argsort().tolist()))
+        return tests

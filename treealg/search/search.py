@@ -19,7 +19,7 @@ from treealg.inference.frontier import Frontier
 from treealg.search.order import CELLS_PER_JOB, sort_within
 from treealg.search.tally import Tally
 
-BLOCK = 64_000
+BLOCK = 200_000
 """How many numbers a criterion gets at once: its work stays in cache, and repays the call."""
 
 
@@ -87,11 +87,14 @@ class Search:
         return sums[..., 1] / np.maximum(extent, 1e-300)
 
     def jobs(self, segments: Segments) -> list[slice]:
-        """The segments in runs that are each about one job's work."""
+        """The segments in runs of about equal work: one run, or an even number of them."""
         if len(self.frontier.rows) * len(self.data.schema.names) <= CELLS_PER_JOB:
             return [slice(None)]
-        job = self.frontier.sizes[segments.nodes].cumsum() // CELLS_PER_JOB
-        ends = [*(np.flatnonzero(job[1:] != job[:-1]) + 1).tolist(), len(job)]
+        work = self.frontier.sizes[segments.nodes].cumsum()
+        count = 2 * (1 + int(work[-1]) // (4 * CELLS_PER_JOB))
+        ends = np.unique(
+            work.searchsorted(work[-1] * np.arange(1, count + 1) // count) + 1
+        ).tolist()
         return list(map(slice, [0, *ends], ends))
 
     def pick(self, scores: Floats, offsets: Ints, slack: float = 0.0) -> tuple[Ints, Ints]:

@@ -38,8 +38,8 @@ def pruning_table(
     >>> ta.pruning_table(ta.id3(data), validation=data.take([0, 1, 2]))
     path  feature   as_leaf  as_split  pruned  remains
     ()    Outlook         2         0  False   True
-    (0)   Humidity        0         0  True    False
-    (2)   Wind            0         0  True    False
+    (0,)  Humidity        0         0  True    False
+    (2,)  Wind            0         0  True    False
     """
     tree, price = checked(tree), cp if alpha is None else alpha
     if sum(setting is not None for setting in (cost, validation, price, confidence)) > 1:

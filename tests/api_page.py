@@ -1,0 +1,57 @@
+"""Write docs/api.md from the docstrings: `python -m tests.api_page`."""
+
+import ast
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+import treealg as ta
+
+PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+MODULES = ("datasets", "laws", "strategies", "sklearn", "plot")
+OPENING = """# API reference
+
+Every public name, with its arguments and the first line of its docstring. `help(ta.grow)` has the
+rest, with an example. Functions take the tree or the data first, and settings by keyword.
+`treealg.curried` has the same names, curried for `toolz.pipe`. Every error is a `TreeAlgError`.
+"""
+
+
+def definitions(module):
+    """The source of each name that a module imports or defines, and any docstring after it."""
+    body = ast.parse(inspect.getsource(module)).body
+    for node, following in zip(body, [*body[1:], None]):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("treealg."):
+            for alias in node.names:
+                yield alias.name, (node.module, alias.name)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name, (node, ast.get_docstring(node))
+        elif isinstance(node, ast.Assign) and isinstance(following, ast.Expr):
+            yield node.targets[0].id, (node, getattr(following.value, "value", None))
+
+
+def entry(module, name):
+    node, text = dict(definitions(module))[name]
+    if isinstance(node, str):
+        return entry(importlib.import_module(node), text)
+    call = name
+    if isinstance(node, ast.FunctionDef) and "concave" not in map(ast.unparse, node.decorator_list):
+        for argument in ast.walk(node.args):
+            argument.annotation = None
+        call += f"({ast.unparse(node.args)})"
+    return f"- `{call}`: {text.splitlines()[0]}\n"
+
+
+def current_page():
+    page = OPENING
+    for group, names in re.findall(r"    # (.+)\n((?:    \".+\n)+)", inspect.getsource(ta)):
+        names = [name for name in re.findall(r"\w+", names) if name not in MODULES]
+        page += f"\n## {group.capitalize()}\n\n" + "".join(entry(ta, name) for name in names)
+    for module in (importlib.import_module(f"treealg.{name}") for name in MODULES):
+        page += f"\n## {module.__name__}\n\n" + "".join(entry(module, n) for n in module.__all__)
+    return page
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page(), encoding="utf-8")
