@@ -39,6 +39,7 @@ def entry(module, name):
     if isinstance(node, ast.FunctionDef) and "concave" not in map(ast.unparse, node.decorator_list):
         for argument in ast.walk(node.args):
             argument.annotation = None
+        node.args.args = [argument for argument in node.args.args if argument.arg != "draw"]
         call += f"({ast.unparse(node.args)})"
     return f"- `{call}`: {text.splitlines()[0]}\n"
 

@@ -129,7 +129,7 @@ def _through(x, y, depth, is_adapter):
 
 
 def classics():
-    heading("C4.5 and CART", "Table", "`c45`", "Leaves", "J48", "`cart`")
+    heading("C4.5 and CART", "Table", "`c45`", "Leaves", "J48, first fit", "J48, warm", "`cart`")
     for name in ("adult", "letter", "hypothyroid", "vote"):
         if (table := public(name)) is not None:
             seconds, tree = timed(lambda table=table: ta.c45(ta.dataset(*table)), 2)
@@ -140,6 +140,7 @@ def classics():
                 name,
                 duration(seconds),
                 f"{tree.n_leaves:,}",
+                ratio(j48 and j48[2], seconds),
                 ratio(j48 and j48[0], seconds),
                 duration(cart),
             )

@@ -111,7 +111,7 @@ def rpart(frame, y, depth, criterion):
 
 
 def j48(frame, y, *options):
-    """The best of up to five fits in one JVM, after reading the table."""
+    """The best of up to five fits in one JVM, the leaves, and the first fit, after reading."""
     table = frame.assign(y=[f"c{label}" for label in y])
     levels = {name: sorted(table[name].dropna().unique()) for name in text_columns(table)}
     command = ["java", "-cp", WEKA, HERE / "TimeJ48.java", " ".join(options)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -39,12 +40,28 @@ class Recipe:
     limits: Limits
 
 
-@frozen(eq=False)
-class Grown:
+class Grown(NamedTuple):
     """Finished nodes, and the splits in them, batch by batch, with their scores times weights."""
 
     nodes: list[Node]
     gains: list[tuple[Sequence[Split], Floats]]
+
+
+class _Stems(NamedTuple):
+    """What each node of a batch holds, be it leaf or split, and which of them are searched."""
+
+    values: list[Value]
+    summaries: list[Summary]
+    searched: Ints
+    depth: int
+
+
+class _Choice(NamedTuple):
+    """The nodes of a search that get a test, their tests, and what each gains."""
+
+    nodes: Ints
+    tests: list[Test]
+    gains: Floats
 
 
 def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
@@ -56,21 +73,14 @@ def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
         halves = _grow_halves(recipe, batch)
         del batch
         return (yield from halves)
-    values, summaries, searched, search = _summarise(recipe, batch)
-    depth = batch.depth
+    stems, search = _summarise(recipe, batch)
     del batch
-    chosen, tests, gains = _choose(recipe, search, depth) if search else (searched, [], values)
-    if not search or not tests:
-        return Grown([*many(Leaf, len(summaries), shared(plain_rows, values), summaries)], [])
-    routes, below = _divide(recipe, search, chosen, tests, values[searched[chosen]], depth)
+    if not search or not (choice := _choose(recipe, search, stems.depth)).tests:
+        return Grown([*many(Leaf, len(stems.values), stems.values, stems.summaries)], [])
+    routes, below = _divide(recipe, search, choice, stems.depth)
     growing = grow_batch(recipe, below)
     del search, below
-    children: Grown = yield growing
-    nodes, splits = _assemble(
-        shared(plain_rows, values), summaries, searched[chosen], routes, children.nodes
-    )
-    children.gains.append((splits, gains))
-    return Grown(nodes, children.gains)
+    return _assemble(stems, choice, routes, children=(yield growing))
 
 
 def _grow_halves(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
@@ -83,60 +93,49 @@ def _grow_halves(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
     return Grown(earlier.nodes + later.nodes, earlier.gains + later.gains)
 
 
-def _summarise(recipe: Recipe, batch: Batch) -> tuple[Floats, list[Summary], Ints, Search | None]:
-    """Each node's value and summary, the nodes that may be split, and the search among those."""
-    nodes = tally(recipe.statistics, recipe.data, batch.frontier)
-    values, summaries = nodes.values_or(batch.inherited), nodes.summaries()
+def _summarise(recipe: Recipe, batch: Batch) -> tuple[_Stems, Search | None]:
+    """Each node's value and summary, and the search among those that may be split."""
+    nodes = tally(recipe.statistics, recipe.data, batch.frontier).inheriting(batch.inherited)
     searched = recipe.limits.worth_searching(nodes, batch.depth)
+    stems = _Stems(shared(plain_rows, nodes.values), nodes.summaries(), searched, batch.depth)
     if not len(searched):
-        return values, summaries, searched, None
+        return stems, None
     nodes, entries = nodes.take(searched)
     order = batch.lineage.take(entries).inherit(nodes.frontier) if batch.lineage else None
     rules = recipe.criterion, recipe.statistics, recipe.limits.min_samples_leaf
-    return (
-        values,
-        summaries,
-        searched,
-        Search(recipe.data, nodes, *rules, batch.keys[searched], order),
-    )
+    return stems, Search(recipe.data, nodes, *rules, batch.keys[searched], order)
 
 
-def _choose(recipe: Recipe, search: Search, depth: int) -> tuple[Ints, list[Test], Floats]:
-    """The nodes that get a test, their tests, and what each gains."""
+def _choose(recipe: Recipe, search: Search, depth: int) -> _Choice:
+    """Splitters offer, the selector picks, and the limits have the last word."""
     contest = Contest(search, recipe.splitters.offers(search), recipe.splitters.n_columns)
     nodes, columns = contest.winners(recipe.selector)
     scores = contest.scores[nodes, columns]
     goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
-    nodes = nodes[goes_on]
-    return (
-        nodes,
-        contest.tests(nodes, columns[goes_on]),
-        scores[goes_on] * search.tally.weights[nodes],
-    )
+    nodes, columns, scores = nodes[goes_on], columns[goes_on], scores[goes_on]
+    return _Choice(nodes, contest.tests(nodes, columns), scores * search.tally.weights[nodes])
 
 
-def _divide(
-    recipe: Recipe, search: Search, nodes: Ints, tests: list[Test], values: Floats, depth: int
-) -> tuple[Routes, Batch]:
+def _divide(recipe: Recipe, search: Search, choice: _Choice, depth: int) -> tuple[Routes, Batch]:
     """The routing of each split, and the batch of all their children."""
-    junctions = observe(search, nodes, tests)
+    junctions = observe(search, choice.nodes, choice.tests)
     routes = route(recipe.routing, junctions)
     frontier, sources = routes.divide(junctions.evidence)
-    counts = routes.firsts[1:] - routes.firsts[:-1]
-    keys = child_keys(search.keys[nodes], routes.firsts)
     lineage = Lineage(search.order, search.frontier.starts, sources)
-    return routes, Batch(frontier, depth + 1, lineage, values.repeat(counts, axis=0), keys)
+    counts = routes.firsts[1:] - routes.firsts[:-1]
+    inherited = search.tally.values[choice.nodes].repeat(counts, axis=0)
+    keys = child_keys(search.keys[choice.nodes], routes.firsts)
+    return routes, Batch(frontier, depth + 1, lineage, inherited, keys)
 
 
-def _assemble(
-    values: list[Value], summaries: list[Summary], split: Ints, routes: Routes, children: list[Node]
-) -> tuple[list[Node], list[Split]]:
-    """The batch's nodes, and the splits among them."""
-    is_split = np.zeros(len(values), bool)
-    is_split[split] = True
-    flags, others = is_split.tolist(), (~is_split).tolist()
-    own = routes.tests, routes.grouped(children), routes.routings()
-    splits = many(Split, len(split), *own, compress(values, flags), compress(summaries, flags))
-    leaves = many(Leaf, sum(others), compress(values, others), compress(summaries, others))
-    take_split, take_leaf = iter(splits).__next__, iter(leaves).__next__
-    return [take_split() if flag else take_leaf() for flag in flags], splits
+def _assemble(stems: _Stems, choice: _Choice, routes: Routes, children: Grown) -> Grown:
+    """A split for each node that has a test, and a leaf for each of the rest."""
+    flags = np.zeros(len(stems.values), bool)
+    flags[stems.searched[choice.nodes]] = True
+    is_split, is_leaf, held = flags.tolist(), (~flags).tolist(), (stems.values, stems.summaries)
+    own = choice.tests, routes.grouped(children.nodes), routes.routings()
+    splits = many(Split, len(choice.tests), *own, *(compress(each, is_split) for each in held))
+    leaves = many(Leaf, len(flags) - len(splits), *(compress(each, is_leaf) for each in held))
+    next_split, next_leaf = iter(splits).__next__, iter(leaves).__next__
+    children.gains.append((splits, choice.gains))
+    return Grown([next_split() if flag else next_leaf() for flag in is_split], children.gains)

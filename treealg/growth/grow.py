@@ -42,7 +42,7 @@ class Settings(TypedDict, total=False):
     max_features: MaxFeatures
     priors: Priors
     loss: Loss
-    seed: int
+    seed: int | None
 
 
 def grow(
@@ -62,17 +62,17 @@ def grow(
     max_features: MaxFeatures = None,
     priors: Priors = None,
     loss: Loss = None,
-    seed: int = 0,
+    seed: int | None = None,
 ) -> Tree:
     """Grow a tree until its leaves are pure, no test divides them, or a limit says stop.
 
     By default that is Gini gain or squared error, with thresholds and binary subsets, and no
     pruning. `splitter` is one splitter or several, and features of the kinds that they leave get
-    the default ones. Sizes count rows and fractions of rows, never weights, and two branches
-    must reach `min_samples_leaf` in rows whose value is known. A split needs a score of at least
+    the default ones. Sizes count rows and fractions of rows, never weights, and two branches must
+    reach `min_samples_leaf` in rows whose value is known. A split needs a score of at least
     `min_gain`. `max_leaf_nodes` keeps the splits that gain most, best first. `max_features` is a
     number, a share, "sqrt" or "log2" of the features, drawn at each node from those that vary
-    there. `priors` and `loss` are as in `with_costs`.
+    there. With no `seed`, draws are those of seed 0. `priors` and `loss` are as in `with_costs`.
 
     After one sort, each depth takes time linear in its rows times the features.
     `grow(data, max_depth=d) == truncate(grow(data), max_depth=d)`.
@@ -85,6 +85,7 @@ def grow(
     data, criterion, statistics = resolve(
         with_costs(data, priors=priors, loss=loss), criterion, statistics
     )
+    seed = 0 if seed is None else seed
     require_number("seed", seed, whole=True)
     if not callable(selector):
         raise BadTypeError(

@@ -9,6 +9,7 @@ from treealg.core.bulk import many
 from treealg.core.parts import part
 from treealg.core.schema import Nominal
 from treealg.core.tests import Partition, Test
+from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import RowCriterion, scores_of
 from treealg.search.search import Blocks, Offers, Search, Segments, Splitter
 from treealg.search.tables import Tables, tables_of
@@ -30,30 +31,33 @@ def _offer(search: Search, segments: Segments) -> Sequence[Offers]:
     features = search.data.schema.features
     widest = max(len(feature.levels) for feature in features if isinstance(feature, Nominal))
     search.criterion.require_branches(max(widest, 2))
-    offers = []
-    for tables in tables_of(search, segments):
-        is_valid = (tables.sums[-1] >= search.enough_rows).sum(-1) >= 2
-        if is_valid.any():
-            offers.append(_every_level(tables.take(is_valid.nonzero()[0])))
-    return offers
+    return list(map(_every_level, tables_of(search, segments, search.enough_rows)))
 
 
 def _every_level(tables: Tables) -> Offers:
     criterion, count = tables.search.criterion, len(tables.codes)
+    everything = _candidates(tables)
 
     def blocks(chosen: Ints) -> Blocks:
-        some = tables.take(chosen)
-        yield slice(None), some.candidates(some.sums.transpose(2, 0, 1)[..., None])
+        is_all = len(chosen) == count
+        yield slice(None), everything if is_all else _candidates(tables.take(chosen))
 
     def tests(chosen: Ints) -> Sequence[Test]:
         features = [tables.feature(segment) for segment in chosen.tolist()]
-        groups = {feature.name: feature.levels for feature in features}
-        singles = {name: tuple(zip(levels)) for name, levels in groups.items()}
-        names = [feature.name for feature in features]
-        return many(Partition, len(names), names, map(singles.get, names))
+        levels = {feature.name: feature.levels for feature in features}
+        groups = [tuple(zip(own)) for own in levels.values()]
+        by_name = dict(zip(levels, many(Partition, len(levels), levels, groups)))
+        return [by_name[feature.name] for feature in features]
 
     if isinstance(criterion, RowCriterion):
         scores = tables.score_by_rows(np.arange(tables.n_levels)[None])[:, 0]
     else:
-        scores = scores_of(criterion, next(blocks(np.arange(count)))[1])
+        scores = scores_of(criterion, everything)
     return Offers(tables.segments, scores, np.ones(count, np.int64), tests, blocks)
+
+
+def _candidates(tables: Tables) -> Candidates:
+    known, columns = tables.sums[:-1].sum(-1).T, tables.segments.columns
+    return tables.search.candidates(
+        tables.sums.transpose(2, 0, 1), known, tables.missing, None, columns
+    )

@@ -126,9 +126,9 @@ Blocks: TypeAlias = Iterator[tuple[Ints | slice, Candidates]]
 class Offers:
     """A splitter's best candidate for each of some columns at some nodes.
 
-    `tried` counts the candidates that each one beat or tied with, itself included. For any chosen
-    offers, `tests` builds their tests, and `blocks` their sums, each block with its positions
-    among the chosen. A column past the schema's stands for a test of several features.
+    `tried` counts the candidates that each one beat or tied with, itself included. `tests` builds
+    the tests of any chosen offers. For chosen ones in rising order, `blocks` gives their sums, each
+    block with its positions among them. A column past the schema's is a test of several features.
     """
 
     segments: Segments

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealg import kernels
-from treealg.core.arrays import Floats, Ints, ranges
+from treealg.core.arrays import Floats, Ints, ranges, starts_of
 from treealg.core.schema import Discrete
 from treealg.core.threads import in_parallel
 from treealg.criteria.candidates import Candidates
@@ -84,8 +84,8 @@ class Tables:
         return np.concatenate([scores(some) for some in np.array_split(groupings, pieces)]).T
 
 
-def tables_of(search: Search, segments: Segments) -> Iterator[Tables]:
-    """The tables of the segments at which two or more levels occur, grouped by how many."""
+def tables_of(search: Search, segments: Segments, least: float = 0) -> Iterator[Tables]:
+    """The tables of the segments where two levels have `least` rows, grouped by how many occur."""
     entries, frontier, order = search.tally.entries, search.frontier, search.order
     missing = np.zeros((len(segments.nodes), entries.n_sums))
 
@@ -100,6 +100,8 @@ def tables_of(search: Search, segments: Segments) -> Iterator[Tables]:
     )
     codes = search.data.matrix[frontier.rows[examples], segments.columns.repeat(counts)]
     sums, firsts = np.vstack([sums.T, sizes[:, 0]]), counts.cumsum() - counts
+    large = starts_of((sizes[:, 0] >= least).astype(np.int64))
+    counts *= large[firsts + counts] - large[firsts] >= 2
     for count in (np.bincount(counts)[2:].nonzero()[0] + 2).tolist():
         chosen = (counts == count).nonzero()[0]
         at = firsts[chosen, None] + np.arange(count)

@@ -103,6 +103,11 @@ class Tally:
             )
         return values
 
+    def inheriting(self, inherited: Floats) -> "Tally":
+        """The tally with `values_or(inherited)` for its values."""
+        values = self.values_or(inherited)
+        return self if values is self.values else evolve(self, values=values)
+
     def take(self, nodes: Ints) -> tuple["Tally", Ints | slice]:
         """The tally of some of the nodes, in order, and where its entries are in this one."""
         if len(nodes) == len(self.sums):

@@ -1,0 +1,43 @@
+import gc
+
+import numpy as np
+import pytest
+
+import treealg as ta
+from treealg.core.bulk import collector_paused, many, plain_rows, shared
+
+
+def test_many_builds_what_the_class_would():
+    assert many(ta.Leaf, 2, [1.0, "a"], [None, None]) == [ta.Leaf(1.0), ta.Leaf("a")]
+    with pytest.raises(ValueError, match="shorter"):
+        many(ta.Leaf, 1, [1.0])
+
+
+@pytest.mark.parametrize("shape", [(3,), (2000,), (3, 2), (2000, 2), (3, 9), (200, 9)])
+@pytest.mark.parametrize("dtype", [float, int])
+def test_rows_become_plain_values(shape, dtype):
+    array = np.random.default_rng(0).integers(-1, 3, shape).astype(dtype)
+    expected = [tuple(row) if array.ndim == 2 else row for row in array.tolist()]
+    assert repr(plain_rows(array)) == repr(shared(plain_rows, array)) == repr(expected)
+
+
+def test_equal_rows_and_the_zeros_of_wide_ones_are_built_once():
+    rows = np.eye(8)[np.arange(200) % 8]
+    assert len(set(map(id, shared(plain_rows, rows)))) == 8
+    assert len({id(cell) for row in plain_rows(rows) for cell in row if not cell}) == 1
+
+
+def test_rows_that_only_look_alike_stay_apart():
+    rows = np.column_stack([np.full(600, 1e300), np.arange(600.0)])
+    rows[:2] = [np.inf, -np.inf], [1.7e308, 1.7e308]
+    assert shared(plain_rows, rows) == plain_rows(rows)
+
+
+def test_the_collector_resumes_after_nested_pauses_and_errors():
+    before = gc.get_threshold()
+    with pytest.raises(KeyError), collector_paused():
+        with collector_paused():
+            assert gc.get_threshold()[:2] == before[:2]
+        assert gc.get_threshold()[2] in (2**30, 0)  # An incremental collector has no third.
+        raise KeyError
+    assert gc.get_threshold() == before
