@@ -15,6 +15,7 @@ import treealg as ta
 from tests.export import specimens
 from tests.export.specimens import stump
 from treealg import strategies
+from treealg.export.sql import expression
 from treealg.export.sql.syntax import double, identifier
 
 X = ta.Continuous("x")
@@ -94,7 +95,9 @@ def test_gaps_unseen_levels_and_stray_spaces(run, routing):
 @pytest.mark.parametrize("classes", ["ab", "abc"])
 @pytest.mark.parametrize(("lead", "label"), [(0, "a"), (1e-10, "a"), (1e-8, "b")])
 @pytest.mark.parametrize("has_loss", [False, True])
-def test_the_earlier_class_wins_a_tie(run, classes, lead, label, has_loss):
+@pytest.mark.parametrize("repeated", [0, expression.MOST_REPEATED])
+def test_the_earlier_class_wins_a_tie(run, classes, lead, label, has_loss, repeated, monkeypatch):
+    monkeypatch.setattr(expression, "MOST_REPEATED", repeated)
     certain, shares = np.eye(len(classes)), [0.5 - lead, 0.5 + lead]
     loss = 1 - certain if has_loss else None
     tree = stump(X, ta.Threshold("x", 0), certain[:2], shares, classes=list(classes), loss=loss)
@@ -193,7 +196,8 @@ def test_awkward_names_stay_text(run):
     assert_agrees(run, specimens.awkward(), columns(rows))
 
 
-def test_features_are_not_hidden_by_the_names_of_sums(run):
+def test_features_are_not_hidden_by_the_names_of_sums(run, monkeypatch):
+    monkeypatch.setattr(expression, "MOST_REPEATED", 0)
     feature, test = ta.Continuous("M0"), ta.Threshold("M0", 0)
     tree = stump(feature, test, np.eye(3)[1:], [0.4, 0.6], classes=list("abc"))
     assert_agrees(run, tree, {"M0": [0, 1, None]})
@@ -253,8 +257,10 @@ def test_the_longest_oblique_test_runs(run):
     assert_agrees(run, tree, {name: [-1, 1] for name in tree.schema.names})
 
 
-def test_the_deepest_brackets_fit_sqlite_s_parser():
+@pytest.mark.parametrize("repeated", [0, math.inf])
+def test_the_deepest_brackets_fit_sqlite_s_parser(repeated, monkeypatch):
     """A subquery of long sums of long products, over surrogates with markers and many levels."""
+    monkeypatch.setattr(expression, "MOST_REPEATED", repeated)
     levels, names = list(range(300)), [f"x{i}" for i in range(10)]
     features = [ta.Continuous(name, na_values=["?", *range(-9, 0)]) for name in names]
     schema = ta.Schema([*features, ta.Nominal("n", levels, na_values=["?"])], classes=list("abc"))
@@ -295,3 +301,36 @@ def test_c45_rules_after_a_round_trip_through_json(run, reference):
     assert isinstance(rules.root.test, ta.RuleList)
     assert ta.from_json(ta.to_json(rules)) == rules
     assert_agrees(run, rules, frame.astype(object).where(frame.notna(), None).to_dict("list"))
+
+
+@pytest.mark.parametrize("name", ["age", "Größe", "色泽"])
+@pytest.mark.parametrize("cells", [[1, 1, 2], ["p", "p", "q"]])
+@pytest.mark.parametrize("routing", ["fractional", "majority"])
+def test_an_absent_column_is_null_in_sqlite(name, cells, routing):
+    tree = ta.grow(ta.dataset({name: cells}, list("aab")), routing=routing)
+    assert in_sqlite([ta.to_sql(tree)], {"other": cells}) == [[None] * 3]
+    assert in_sqlite([ta.to_sql(tree)], {name: [*cells, None]}) == [list("aaba")]
+
+
+@pytest.mark.parametrize(("name", "cell"), [("x", "x"), ("色", "色"), ("1", 1)])
+def test_a_cell_may_spell_its_column_s_name(run, name, cell):
+    assert_agrees(run, ta.grow(ta.dataset({name: [cell, cell * 2]}, ["a", "b"])), {name: [cell]})
+
+
+@pytest.mark.parametrize("odd", ["it's", "c|d", "|~^#"])
+def test_many_levels_match_only_whole(run, odd):
+    groups = [["a", "b", "ab", "\xe9", "%", odd], ["z"]]
+    feature, test = ta.Nominal("x", [*groups[0], "z"]), ta.Partition("x", groups)
+    tree = stump(feature, test, [1.0, 2.0], [0.5, 0.5])
+    cells = ["a", " ab", "e\u0301", odd, "z", "a|b", "a~b", "|a", "|", "", "A", "c", None]
+    assert run([ta.to_sql(tree)], {"x": cells}) == [[1, 1, 1, 1, 2, *[1.5] * 8]]
+    assert_agrees(run, tree, {"x": cells})
+
+
+def test_a_label_out_of_three_keeps_the_order_of_rows_on_several_threads():
+    data = ta.dataset({"x": [0, 1, 2]}, list("abc"))
+    table = {"x": np.random.default_rng(0).random(50_000) * 2}
+    with duckdb.connect(config={"threads": 4}) as database:
+        database.from_arrow(pyarrow.table(table)).create("t")
+        found = database.execute(f"SELECT {ta.to_sql(ta.grow(data))} FROM t").fetchall()
+    assert [label for (label,) in found] == ta.predict(ta.grow(data), table).tolist()

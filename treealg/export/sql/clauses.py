@@ -10,7 +10,7 @@ from treealg.core.plain import Level
 from treealg.core.rules import Branch
 from treealg.core.schema import Continuous, Discrete, Schema
 from treealg.export.sql import columns
-from treealg.export.sql.syntax import case, double, is_one_of
+from treealg.export.sql.syntax import case, double, is_one_of, is_one_of_texts, literal
 
 
 class Clause(NamedTuple):
@@ -60,7 +60,10 @@ def _interval(schema: Schema, interval: Interval) -> Clause:
 
 def _levels(schema: Schema, levels: Levels, subject: str, spellings: columns.Spellings) -> Clause:
     def among(chosen: Iterable[Level]) -> str:
-        return is_one_of(subject, [text for level in chosen for text in spellings.get(level, ())])
+        spelt = [spelling for level in chosen for spelling in spellings.get(level, ())]
+        if all(isinstance(spelling, str) for spelling in spelt):
+            return is_one_of_texts(subject, cast(list[str], spelt))
+        return is_one_of(subject, list(map(literal, spelt)))
 
     inside = among(levels.in_order(schema))
     if not levels.missing:

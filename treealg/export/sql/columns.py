@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, time
 from typing import TypeAlias, cast
+from unicodedata import normalize
 
 from toolz import groupby
 
@@ -11,14 +12,15 @@ from treealg.core.errors import BadValueError, BudgetError, listed
 from treealg.core.moments import from_microseconds
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
+from treealg.data.cells import essence
 from treealg.data.strays import reads_as_number
 from treealg.export.sql.syntax import case, double, identifier, is_one_of, literal
 
 MOST_TERMS = 400
 """An oblique test is added up strictly from the left, so brackets cannot make it shallower."""
 
-Spellings: TypeAlias = Mapping[Level, Sequence[str]]
-"""The literals that stand for each level."""
+Spellings: TypeAlias = Mapping[Level, Sequence[Level]]
+"""The values in a column that stand for each level."""
 
 _DAY = 86_400e6
 _BEFORE_ALL, _AFTER_ALL = "''", "'~'"
@@ -41,6 +43,18 @@ def require_distinct_names(schema: Schema, used: Iterable[str]) -> None:
             f"SQLite would read the column {truths[0]!r} wherever the expression has that truth "
             "value. Rename the column before growing."
         )
+
+
+def is_absent(feature: Feature) -> str:
+    """True if there is no such column, where SQLite takes the quoted name for a string."""
+    name = feature.name
+    twin = "".join(letter.swapcase() if letter.isascii() else letter for letter in name)
+    if twin != name:  # As names these are one column, and as strings they differ.
+        return f"{identifier(name)} <> {identifier(twin)}"
+    is_level = isinstance(feature, Discrete) and name in map(str, feature.levels)
+    if is_level or reads_as_number(name):
+        return "FALSE"
+    return f"CAST({identifier(name)} AS TEXT) = {literal(name)}"
 
 
 def _text(feature: Feature) -> str:
@@ -118,24 +132,24 @@ def weighted_sum(schema: Schema, terms: Terms) -> str:
 
 
 def levels(feature: Discrete) -> tuple[str, Spellings]:
-    """A feature as what its levels' literals can be compared with, and those literals."""
+    """A feature as what its levels' spellings can be compared with, and those spellings."""
     texts = [level for level in feature.levels if isinstance(level, str)]
     if not texts:
         column = _number(feature) if feature.na_values else identifier(feature.name)
-        return column, {level: [literal(level)] for level in feature.levels}
+        return column, {level: [level] for level in feature.levels}
     if len(texts) < len(feature.levels):
         raise BadValueError(
             f"The levels of {feature.name!r} mix text and numbers ({listed(feature.levels)}), and "
             "a SQL column has one type. Make them all text before growing."
         )
-    if len({text.strip() for text in texts}) < len(texts):
+    if len(set(map(essence, texts))) < len(texts):
         raise BadValueError(
-            f"Some levels of {feature.name!r} differ only in the white space around them, which "
-            "the SQL ignores. Rename them."
+            f"Some levels of {feature.name!r} differ only in the white space around them or in "
+            "how their accents are encoded, which the SQL ignores. Rename them."
         )
     markers = _markers(feature)
     return _text(feature), {
-        text: list(map(literal, sorted({text.strip(), text.strip(" ")})))
+        text: sorted({text.strip(" "), text.strip(), essence(text), normalize("NFD", text.strip())})
         for text in texts
         if text.strip() not in markers
     }

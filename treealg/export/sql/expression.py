@@ -15,14 +15,21 @@ from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
-from treealg.export.sql.columns import require_distinct_names
+from treealg.data.conforming import tested_features
+from treealg.export.sql.columns import is_absent, require_distinct_names
 from treealg.export.sql.routes import Route, routes
 from treealg.export.sql.syntax import case, chain, identifier, literal
 
 MAX_SIZE = 20_000_000
 
+MOST_REPEATED = 1_000_000
+"""The characters that are worth spending to avoid a subquery, for which DuckDB may reorder rows."""
+
 Spend: TypeAlias = Callable[[str], str]
 """Gives back a piece of the expression, once it is counted against the limit."""
+
+Arms: TypeAlias = list[tuple[str, str]]
+"""The conditions of a CASE, each with its answer."""
 
 _LINE = "\n  "
 
@@ -34,6 +41,9 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     levels are routed as gaps, and a row that `predict` would refuse gives NULL. Numbers that gaps
     mix agree to rounding error, and all else exactly. Past `max_size` characters it stops.
 
+    Spaces around a level are ignored, but tabs and line breaks, which `predict` ignores too, make
+    it an unseen level. Select a key beside the expression, as SQL keeps no order of rows.
+
     >>> import sqlite3
     >>> sql = ta.to_sql(ta.id3(ta.datasets.play_tennis()), proba="Yes")
     >>> day = "SELECT 'Rain' AS Outlook, 'High' AS Humidity, NULL AS Wind"
@@ -44,20 +54,21 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     tree = tree if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree)
     require_number("max_size", max_size, 1, whole=True)
     schema, nodes = tree.schema, list(walk(tree.root))
-    splits = [node for node in nodes if isinstance(node, Split)]
-    tests = [split.test for split in splits]
-    tests += [surrogate.test for split in splits for surrogate in split.routing.surrogates]
-    require_distinct_names(schema, dict.fromkeys(name for test in tests for name in test.features))
+    used = sorted(tested_features(tree), key=schema.columns.__getitem__)
+    require_distinct_names(schema, used)
+    guard = [(chain(" OR ", [is_absent(schema[name]) for name in used]), "NULL")] if used else []
     values = [node.value for node in nodes if isinstance(node, Leaf)]
     output = output_of(schema, values)
     answer, spend = _answerer(schema, output, values, plain(proba)), _budget(max_size)
-    if output in ("label", "other") or not any(split.routing.is_fractional for split in splits):
-        return _budget(max_size)(_first_match(tree, answer, spend))
-    found = _within(routes(tree, in_order=False), _budget(max_size))
-    is_label = output == "distribution" and proba is None
-    mixture = _label(schema, found, spend) if is_label else _sum(found, answer, spend)
-    refusals = [(route.reached, "NULL") for route in found if route.leaf is None]
-    return _budget(max_size)(case(refusals, mixture, _LINE))
+    divides = any(isinstance(node, Split) and node.routing.is_fractional for node in nodes)
+    if output in ("label", "other") or not divides:
+        arms, otherwise = _first_match(tree, answer, spend)
+    else:
+        found = _within(routes(tree, in_order=False), _budget(max_size))
+        arms = [(route.reached, "NULL") for route in found if route.leaf is None]
+        is_label = output == "distribution" and proba is None
+        otherwise = _label(schema, found, spend) if is_label else _sum(found, answer, spend)
+    return _budget(max_size)(case(guard + arms, otherwise, _LINE))
 
 
 def _answerer(
@@ -111,12 +122,12 @@ def _within(found: Iterable[Route], spend: Spend) -> list[Route]:
     return [route for route in found if spend(route.reached)]
 
 
-def _first_match(tree: Tree, answer: Callable[[Value], Any], spend: Spend) -> str:
+def _first_match(tree: Tree, answer: Callable[[Value], Any], spend: Spend) -> tuple[Arms, str]:
     *arms, (_, otherwise) = (
         (spend(route.reached), spend(literal(answer(route.leaf.value) if route.leaf else None)))
         for route in routes(tree, in_order=True)
     )
-    return case(arms, otherwise, _LINE)
+    return arms, otherwise
 
 
 def _sum(found: Sequence[Route], amount: Callable[[Value], float], spend: Spend) -> str:
@@ -136,16 +147,22 @@ def _label(schema: Schema, found: Sequence[Route], spend: Spend) -> str:
     if len(labels) < 2:
         lead = _sum(found, lambda v: float(merits[v][0] - lowest_tie(merits[v][-1])), spend)
         return case([(f"{lead} >= 0", label) for label in labels], last)
-    # Only a subquery can name each sum. Without names, each is written out for every rival.
+    sums = [_sum(found, lambda v: merits[v][i], spend) for i in range(len(labels) + 1)]  # noqa: B023
+    # Only a subquery can name each sum. Without names, each is written out twice for every rival.
+    if 2 * len(labels) * sum(map(len, sums)) <= MOST_REPEATED:
+        return case(_victories(sums, labels, str), last, _LINE)
     stem = "m"
     while any(name.lower().startswith(stem) for name in schema.names):
         stem += "_"
-    names = [identifier(f"{stem}{i}") for i in range(len(labels) + 1)]
-    sums = [_sum(found, lambda v: merits[v][i], spend) for i in range(len(names))]  # noqa: B023
-    ties = [f"{name} - {TIE} * ABS({name})" for name in names]
-    arms = [
-        (spend(chain(" AND ", [f"{name} >= {tie}" for tie in ties[i + 1 :]])), label)
-        for i, (name, label) in enumerate(zip(names, labels))
-    ]
+    names = [identifier(f"{stem}{i}") for i in range(len(sums))]
+    winner = case(_victories(names, labels, spend), last, _LINE)
     named = f",{_LINE}".join(f"{total} AS {name}" for total, name in zip(sums, names))
-    return f"(SELECT {case(arms, last, _LINE)} FROM (SELECT{_LINE}{named}) AS merits)"
+    return f"(SELECT {winner} FROM (SELECT{_LINE}{named}) AS merits)"
+
+
+def _victories(merits: Sequence[str], labels: Sequence[str], spend: Spend) -> Arms:
+    ties = [f"{merit} - {TIE} * ABS({merit})" for merit in merits]
+    return [
+        (spend(chain(" AND ", [f"{merit} >= {tie}" for tie in ties[i + 1 :]])), label)
+        for i, (merit, label) in enumerate(zip(merits, labels))
+    ]

@@ -73,6 +73,16 @@ def is_one_of(subject: str, literals: Sequence[str]) -> str:
     return f"({chain(' OR ', lists)})" if len(lists) > 1 else "".join(lists) or "FALSE"
 
 
+def is_one_of_texts(subject: str, texts: Sequence[str]) -> str:
+    """True if the subject equals one of the texts, none of which is empty. It is read once."""
+    bar = next((bar for bar in "|~^#" if not any(bar in text for text in texts)), None)
+    if bar is None or len(texts) <= LONGEST_LIST:
+        return is_one_of(subject, list(map(literal, texts)))
+    # A bar in the subject is doubled, or "a|b" would be found among a and b.
+    sought = f"'{bar}' || REPLACE({subject}, '{bar}', '{bar}{bar}') || '{bar}'"
+    return f"INSTR({literal(bar.join(['', *texts, '']))}, {sought}) > 0"
+
+
 def case(arms: Iterable[tuple[str, str]], otherwise: str = "NULL", gap: str = " ") -> str:
     """The answer of the first arm whose condition is true. `gap` goes between the arms."""
     whens = [f"WHEN {condition} THEN {answer}" for condition, answer in arms]
