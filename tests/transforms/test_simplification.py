@@ -86,3 +86,13 @@ def test_merged_subtrees_have_the_summaries_that_refitting_would_give():
     for got, right in zip(ta.walk(simpler.root), ta.walk(refitted.root), strict=True):
         assert (got.value, got.summary.rows) == pytest.approx((right.value, right.summary.rows))
         assert got.summary.sums == pytest.approx(right.summary.sums)
+
+
+def test_a_merged_refusal_answers_as_any_routing_of_it_would():
+    a, b = tree(cut(1, 0, 4, shares=[0.25, 0.75])), tree(cut(1, 4, 0, **HALVES))
+    total, gap = ta.add(a, b), dict.fromkeys(a.schema.names)
+    with pytest.raises(ta.TreeAlgError, match="route_missing"):
+        ta.predict(total, gap)
+    routed = ta.route_missing(total, by="majority")
+    assert ta.predict(ta.simplify(total), gap) == ta.predict(routed, gap) == 4
+    assert ta.predict(a, gap) + ta.predict(b, gap) == 5

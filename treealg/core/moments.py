@@ -2,7 +2,9 @@
 
 import math
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from treealg.core.plain import show_number
 
@@ -11,6 +13,7 @@ Unit: TypeAlias = Literal["datetime", "utc", "time", "duration"]
 
 Moment: TypeAlias = date | time | timedelta
 
+_NUMPY = np.datetime64, np.timedelta64
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -26,6 +29,12 @@ def to_microseconds(moment: Moment) -> tuple[Unit, float]:
     if moment.utcoffset() is None:
         return "datetime", (moment - _EPOCH) / _MICROSECOND
     return "utc", (moment - _EPOCH.replace(tzinfo=UTC)) / _MICROSECOND
+
+
+def measure(value: Any) -> Any:
+    """A moment as its microseconds, and anything else as it is."""
+    value = value.astype(f"{value.dtype.char}8[us]").item() if isinstance(value, _NUMPY) else value
+    return to_microseconds(value)[1] if isinstance(value, Moment) else value
 
 
 def from_microseconds(unit: Unit, microseconds: float) -> Moment:

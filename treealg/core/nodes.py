@@ -5,7 +5,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from attrs import field, frozen
 
-from treealg.core.plain import Value, plain, plain_tuple
+from treealg.core.plain import Value, as_tuple, plain, plain_tuple
 from treealg.core.routing import REFUSE, Routing
 from treealg.core.tests import Test
 
@@ -41,7 +41,7 @@ class Leaf:
 
 
 def _nodes(children: Iterable["Node"]) -> tuple["Node", ...]:
-    return tuple(children)
+    return as_tuple(children)
 
 
 @frozen(eq=False, repr=False, getstate_setstate=False)

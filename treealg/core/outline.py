@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias, cast
 
 from treealg.core.conditions import describe_levels
+from treealg.core.errors import BadValueError
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.outputs import output_of, prediction_of, show_value
 from treealg.core.plain import Level, is_number, show_count, show_number, show_text
@@ -97,6 +98,15 @@ def _rule_lines(schema: Schema, root: Split, digits: int | None) -> Iterator[str
         yield f"{opening} {show_value(schema, leaf.value)}" + (f"  [{data}]" if data else "")
 
 
+def _require_branches(split: Split) -> None:
+    """A tree need not be valid to print, but each branch must end in a node."""
+    nodes = [child for child in split.children if isinstance(child, Node)]
+    if len(nodes) < max(len(split.children), split.test.n_branches):
+        raise BadValueError(
+            f"Each branch of {split.test!r} needs a Leaf or a Split. validate(tree) says more."
+        )
+
+
 def outline(
     schema: Schema, root: Node, max_depth: int | None = None, digits: int | None = None
 ) -> str:
@@ -115,6 +125,7 @@ def outline(
         if rule_test(node):
             lines += _rule_lines(schema, node, digits)
         else:
+            _require_branches(node)
             branches = zip(node.children, describe_branches(schema, node, possible, digits))
             pending += reversed([(child, depth + 1, branch) for child, branch in branches])
     return "\n".join(lines)

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from treealg.core.errors import BadTypeError, BadValueError, listed, unknown
-from treealg.core.moments import Moment, to_microseconds
+from treealg.core.moments import measure
 from treealg.core.nodes import Node, Split
 from treealg.core.plain import is_number, plain
 from treealg.core.tests import Linear, Partition
@@ -75,9 +75,9 @@ def _answer(split: Split, values: Mapping[str, Any]) -> int:
         raise unknown(f"level of {test.feature!r} called", level, sum(test.groups, ()))
     total = 0.0
     for name, coefficient in test.terms if isinstance(test, Linear) else [(test.feature, 1.0)]:
-        value = plain(values[name])
-        number = to_microseconds(value)[1] if isinstance(value, Moment) else value
+        value = values[name]
+        number = plain(measure(value))
         if not is_number(number) or number != number:
-            raise BadValueError(f"The path needs a number for {name!r}, not {value!r}.")
+            raise BadValueError(f"The path needs a number for {name!r}, not {plain(value)!r}.")
         total += coefficient * number
     return int(total > test.threshold)

@@ -2,9 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+
+from treealg.core.errors import BadTypeError
+
+T = TypeVar("T")
 
 Level: TypeAlias = str | bool | int | float
 """A level of a feature, or a class."""
@@ -28,8 +32,15 @@ def plain(value: Any) -> Any:
 
 def plain_tuple(values: Iterable[Any]) -> tuple[Any, ...]:
     """The values as a tuple of plain ones. A lone string is one value."""
-    result: tuple[Any, ...] = plain((values,) if isinstance(values, str) else tuple(values))
+    result: tuple[Any, ...] = plain((values,) if isinstance(values, str) else as_tuple(values))
     return result
+
+
+def as_tuple(values: Iterable[T]) -> tuple[T, ...]:
+    """The parts of a node, a test or a schema, which must have been given as a collection."""
+    if not hasattr(values, "__iter__"):
+        raise BadTypeError(f"A list is needed here, not {values!r}. Put the items in brackets.")
+    return tuple(values)
 
 
 def is_number(value: object) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
+from treealg.core.errors import BadTypeError
 from treealg.core.nodes import Node, walk, with_children
 from treealg.core.tree import Tree
 
@@ -45,8 +46,13 @@ def fold(tree: Tree | Node, f: Callable[[Node, Sequence[T]], T]) -> T:
     >>> ta.fold(tree, lambda node, sizes: 1 + sum(sizes))
     8
     """
+    root = tree.root if isinstance(tree, Tree) else tree
+    if not isinstance(root, Node) or not callable(f):
+        raise BadTypeError(
+            "Write fold(tree, f), with a Tree or a node first and a function second."
+        )
     results: list[T] = []
-    for node in reversed(list(walk(tree.root if isinstance(tree, Tree) else tree))):
+    for node in reversed(list(walk(root))):
         results.append(f(node, [results.pop() for _ in node.children]))
     return results[0]
 

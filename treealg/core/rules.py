@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from treealg.core.conditions import Condition, Subject, features_of
 from treealg.core.nodes import Leaf, Node, Split, Summary, leaves_of, splits_of
-from treealg.core.plain import Value, show_text
+from treealg.core.plain import Value, as_tuple, show_text
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
@@ -79,7 +79,7 @@ class RuleSet:
 
 
 def _rules(rules: Iterable[Iterable[Condition]]) -> tuple[tuple[Condition, ...], ...]:
-    return tuple(map(tuple, rules))
+    return tuple(map(as_tuple, as_tuple(rules)))
 
 
 @frozen

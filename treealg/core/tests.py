@@ -20,7 +20,9 @@ from treealg.core.conditions import (
     describe_sum,
     features_of,
 )
-from treealg.core.plain import Level, plain_tuple, show_number, show_text
+from treealg.core.errors import BadTypeError
+from treealg.core.moments import Moment, measure
+from treealg.core.plain import Level, as_tuple, plain_tuple, show_number, show_text
 from treealg.core.schema import Continuous, Discrete, Schema
 
 CUT, LOOKUP, WEIGHTED_SUM = range(3)
@@ -35,16 +37,28 @@ def _interval(region: Region, subject: str | Terms) -> Interval:
     return cast(Interval, region.get(subject) or Interval(subject, missing=1.0))
 
 
+def _cut(threshold: float | Moment) -> float:
+    try:
+        return float(measure(threshold))
+    except (TypeError, ValueError, OverflowError):
+        raise BadTypeError(
+            f"A threshold is a number, a date, a time or a duration, not {threshold!r}. To test "
+            "levels, write Partition(feature, groups)."
+        ) from None
+
+
 @frozen
 class Threshold:
     """Branch 0 takes `feature <= threshold`, and branch 1 the rest.
+
+    A date, a time or a duration is kept as microseconds.
 
     >>> ta.Threshold("age", 30).describe(1, ta.Schema([ta.Continuous("age")]))
     'age > 30'
     """
 
     feature: str
-    threshold: float = field(converter=float)
+    threshold: float = field(converter=_cut)
 
     n_branches = 2
 
@@ -73,7 +87,7 @@ class Threshold:
 
 
 def _groups(groups: Iterable[Iterable[Level] | Level]) -> tuple[tuple[Level, ...], ...]:
-    return tuple(plain_tuple(g if isinstance(g, Iterable) else [g]) for g in groups)
+    return tuple(plain_tuple(g if isinstance(g, Iterable) else [g]) for g in as_tuple(groups))
 
 
 @frozen
@@ -129,7 +143,12 @@ def _terms(
     terms: Mapping[str, float] | Iterable[tuple[str, float]],
 ) -> Terms:
     pairs = terms.items() if isinstance(terms, Mapping) else terms
-    return tuple((name, float(coefficient)) for name, coefficient in pairs)
+    try:
+        return tuple((name, float(coefficient)) for name, coefficient in pairs)
+    except (TypeError, ValueError, OverflowError):
+        raise BadTypeError(
+            f"The terms of a linear test are a dict such as {{'a': 2, 'b': -1}}, not {terms!r}."
+        ) from None
 
 
 @frozen
@@ -144,7 +163,7 @@ class Linear:
     """
 
     terms: Terms = field(converter=_terms)
-    threshold: float = field(converter=float)
+    threshold: float = field(converter=_cut)
 
     n_branches = 2
 

@@ -1,6 +1,7 @@
 """What makes a tree well formed."""
 
 import math
+import sys
 from collections.abc import Iterator
 from itertools import chain
 
@@ -71,11 +72,18 @@ def require_condition(schema: Schema, condition: Condition) -> Condition:
 def _is_plain(value: Value) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
-    return value is None or (isinstance(value, str | int | float) and value == value)
+    return value is None or isinstance(value, str) or _is_real(value)
+
+
+def _is_real(value: object) -> bool:
+    """Whether a value is a number other than NaN, and not an integer too large for any float."""
+    if isinstance(value, float):
+        return value == value
+    return isinstance(value, int) and abs(value) <= sys.float_info.max
 
 
 def _is_amount(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value < math.inf
+    return isinstance(value, int | float) and 0 <= value <= sys.float_info.max
 
 
 def _schema_faults(schema: Schema) -> Iterator[str]:
@@ -83,7 +91,7 @@ def _schema_faults(schema: Schema) -> Iterator[str]:
         yield f"feature names must be text, and these are {listed(schema.names)}"
     declared = [feature.levels for feature in schema.features if isinstance(feature, Discrete)]
     for level in chain(*declared, schema.classes or ()):
-        if not isinstance(level, str | int | float) or level != level:
+        if not isinstance(level, str) and not _is_real(level):
             yield f"levels and classes are text, numbers or truth values, not {level!r}"
     if schema.loss is not None:
         size = len(schema.classes or ())
@@ -117,7 +125,7 @@ def _condition_faults(schema: Schema, condition: object) -> Iterator[str]:
         subject, ends = condition.subject, [condition.low or 0, condition.high]
         test = Threshold(subject, 0) if isinstance(subject, str) else Linear(subject, 0)
         yield from faults_of_test(schema, test)
-        if not all(is_number(end) and end == end for end in ends):
+        if not all(is_number(end) and _is_real(end) for end in ends):
             yield f"the ends of {condition!r} must be numbers"
     else:
         yield f"{condition!r} is not an Interval or Levels"
@@ -140,7 +148,7 @@ def _value_faults(node: Node) -> Iterator[str]:
         isinstance(summary, Summary)
         and _is_amount(summary.rows)
         and _is_amount(summary.weight)
-        and all(is_number(total) and total == total for total in summary.sums)
+        and all(is_number(total) and _is_real(total) for total in summary.sums)
     ):
         yield f"its summary {summary!r} must be a Summary of numbers, with no negative size"
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import require_number
 from treealg.core.nodes import Node, Split, walk
 from treealg.core.outline import Possible, describe_branches, describe_data
@@ -81,6 +82,7 @@ class _Shown(NamedTuple):
     is_on_path: bool
 
 
+@collector_paused()
 def captions(
     tree: Tree,
     highlight: Address | None,

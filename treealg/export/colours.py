@@ -1,8 +1,7 @@
 """The colours of classes and of numbers, which are the same in every picture."""
 
 import colorsys
-
-import numpy as np
+from collections.abc import Iterable
 
 INK, FAINT, LINE, TRACK, PAPER = "#1f2933", "#616e7c", "#cbd2d9", "#eceff3", "#ffffff"
 NEUTRAL = "#7b8794"
@@ -14,8 +13,8 @@ _CLASSES = ("#2f7ed8", "#e8791a", "#1fa187", "#d6477e", "#8460c8", "#d4b106", "#
 _GOLDEN_TURN = 0.381966
 
 
-def _hex(channels: object) -> str:
-    return "#" + bytes(np.round(np.asarray(channels)).astype(np.uint8)).hex()
+def _hex(channels: Iterable[float]) -> str:
+    return "#" + bytes(map(round, channels)).hex()
 
 
 def _channels(colour: str) -> list[int]:
@@ -27,7 +26,7 @@ def class_colour(position: int) -> str:
     if position < len(_CLASSES):
         return _CLASSES[position]
     hue, lightness = position * _GOLDEN_TURN % 1, 0.36 + 0.13 * (position % 3)
-    return _hex(np.multiply(colorsys.hls_to_rgb(hue, lightness, 0.5), 255))
+    return _hex(255 * part for part in colorsys.hls_to_rgb(hue, lightness, 0.5))
 
 
 def blend(start: str, end: str, part: float) -> str:
@@ -43,4 +42,5 @@ def ramp_colour(part: float) -> str:
 
 def ink_on(colour: str) -> str:
     """The colour of text that can be read on this one."""
-    return INK if np.dot(_channels(colour), [0.299, 0.587, 0.114]) > 150 else PAPER
+    red, green, blue = _channels(colour)
+    return INK if 0.299 * red + 0.587 * green + 0.114 * blue > 150 else PAPER

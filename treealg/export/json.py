@@ -4,6 +4,7 @@ import json
 import reprlib
 from typing import Any
 
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import BadTypeError, BadValueError, BudgetError, require_number
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
@@ -21,6 +22,7 @@ def _refuse(value: object) -> None:
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=_refuse).encode
 
 
+@collector_paused()
 def to_json(tree: Tree) -> str:
     """The tree as standard JSON in ASCII, with a line for each node. Takes linear time.
 
@@ -41,6 +43,7 @@ def to_json(tree: Tree) -> str:
     return f'{{{opening},\n"schema":{schema},\n"nodes":[\n{nodes}\n]}}\n'
 
 
+@collector_paused()
 def from_json(text: str | bytes, *, max_size: int = MAX_SIZE) -> Tree:
     """The valid tree that `to_json` wrote. Loading runs no code, and takes linear time.
 

@@ -1,22 +1,25 @@
 """A tree as a table of its nodes."""
 
+from treealg.core.bulk import collector_paused
 from treealg.core.nodes import Node, Split
 from treealg.core.outline import Possible, describe_branches
 from treealg.core.outputs import prediction_of
 from treealg.core.paths import Path
 from treealg.core.reports import Table
-from treealg.core.tree import Tree, require_tree
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
 
 _COLUMNS = ("node", "path", "condition", "leaf", "prediction", "value", "rows", "weight", "sums")
 
 
+@collector_paused()
 def node_table(tree: Tree) -> Table:
     """One row for each node, parents first: the condition on its branch, its value and its data.
 
     >>> ta.node_table(ta.id3(ta.datasets.play_tennis(), max_depth=1))["condition"]
     (None, 'Outlook = Sunny', 'Outlook = Overcast', 'Outlook = Rain')
     """
-    require_tree(tree)
+    validate(tree)
     rows: list[tuple[object, ...]] = []
     pending: list[tuple[Path, Node, tuple[str | None, Possible]]] = [((), tree.root, (None, {}))]
     while pending:

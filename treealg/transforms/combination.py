@@ -33,7 +33,8 @@ def combine(
     If every split moves rows whole, that holds for every row. Otherwise, or with
     `include_missing=False`, it holds for complete rows, and the result refuses a row whose gap it
     meets. Features are matched by name. The leaves can number the product of the trees', and
-    more than `max_leaves` are refused.
+    more than `max_leaves` are refused. Some row reaches each leaf, except that surrogates and
+    linear tests can hide that none does.
 
     >>> schema = ta.Schema([ta.Continuous("x")])
     >>> step = lambda t: ta.Tree(schema, ta.Split(ta.Threshold("x", t), [ta.Leaf(0), ta.Leaf(t)]))

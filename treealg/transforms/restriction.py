@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from treealg.core.conditions import (
     Condition,
     Interval,
@@ -16,6 +18,7 @@ from treealg.core.conditions import (
 )
 from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.lowering import checked, in_form_of
+from treealg.core.moments import measure
 from treealg.core.nodes import Node, Split, splits_of
 from treealg.core.recursion import Recursion, run
 from treealg.core.regions import reach, regrouped
@@ -52,7 +55,7 @@ def _restricted(node: Node, region: Region) -> Recursion[Node]:
 
 
 def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:
-    if isinstance(known, Mapping):
+    if hasattr(known, "items"):  # A row of a pandas frame is no Mapping.
         known = [_stating(schema[name], given) for name, given in known.items()]
     if not isinstance(known, Iterable):
         raise BadTypeError(
@@ -60,6 +63,8 @@ def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> R
         )
     region: dict[Subject, Condition] = {}
     for condition in known:
+        if isinstance(condition, Interval):
+            condition = evolve(condition, low=measure(condition.low), high=measure(condition.high))
         subject = require_condition(schema, condition).subject
         region[subject] = region.get(subject, condition) & condition
         if not is_possible(region[subject]):

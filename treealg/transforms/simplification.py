@@ -24,8 +24,9 @@ def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> T
 
     `by="label"` also merges leaves that only share a label, and keeps the labels of rows that
     are not divided. `include_missing=False` also drops what only rows with gaps can tell apart.
-    A merged node has its parent's summary. Takes about linear time, never adds a leaf, and
-    `simplify(simplify(tree)) == simplify(tree)`.
+    Where equal branches of a split that refuses gaps merge, a gap gets their answer, as it would
+    under any routing. A merged node has its parent's summary. Takes about linear time, never adds
+    a leaf, and `simplify(simplify(tree)) == simplify(tree)`.
 
     >>> data = ta.dataset({"x": [1] * 3 + [0] * 7, "y": list("baa" + "baaaaaa")}, target="y")
     >>> ta.simplify(ta.grow(data)).n_leaves
