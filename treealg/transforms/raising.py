@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg.core.arrays import Floats, Ints, starts_of
+from treealg.core.arrays import Floats, Ints, some, starts_of
 from treealg.core.bulk import many, plain_rows
 from treealg.core.nodes import Leaf, Node, Split, Summary, as_leaf, walk, with_children
 from treealg.core.outputs import output_of
@@ -30,6 +30,16 @@ class _Pruned(NamedTuple):
     nodes: list[Node]
     costs: Floats
     rows: Floats
+
+
+class _Splits(NamedTuple):
+    """A batch of splits to prune, with their rows, and their costs and values as leaves."""
+
+    splits: list[Split]
+    frontier: Frontier
+    as_leaves: Floats
+    distributions: Floats
+    is_raised: bool
 
 
 @frozen(eq=False)
@@ -65,51 +75,58 @@ def prune_and_raise(tree: Tree, data: Dataset, confidence: float) -> Tree:
 def _prune(
     judge: _Judge, nodes: list[Node], frontier: Frontier, parents: Floats | None
 ) -> Recursion[_Pruned]:
-    """Children first; then each split stays, becomes a leaf, or gives way to its heaviest branch.
+    """Cost each node as a leaf, and prune those that are splits.
 
     Given the distributions of their `parents`, the nodes are raised ones, and are refitted.
     """
     if len(frontier.rows) > MOST_ENTRIES and len(nodes) > 1:
         return (yield from _prune_halves(judge, nodes, frontier, parents))
-    counts = count_classes(judge.data, frontier)
+    counts, is_raised = count_classes(judge.data, frontier), parents is not None
+    distributions = proportions(counts[:, :-1])
     if parents is not None:
-        parents = np.where(counts.any(-1, keepdims=True), proportions(counts[:, :-1]), parents)
-        nodes = _refitted(judge, nodes, frontier, counts, parents)
+        distributions = np.where(counts.any(-1, keepdims=True), distributions, parents)
+        nodes = _refitted(judge, nodes, frontier, counts, distributions)
     costs = judge.costs(counts, labels_of(judge.data.schema, nodes))
-    result = _Pruned(list(nodes), costs, counts.sum(-1) / judge.data.mean_weight)
     at, splits = _splits_among(nodes)
-    if not splits:
-        return result
-    here, widths = frontier.take(at)[0], np.array([len(split.children) for split in splits])
-    below, shares = _divide(judge.data, splits, here, anew=parents is not None)
-    inherited = None if parents is None else parents[at].repeat(widths, axis=0)
-    children: _Pruned = yield _prune(
-        judge, [c for s in splits for c in s.children], below, inherited
-    )
+    if splits:
+        batch = _Splits(splits, frontier.take(at)[0], costs[at], distributions[at], is_raised)
+        pruned, costs[at] = yield from _prune_splits(judge, batch)
+        nodes = _replaced(nodes, at, pruned)
+    return _Pruned(nodes, costs, counts.sum(-1) / judge.data.mean_weight)
+
+
+def _prune_splits(judge: _Judge, batch: _Splits) -> Recursion[tuple[list[Node], Floats]]:
+    """Children first; then each split stays, becomes a leaf, or gives way to its heaviest child."""
+    splits, children = yield from _prune_children(judge, batch)
+    widths = _widths(splits)
     firsts = starts_of(widths)[:-1]
     heaviest = [children.nodes[child] for child in _heaviest(children.rows, firsts, widths)]
 
-    leaf, subtree = costs[at], np.add.reduceat(children.costs, firsts)
-    branch = _costs_if_raised(judge, heaviest, here)
+    leaf, subtree = batch.as_leaves, np.add.reduceat(children.costs, firsts)
+    branch = _costs_if_raised(judge, heaviest, batch.frontier)
     is_cut = leaf <= np.minimum(subtree, branch) + SLACK
     raised = np.flatnonzero(~is_cut & (branch <= subtree + SLACK))
 
-    costs[at] = np.where(is_cut, leaf, subtree)
-    pruned, new_shares = iter(children.nodes), iter(shares.tolist())
-    for position, split, cut in zip(at.tolist(), splits, is_cut.tolist()):
-        own, own_shares = (
-            tuple(islice(each, len(split.children))) for each in (pruned, new_shares)
-        )
-        if parents is not None and split.routing.is_fractional:
-            split = evolve(split, routing=Routing(own_shares, split.routing.surrogates))
-        result.nodes[position] = as_leaf(split) if cut else with_children(split, own)
+    nodes = [as_leaf(split) if cut else split for split, cut in zip(splits, is_cut.tolist())]
+    costs = np.where(is_cut, leaf, subtree)
     if len(raised):
-        fallback = proportions(counts[at[raised], :-1])
-        again = yield _prune(judge, [heaviest[i] for i in raised], here.take(raised)[0], fallback)
-        costs[at[raised]] = again.costs
-        for position, node in zip(at[raised].tolist(), again.nodes):
-            result.nodes[position] = node
-    return result
+        rows, parents = batch.frontier.take(raised)[0], batch.distributions[raised]
+        again = yield _prune(judge, [heaviest[i] for i in raised], rows, parents)
+        nodes, costs[raised] = _replaced(nodes, raised, again.nodes), again.costs
+    return nodes, costs
+
+
+def _prune_children(judge: _Judge, batch: _Splits) -> Recursion[tuple[list[Node], _Pruned]]:
+    """The splits over their pruned children, and those children."""
+    splits, parents = batch.splits, None
+    if batch.is_raised:
+        branch = _ask(judge.data, splits, batch.frontier)
+        splits = _with_shares(splits, _new_shares(judge.data, splits, batch.frontier, branch))
+        parents = batch.distributions.repeat(_widths(splits), axis=0)
+    below = batch.frontier.below(judge.data.schema, judge.data.matrix, splits)
+    children = yield _prune(judge, _children(splits), below, parents)
+    pruned = iter(children.nodes)
+    return [with_children(s, tuple(islice(pruned, len(s.children)))) for s in splits], children
 
 
 def _prune_halves(
@@ -130,33 +147,54 @@ def _splits_among(nodes: Sequence[Node]) -> tuple[Ints, list[Split]]:
     return np.array(list(splits), np.int64), list(splits.values())
 
 
+def _widths(splits: Sequence[Node]) -> Ints:
+    return np.array([len(split.children) for split in splits])
+
+
+def _children(splits: Sequence[Split]) -> list[Node]:
+    return [child for split in splits for child in split.children]
+
+
+def _replaced(nodes: Sequence[Node], positions: Ints, others: Sequence[Node]) -> list[Node]:
+    new = dict(zip(positions.tolist(), others))
+    return [new.get(position, node) for position, node in enumerate(nodes)]
+
+
 def _heaviest(rows: Floats, firsts: Ints, widths: Ints) -> Ints:
     """Each split's heaviest child; the last of them, on a tie."""
     is_most = rows >= np.maximum.reduceat(rows, firsts).repeat(widths) - 1e-6
     return np.maximum.reduceat(np.arange(len(rows)) * is_most, firsts)
 
 
-def _divide(
-    data: Dataset, splits: Sequence[Split], frontier: Frontier, anew: bool
-) -> tuple[Frontier, Floats]:
-    """The children's frontier and shares. `anew`, fractional shares follow the rows now here."""
-    tests, widths = [split.test for split in splits], np.array([len(s.children) for s in splits])
-    branch = frontier.ask(data.schema, data.matrix, tests, [s.routing.surrogates for s in splits])
-    firsts, shares = starts_of(widths), shares_of(splits)
-    if anew:
-        weights = data.weights[frontier.rows] * frontier.fractions * (branch >= 0)
-        child = frontier.per_entry(firsts[:-1]) + np.maximum(branch, 0)
-        known = np.bincount(child, weights, len(shares)).astype(float)
-        known += np.add.reduceat(known, firsts[:-1]).repeat(widths) == 0
-        counted = np.array(
-            [s.routing.is_fractional and len(s.children) == s.test.n_branches for s in splits]
-        )
-        shares = np.where(
-            counted.repeat(widths),
-            known / np.add.reduceat(known, firsts[:-1]).repeat(widths),
-            shares,
-        )
-    return frontier.divide(tests, branch, firsts, shares)[0], shares
+def _ask(data: Dataset, splits: Sequence[Split], frontier: Frontier) -> Ints:
+    tests, surrogates = [s.test for s in splits], [s.routing.surrogates for s in splits]
+    return frontier.ask(data.schema, data.matrix, tests, surrogates)
+
+
+def _new_shares(data: Dataset, splits: Sequence[Split], frontier: Frontier, branch: Ints) -> Floats:
+    """Every child's share. Fractional ones follow the known rows now here, or else are equal."""
+    widths = _widths(splits)
+    firsts = starts_of(widths)[:-1]
+
+    def per_split(amounts: Floats) -> Floats:
+        return np.add.reduceat(amounts, firsts).repeat(widths)
+
+    weights = data.weights[frontier.rows] * frontier.fractions * (branch >= 0)
+    child = frontier.per_entry(firsts) + np.maximum(branch, 0)
+    known = np.bincount(child, weights, widths.sum()).astype(float)
+    known[per_split(known) == 0] = 1
+    follows = [s.routing.is_fractional and len(s.children) == s.test.n_branches for s in splits]
+    return np.where(np.repeat(follows, widths), known / per_split(known), shares_of(splits))
+
+
+def _with_shares(splits: Sequence[Split], shares: Floats) -> list[Split]:
+    starts, each = starts_of(_widths(splits)).tolist(), shares.tolist()
+    return [
+        evolve(s, routing=Routing(each[a:b], s.routing.surrogates))
+        if s.routing.is_fractional
+        else s
+        for s, a, b in zip(splits, starts, starts[1:])
+    ]
 
 
 def _costs_if_raised(judge: _Judge, nodes: Sequence[Node], frontier: Frontier) -> Floats:
@@ -164,17 +202,23 @@ def _costs_if_raised(judge: _Judge, nodes: Sequence[Node], frontier: Frontier) -
     counts, owners, count = [], [], len(nodes)
     owner = np.arange(count)
     while True:
+        leaves = np.flatnonzero([not node.children for node in nodes])
+        counts.append(count_classes(judge.data, frontier.take(leaves)[0]))
+        owners.append(owner[leaves])
         at, splits = _splits_among(nodes)
-        is_leaf = np.ones(len(nodes), bool)
-        is_leaf[at] = False
-        counts.append(count_classes(judge.data, frontier)[is_leaf])
-        owners.append(owner[is_leaf])
         if not splits:
             costs = judge.costs(np.concatenate(counts))
             return np.bincount(np.concatenate(owners), costs, count).astype(float)
-        frontier = _divide(judge.data, splits, frontier.take(at)[0], anew=True)[0]
-        owner = owner[at].repeat([len(split.children) for split in splits])
-        nodes = [child for split in splits for child in split.children]
+        frontier = _below_anew(judge.data, splits, frontier.take(at)[0])
+        nodes, owner = _children(splits), owner[at].repeat(_widths(splits))
+
+
+def _below_anew(data: Dataset, splits: Sequence[Split], frontier: Frontier) -> Frontier:
+    """The children's rows, under the shares that these rows would give the splits."""
+    branch, firsts = _ask(data, splits, frontier), starts_of(_widths(splits))
+    has_gaps = some(branch < 0)
+    shares = _new_shares(data, splits, frontier, branch) if has_gaps else np.zeros(firsts[-1])
+    return frontier.divide(None, branch, firsts, shares)[0]
 
 
 def _refitted(
