@@ -97,7 +97,7 @@ def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None 
         with np.errstate(all="ignore"):
             scores = np.asarray(criterion(candidates), float)
     except (TypeError, AttributeError) as error:
-        if isinstance(error, TreeAlgError) or not _is_impurity(criterion.score):
+        if isinstance(error, TreeAlgError) or not is_impurity(criterion.score):
             raise
         raise BadTypeError(
             f"The criterion {criterion!r} looks like an impurity, which takes class proportions, "
@@ -121,7 +121,8 @@ def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None 
     return scores
 
 
-def _is_impurity(function: Callable[..., Any]) -> bool:
+def is_impurity(function: Callable[..., Any]) -> bool:
+    """Whether a function takes rows of class proportions to a number for each."""
     try:
         return bool(np.shape(function(np.full((3, 2), 0.5))) == (3,))
     except Exception:

@@ -44,7 +44,17 @@ def _poisson(candidates: Candidates) -> Floats:
     return _over(denoised(saved, spread(pearson)), spread(weight))
 
 
-poisson = Criterion(_poisson, evolve(moments, terms=_terms), convex=True, name="poisson")
+def _half_deviance(y: Floats, mean: Floats) -> Floats:
+    """A count where the mean is 0 would lose infinitely, and leave no two trees comparable."""
+    if y.min(initial=0) < 0:
+        raise BadValueError(f"The Poisson deviance needs targets from 0 up, not {y.min():g}.")
+    ratio = _over(y, np.maximum(mean, 1e-16 * y))
+    return y * np.log(np.where(y > 0, ratio, 1)) - (y - mean)
+
+
+poisson = Criterion(
+    _poisson, evolve(moments, terms=_terms, error=_half_deviance), convex=True, name="poisson"
+)
 """Half the mean Poisson deviance that a split removes, times the known rows' share of the weight.
 
 A node's value is its mean, which may be 0. A branch's sums are its weight, Σy and a total square.

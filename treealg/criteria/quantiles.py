@@ -37,6 +37,10 @@ def _quantiles(q: float, sample: Sample) -> Floats:
     return middles
 
 
+def _pinball_error(q: float, y: Floats, value: Floats) -> Floats:
+    return np.maximum(q * (y - value), (1 - q) * (value - y))
+
+
 @part
 def quantile_loss(q: float) -> RowCriterion:
     """The pinball loss that a split saves, per unit of weight. A node's value is its `q`-quantile.
@@ -48,7 +52,8 @@ def quantile_loss(q: float) -> RowCriterion:
     3.0
     """
     require_number("q", q, 1e-6, 1 - 1e-6)
-    return RowCriterion(partial(_pinball, q), evolve(moments, centre=partial(_quantiles, q)))
+    statistics = evolve(moments, centre=partial(_quantiles, q), error=partial(_pinball_error, q))
+    return RowCriterion(partial(_pinball, q), statistics)
 
 
 def _distances(y: Floats, weights: Floats, starts: Ints) -> Floats:
@@ -59,7 +64,13 @@ def _medians(sample: Sample) -> Floats:
     return _quantiles(0.5, sample)
 
 
-absolute_error = RowCriterion(_distances, evolve(moments, centre=_medians), name="absolute_error")
+def _distance(y: Floats, value: Floats) -> Floats:
+    return np.abs(y - value)
+
+
+absolute_error = RowCriterion(
+    _distances, evolve(moments, centre=_medians, error=_distance), name="absolute_error"
+)
 """The mean absolute error that a split saves: twice `quantile_loss(0.5)`. Values are medians.
 
 >>> data = ta.dataset({"x": [0, 0, 0, 0], "y": [1.0, 2.0, 3.0, 40.5]}, target="y")

@@ -14,7 +14,7 @@ from treealg.criteria.deviance import poisson
 from treealg.criteria.gains import gain, gain_ratio, information_gain, squared_error
 from treealg.criteria.impurities import gini, is_concave
 from treealg.criteria.quantiles import absolute_error
-from treealg.criteria.statistics import USUAL, Statistics
+from treealg.criteria.statistics import USUAL, RowError, Statistics
 from treealg.data.dataset import Dataset, settle
 
 AnyCriterion: TypeAlias = Criterion | RowCriterion
@@ -46,6 +46,12 @@ def as_criterion(given: CriterionLike) -> AnyCriterion:
             f"A criterion is a function of Candidates, such as gain(gini), not {given!r}."
         )
     return Criterion(built, name=name_of(given))
+
+
+def own_error(given: Any) -> RowError | None:
+    """The error that a criterion, or its name, puts in the place of squared error, if any."""
+    built = BY_NAME.get(given) if isinstance(given, str) else unwrapped(given)
+    return getattr(unwrapped(getattr(built, "statistics", None)), "error", None)
 
 
 _DEFAULTS = {"classification": as_criterion("gini"), "regression": squared_error}

@@ -11,7 +11,7 @@ from treealg.core.arrays import Floats, Ints, read_only
 from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.parts import name_of, part
 from treealg.criteria.criterion import RowCriterion
-from treealg.criteria.statistics import Sample, moments
+from treealg.criteria.statistics import RowError, Sample, moments
 
 
 def _each_run(f: Callable[..., Any], y: Floats, weights: Floats, starts: Ints) -> list[Any]:
@@ -23,11 +23,13 @@ def _each_run(f: Callable[..., Any], y: Floats, weights: Floats, starts: Ints) -
 def row_loss(
     losses: Callable[[Floats, Floats], ArrayLike],
     value: Callable[[Floats, Floats], ArrayLike] | None = None,
+    error: RowError | None = None,
 ) -> RowCriterion:
     """A criterion from `losses(y, weights)`, the total loss of every prefix of some rows.
 
-    `value(y, weights)` is what a node predicts; by default, its mean. This costs two Python
-    calls for each feature and node, which a `RowCriterion` of one's own avoids.
+    `value(y, weights)` is what a node predicts; by default, its mean. `error(y, value)` is what
+    each row loses by it, for `cart` to prune by; by default, its squared error. This costs two
+    Python calls for each feature and node, which a `RowCriterion` of one's own avoids.
 
     >>> def spread(y, weights):
     ...     return (np.maximum.accumulate(y) - np.minimum.accumulate(y)) * weights.cumsum()
@@ -54,5 +56,5 @@ def row_loss(
         assert value is not None
         return np.array(_each_run(value, sample.y, sample.weights, sample.starts), float)
 
-    statistics = moments if value is None else evolve(moments, centre=centres)
+    statistics = evolve(moments, centre=moments.centre if value is None else centres, error=error)
     return RowCriterion(lambda *runs: np.concatenate(_each_run(of_one_run, *runs)), statistics)

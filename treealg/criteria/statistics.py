@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from treealg.core.arrays import Array, Floats, Ints, some
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
+
+RowError: TypeAlias = Callable[[Floats, Floats], Floats]
+"""From targets and their predictions, of one shape, to what each loses."""
 
 
 @frozen(eq=False)
@@ -83,6 +86,8 @@ class Statistics:
     NaN or None takes the parent's value. With a `centre`, `terms` sees the target less its
     node's `centre(sample)`, which is added back to the value. The last `passive` sums shift all
     of a node's scores alike, if at all, so that a convex criterion is convex in the others.
+    `error(y, value)` is what each row loses by a numeric value, if that is not its squared error;
+    `cart` prunes by it.
 
     >>> total = ta.Statistics(
     ...     terms=lambda sample: np.column_stack([np.ones(len(sample.y)), sample.y]),
@@ -99,6 +104,7 @@ class Statistics:
     task: Task = "regression"
     centre: Callable[[Sample], Floats] | None = None
     passive: int = 0
+    error: RowError | None = None
 
 
 def proportions(counts: Floats, totals: Floats | None = None) -> Floats:

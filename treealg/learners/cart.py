@@ -7,11 +7,12 @@ import numpy as np
 
 from treealg.core.errors import named
 from treealg.core.tree import Tree
+from treealg.criteria.resolving import own_error
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
 from treealg.learners.id3 import over
-from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve
+from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for
 from treealg.search.subsets import subsets
 from treealg.transforms.pruning import prune_cost_complexity
 from treealg.transforms.risks import Risk
@@ -33,8 +34,9 @@ def cart(
     """CART: binary splits by Gini or squared error, surrogates, and cost-complexity pruning.
 
     It prunes at `alpha` or rpart's `cp` if given, and else where `pruning_curve` and the `rule`
-    say. It takes `grow`'s settings; rpart's are `min_samples_split=20, min_samples_leaf=7,
-    max_depth=30, cp=0.01`.
+    say. The `risk` is errors or squared error, unless the criterion has an error of its own, as
+    `absolute_error` does. It takes `grow`'s settings; rpart's are `min_samples_split=20,
+    min_samples_leaf=7, max_depth=30, cp=0.01`.
 
     >>> print(ta.cart(ta.datasets.watermelon("3.0a"), cp=0.2))
     good  [17 rows: 8 yes, 9 no]
@@ -47,10 +49,11 @@ def cart(
     if not prune or not tree.root.children:
         return tree
     if alpha is not None or cp is not None:
-        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=risk)
+        risk = risk_for(risk, settings)
+        rows = data if own_error(risk) else None
+        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=risk, data=rows)
     if "routing" not in settings and not np.isnan(data.matrix).any():
         learner = partial(learner, routing="majority")  # No fold would ever ask a surrogate.
     seed = settings.get("seed")
-    return pruning_curve(data, learner=learner, tree=tree, risk=risk, folds=folds, seed=seed).tree(
-        rule
-    )
+    curve = pruning_curve(data, learner=learner, tree=tree, risk=risk, folds=folds, seed=seed)
+    return curve.tree(rule)

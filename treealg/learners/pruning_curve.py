@@ -1,6 +1,6 @@
 """Choosing the size of a tree by cross-validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +11,9 @@ from treealg.core.errors import named
 from treealg.core.progress import with_progress
 from treealg.core.reports import Table
 from treealg.core.tree import Tree
+from treealg.criteria.resolving import own_error
 from treealg.data.conforming import conform
+from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
 from treealg.learners.folds import Fold, folds_of
@@ -78,13 +80,16 @@ def pruning_curve(
     A fold's tree is pruned at the geometric mean of each two neighbouring alphas. `folds` is a
     number, each row's fold, (train, test) pairs or a scikit-learn splitter. A number gives
     stratified folds, dealt from the rows' sorted order or, with a `seed`, shuffled. Pass `tree`
-    if you have `learner(data)` already.
+    if you have `learner(data)` already. If the learner is a `partial` or is curried, errors are
+    counted under its `priors` and, by default, in its criterion's own error.
 
     >>> curve = ta.pruning_curve(ta.datasets.watermelon("3.0a"), folds=5, seed=0)
     >>> curve.path.leaves
     (5, 3, 2, 1)
     """
-    path = pruning_path(learner(data) if tree is None else tree, risk=risk)
+    settings = getattr(learner, "keywords", {})
+    data, risk = with_costs(data, priors=settings.get("priors")), risk_for(risk, settings)
+    path = _path(learner(data) if tree is None else tree, risk, data)
     data, alphas = conform(path.tree.schema, data), np.array(path.alphas)
     between = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
     divided = folds_of(data, folds, seed)
@@ -98,6 +103,16 @@ def pruning_curve(
     return PruningCurve(path, tuple(mean.tolist()), tuple(spread.tolist()))
 
 
+def risk_for(risk: Risk, settings: Mapping[str, Any]) -> Risk:
+    """The risk given, or else the settings' criterion if that has an error of its own."""
+    criterion = settings.get("criterion")
+    return criterion if risk is None and own_error(criterion) else risk
+
+
+def _path(tree: Tree, risk: Risk, data: Dataset) -> PruningPath:
+    return pruning_path(tree, risk=risk, data=data if own_error(risk) else None)
+
+
 def _held_out(
     data: Dataset, fold: Fold, learner: Callable[[Dataset], Tree], risk: Risk, alphas: Floats
 ) -> Floats:
@@ -105,13 +120,13 @@ def _held_out(
     train, test = map(data.take, fold)
     if not train.weights.any() or not test.weights.any():
         return np.zeros((3, len(alphas)))
-    path = pruning_path(learner(train), risk=risk)
+    path = _path(learner(train), risk, train)
     members = np.searchsorted(path.alphas, alphas * (1 + TIE), "right") - 1
     # A row's misclassification is 0 or 1, and so is its own square.
     is_own_square = data.schema.classes is not None and data.schema.loss is None
-    mean = path.errors(test)
+    mean = path.errors(test, risk=risk)
     moments = np.array(
-        [np.ones(len(path)), mean, mean if is_own_square else path.errors(test, power=2)]
+        [np.ones(len(path)), mean, mean if is_own_square else path.errors(test, power=2, risk=risk)]
     )
     sums: Floats = moments[:, members] * test.weights.sum()
     return sums

@@ -14,11 +14,12 @@ from treealg.core.nodes import leaves_of
 from treealg.core.outputs import output_of
 from treealg.core.tree import Tree, memoised, require_tree
 from treealg.core.validity import validate, vouched
+from treealg.criteria.resolving import own_error
 from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
 from treealg.inference.prediction import apply, predict, predict_proba
 from treealg.sklearn.inputs import by_position, has_names, target_array
-from treealg.sklearn.losses import importances, needs_rows, pruned
+from treealg.sklearn.losses import importances, pruned
 from treealg.sklearn.settings import criterion_of, learner_of
 from treealg.sklearn.tuning import inner_settings, short_names, with_settings
 
@@ -47,7 +48,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self._criterion = criterion_of(self, data)
         self.tree_ = pruned(tree, self.ccp_alpha, self._criterion, data) if self.ccp_alpha else tree
         self._importances = None
-        if data.task == "regression" and needs_rows(self._criterion):
+        if data.task == "regression" and own_error(self._criterion):
             self._importances = importances(self.tree_, self._criterion, data)
         self._names = data.schema.names
         self.n_features_in_ = len(self._names)

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from treealg.core.arrays import Flags, Floats
 from treealg.core.errors import named
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.nodes import Node
 from treealg.core.tree import Tree
 from treealg.core.validity import vouched
@@ -59,5 +60,5 @@ def decide(
 
 
 def cut_tree(tree: Tree, nodes: Sequence[Node], is_cut: Flags) -> Tree:
-    """A checked tree with the marked nodes of its valued walk as leaves."""
-    return vouched(Tree(tree.schema, cut(tree.root, nodes, is_cut)))
+    """The tree, in the form that it has, with the marked nodes of its valued walk as leaves."""
+    return in_form_of(tree, vouched(Tree(tree.schema, cut(checked(tree).root, nodes, is_cut))))

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from treealg.core.conditions import Region, is_possible
 from treealg.core.errors import BadValueError, BudgetError, require_number
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.nodes import Leaf, Node, Split, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import Value, plain_tuple
@@ -56,11 +56,11 @@ def expand_missing(
     |-- MaritalStatus = Married -> No  [4 rows: 4 No]
     |-- MaritalStatus is missing -> No  [0.7 No, 0.3 Yes]
     """
-    tree = checked(tree)
+    root = checked(tree).root
     require_number("budget", budget, 1, whole=True)
     names = tree.schema.names if features is None else plain_tuple(features)
     expansion = _Expansion({tree.schema[name].name for name in names}, budget, count(1))
-    nodes = list(walk(tree.root))
+    nodes = list(walk(root))
     if not any(isinstance(node, Split) and expansion.applies_to(node) for node in nodes):
         return tree
     if output_of(tree.schema, [n.value for n in nodes if not n.children]) in ("label", "other"):
@@ -68,7 +68,8 @@ def expand_missing(
             "Only numbers and distributions can be mixed, and this tree's values are neither. "
             'Expand before mapping them, or use route_missing(tree, by="majority").'
         )
-    return vouched(Tree(tree.schema, run(_expand(expansion, [(1.0, tree.root)], {}))))
+    expanded = run(_expand(expansion, [(1.0, root)], {}))
+    return in_form_of(tree, vouched(Tree(tree.schema, expanded)))
 
 
 def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Recursion[Node]:

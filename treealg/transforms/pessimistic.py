@@ -3,13 +3,13 @@
 from typing import Any
 
 from treealg.core.errors import BadValueError
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.tree import Tree
 from treealg.data.conforming import conform, require_known_classes
 from treealg.transforms.decisions import Decisions, decide
 from treealg.transforms.pessimism import SLACK, estimates
 from treealg.transforms.raising import can_raise, prune_and_raise
-from treealg.transforms.risks import class_weights, labels_of, rows_per_weight
+from treealg.transforms.risks import class_weights, evidence, labels_of, rows_per_weight
 from treealg.transforms.stand_ins import valued_nodes
 
 
@@ -26,12 +26,12 @@ def prune_pessimistic(
     >>> ta.id3(data).n_leaves, ta.prune_pessimistic(ta.id3(data), data=data).n_leaves
     (9, 4)
     """
-    tree = _classifier(tree)
+    ordinary = _classifier(tree)
     if data is not None and raising:
         data = require_known_classes(conform(tree.schema, data))
-        if can_raise(tree, data):
-            return prune_and_raise(tree, data, confidence)
-    return by_pessimism(tree, data, confidence).applied_to(tree)
+        if can_raise(ordinary, data):
+            return in_form_of(tree, prune_and_raise(ordinary, data, confidence))
+    return by_pessimism(ordinary, data, confidence).applied_to(tree)
 
 
 def _classifier(tree: Tree) -> Tree:
@@ -47,7 +47,7 @@ def _classifier(tree: Tree) -> Tree:
 def by_pessimism(tree: Tree, data: Any, confidence: float) -> Decisions:
     """The decisions of `prune_pessimistic`, without raising."""
     nodes = valued_nodes(_classifier(tree))
-    data = None if data is None else conform(tree.schema, data)
+    data = evidence(tree, nodes, data)
     counts = class_weights(tree, nodes, data) * rows_per_weight(tree, data)
     costs = estimates(tree.schema, counts, labels_of(tree.schema, nodes), confidence)
     return decide(nodes, costs, slack=SLACK)

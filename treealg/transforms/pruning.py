@@ -14,7 +14,7 @@ from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Flow, flows_of, per_node
 from treealg.transforms.decisions import Decisions, Rival, Ties, decide
-from treealg.transforms.risks import Risk, errors, finite, risks, rows_per_weight
+from treealg.transforms.risks import Risk, errors, evidence, finite, risks, rows_per_weight
 from treealg.transforms.stand_ins import valued_nodes
 
 Cost: TypeAlias = Callable[[Node, Path, Any], float]
@@ -31,8 +31,7 @@ def prune(tree: Tree, *, cost: Cost, data: Any = None, ties: Ties = "prune") -> 
     >>> ta.prune(ta.id3(ta.datasets.watermelon("2.0")), cost=errors_and_a_fee).n_leaves
     3
     """
-    tree = checked(tree)
-    return by_cost(tree, cost, data, ties).applied_to(tree)
+    return by_cost(checked(tree), cost, data, ties).applied_to(tree)
 
 
 def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> Decisions:
@@ -73,8 +72,7 @@ def prune_reduced_error(tree: Tree, *, validation: Any, ties: Ties = "prune") ->
     >>> ta.score(pruned, held_out) >= ta.score(tree, held_out)
     True
     """
-    tree = checked(tree)
-    return by_validation(tree, validation, ties, "pruned subtree").applied_to(tree)
+    return by_validation(checked(tree), validation, ties, "pruned subtree").applied_to(tree)
 
 
 def pre_prune(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
@@ -86,8 +84,7 @@ def pre_prune(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
     >>> ta.pre_prune(ta.id3(data), validation=data.take([0, 1, 2])).n_leaves
     3
     """
-    tree = checked(tree)
-    return by_validation(tree, validation, ties, "children").applied_to(tree)
+    return by_validation(checked(tree), validation, ties, "children").applied_to(tree)
 
 
 def by_complexity(
@@ -115,15 +112,15 @@ def prune_cost_complexity(
     """The smallest rooted subtree with the least `risk + alpha * leaves`, in linear time.
 
     `risk` is "errors" (the default for classes), "squared_error", "impurity" (Gini, or squared
-    error) or a concave impurity such as `entropy`. These are per unit of the root's weight, as
-    scikit-learn's `ccp_alpha` is, and come from the summaries unless there is `data`. It may
-    also be any function of a node. rpart's `cp` is alpha over the root's risk.
+    error) or an impurity such as `entropy`. These are per unit of the root's weight, as
+    scikit-learn's `ccp_alpha` is, and come from the summaries unless there is `data`. So are
+    `absolute_error`, `quantile_loss(q)` and `poisson`, but they need `data`. It may also be any
+    function of a node. rpart's `cp` is alpha over the root's risk.
 
     >>> ta.prune_cost_complexity(ta.id3(ta.datasets.watermelon("2.0")), alpha=0.1).n_leaves
     3
     """
-    tree = checked(tree)
-    return by_complexity(tree, alpha, cp, risk, data, ties).applied_to(tree)
+    return by_complexity(checked(tree), alpha, cp, risk, data, ties).applied_to(tree)
 
 
 def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
@@ -134,7 +131,6 @@ def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
     (2, 1)
     """
     require_number("slack", slack)
-    tree = checked(tree)
-    nodes = valued_nodes(tree)
-    costs = errors(tree, nodes) * rows_per_weight(tree, None)
+    nodes = valued_nodes(checked(tree))
+    costs = errors(tree, nodes, evidence(tree, nodes, None)) * rows_per_weight(tree, None)
     return decide(nodes, costs, slack=slack, rival="whole subtree").applied_to(tree)

@@ -16,6 +16,7 @@ from treealg.core.reports import Table
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of, savings
 from treealg.criteria.gains import NEGLIGIBLE, denoised
+from treealg.criteria.resolving import own_error
 from treealg.data.conforming import conform
 from treealg.transforms.decisions import cut_tree
 from treealg.transforms.risks import Risk, errors, risks, total_weight
@@ -81,10 +82,13 @@ class PruningPath:
         sums: Floats = costs[~is_split].sum() + np.bincount(self._ends, saved).cumsum()
         return sums
 
-    def errors(self, data: Any = None, *, power: int = 1) -> Floats:
-        """Each member's mean loss (to a `power`) on data, or else by the summaries."""
+    def errors(self, data: Any = None, *, power: int = 1, risk: Risk = None) -> Floats:
+        """Each member's mean loss (to a `power`) on data, or else by the summaries.
+
+        A `risk` such as `absolute_error` takes the place of squared error.
+        """
         data = None if data is None else conform(self.tree.schema, data)
-        totals = self.totals(errors(self.tree, self._nodes, data, power))
+        totals = self.totals(errors(checked(self.tree), self._nodes, data, power, risk))
         return np.maximum(totals, 0) / total_weight(self.tree, data)
 
     def table(self) -> Table:
@@ -100,7 +104,7 @@ class PruningPath:
 
 
 def _restored(tree: Tree, figures: tuple[Any, Any, Any, Any, Any], ends: Ints) -> PruningPath:
-    nodes = valued_nodes(tree)
+    nodes = valued_nodes(checked(tree))
     return PruningPath(tree, *figures, nodes, parents_of(nodes), ends)
 
 
@@ -120,19 +124,20 @@ def pruning_path(
     0.0588   0.125       3  0.1765    0.1765
     0.1471  0.3125       1  0.4706    0.4706
     """
-    tree = checked(tree)
-    nodes = valued_nodes(tree)
-    parents, costs = parents_of(nodes), risks(tree, nodes, risk, data)
+    nodes = valued_nodes(checked(tree))
+    parents, costs = parents_of(nodes), risks(checked(tree), nodes, risk, data)
     alphas, ends = _steps(_lifetimes(nodes, parents, costs))
     path = PruningPath(tree, alphas, (), (), None, None, nodes, parents, ends)
-    is_error = risk in (None, "errors", "squared_error")
+    is_error = risk in (None, "errors", "squared_error") or own_error(risk)
     totals = path.totals(costs)
     return evolve(
         path,
         leaves=tuple(path.totals(np.ones(len(nodes))).astype(int).tolist()),
         risks=tuple(totals.tolist()),
         training=tuple(totals.tolist()) if is_error else _training_errors(path, data),
-        validation=None if validation is None else tuple(path.errors(validation).tolist()),
+        validation=None
+        if validation is None
+        else tuple(path.errors(validation, risk=risk).tolist()),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from treealg.core.arrays import Ints
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import plain
@@ -60,14 +60,16 @@ def route_missing(
     >>> tree.root.routing
     Routing(shares=(1.0, 0.0), surrogates=())
     """
-    tree, routing = checked(tree), as_routing(by)
+    ordinary, routing = checked(tree), as_routing(by)
     lesson, rows = None, np.empty(0, np.int64)
     if data is not None:
         data = require_known_classes(conform(tree.schema, data))
         lesson, rows = _Lesson(*resolve(data, criterion)), data.weights.nonzero()[0]
-    values = dict(zip(map(id, walk(tree.root)), (node.value for node in valued_nodes(tree))))
-    (root,) = run(_reroute(routing, lesson, values, [tree.root], Frontier.of(rows)))
-    return vouched(Tree(tree.schema, root))
+    values = dict(
+        zip(map(id, walk(ordinary.root)), (node.value for node in valued_nodes(ordinary)))
+    )
+    (root,) = run(_reroute(routing, lesson, values, [ordinary.root], Frontier.of(rows)))
+    return in_form_of(tree, vouched(Tree(tree.schema, root)))
 
 
 def _reroute(

@@ -11,20 +11,29 @@ from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, named
 from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
-from treealg.core.parts import name_of
+from treealg.core.parts import name_of, unwrapped
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
+from treealg.core.walks import parents_of, savings
+from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
 from treealg.criteria.impurities import Impurity, gini, is_concave
-from treealg.criteria.statistics import proportions
+from treealg.criteria.resolving import own_error
+from treealg.criteria.statistics import RowError, proportions
 from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Visit, per_node
 from treealg.inference.frontier import Frontier
 
-Risk: TypeAlias = str | Callable[..., Any] | None
-"""A risk's name, a concave impurity, a function of a node, or None for the task's usual error."""
+Risk: TypeAlias = str | RowCriterion | Callable[..., Any] | None
+"""A risk's name, an impurity, a criterion, a function of a node, or None for the usual error."""
 
-_TASKS = {"errors": "classification", "impurity": None, "squared_error": "regression"}
+_TASKS = {
+    "errors": "classification",
+    "impurity": None,
+    "squared_error": "regression",
+    "absolute_error": "regression",
+    "poisson": "regression",
+}
 
 
 def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
@@ -81,32 +90,50 @@ def label_losses(schema: Schema) -> Floats:
 
 
 def errors(
-    tree: Tree, nodes: Sequence[Node], data: Dataset | None = None, power: int = 1
+    tree: Tree,
+    nodes: Sequence[Node],
+    data: Dataset | None = None,
+    power: int = 1,
+    risk: Risk = None,
 ) -> Floats:
     """Each node's loss as a leaf, summed over its rows: misclassification or squared error.
 
-    With `power=2`, each row's loss is squared first. `data` is under the tree's schema.
+    With `power=2`, each row's loss is squared first. `data` is under the tree's schema. A `risk`
+    that has an error of its own, as `absolute_error` does, replaces squared error.
     """
     schema = tree.schema
     if schema.classes is not None:
         losses = label_losses(schema)[labels_of(schema, nodes)] ** power
         totals: Floats = (losses * class_weights(tree, nodes, data)).sum(-1)
         return totals
-    if data is None:
-        return summary_sums(schema, nodes)[:, -1]
-    values = [node.value for node in nodes]
-    if output_of(schema, values) != "number" or np.shape(values[0]) != data.y.shape[1:]:
-        raise _not_predictions(schema)
+    error = own_error(risk)
+    if data is not None:
+        return _row_errors(tree, nodes, data, error or _squared, power)
+    if error:
+        raise BadValueError(f"No summary holds the risk {name_of(risk)}. Pass data= for it.")
+    return summary_sums(schema, nodes)[:, -1]
 
-    def squares(visit: Visit) -> list[float]:
+
+def _squared(y: Floats, value: Floats) -> Floats:
+    return (y - value) ** 2
+
+
+def _row_errors(
+    tree: Tree, nodes: Sequence[Node], data: Dataset, error: RowError, power: int
+) -> Floats:
+    values = [node.value for node in nodes]
+    if output_of(tree.schema, values) != "number" or np.shape(values[0]) != data.y.shape[1:]:
+        raise _not_predictions(tree.schema)
+
+    def totals(visit: Visit) -> list[float]:
         rows, node = visit.frontier.rows, visit.frontier.per_entry(np.arange(len(visit.nodes)))
-        residuals = data.y[rows] - np.array([n.value for n in visit.nodes])[node]
-        losses = (residuals**2).sum(tuple(range(1, residuals.ndim))) ** power
+        by_target = error(data.y[rows], np.array([n.value for n in visit.nodes])[node])
+        losses = by_target.sum(tuple(range(1, by_target.ndim))) ** power
         weighted = losses * data.weights[rows] * visit.frontier.fractions
         return list(np.bincount(node, weighted, len(visit.nodes)).tolist())
 
     valued = evolve(tree, root=nodes[0])
-    return np.array(per_node(valued, data.matrix, data.weights.nonzero()[0], squares), float)
+    return np.array(per_node(valued, data.matrix, data.weights.nonzero()[0], totals), float)
 
 
 def impurities(
@@ -127,21 +154,62 @@ def total_weight(tree: Tree, data: Dataset | None) -> float:
     return tree.root.summary.weight if tree.root.summary and tree.root.summary.weight else 1.0
 
 
+def evidence(tree: Tree, nodes: Sequence[Node], data: Any) -> Dataset | None:
+    """The data under the tree's schema, or None once the summaries prove able to stand for it.
+
+    Rows that a split has and its children lack would pass for errors that the split mends.
+    """
+    if data is not None:
+        return conform(tree.schema, data)
+    weights = np.array([node.summary.weight if node.summary else np.nan for node in nodes])
+    is_split = np.array([bool(node.children) for node in nodes])
+    if (is_split & (np.abs(savings(parents_of(nodes), weights)) > 1e-6 * weights)).any():
+        raise BadValueError(
+            "This tree's summaries do not add up from children to parent, as after an edit or "
+            "the removal of a branch for missing values. Pass data=, or refit(tree, data=...)."
+        )
+    return None
+
+
 def risks(tree: Tree, nodes: Sequence[Node], risk: Risk = None, data: Any = None) -> Floats:
-    """Each node's risk. Named ones and impurities are per unit of the whole tree's weight."""
-    if callable(risk) and not is_concave(risk):
+    """Each node's risk. All but a function of a node are per unit of the whole tree's weight."""
+    risk = _as_risk(risk)
+    impurity = risk if callable(risk) and _takes_proportions(risk) else None
+    if impurity or own_error(risk):
+        _require_task(tree.schema, risk, "classification" if impurity else "regression")
+    elif callable(risk):
         return finite([risk(node) for node in nodes], f"risk {name_of(risk)}")
-    task = "regression" if tree.schema.classes is None else "classification"
-    needs = "classification" if callable(risk) else risk and named("risk", risk, _TASKS)
+    elif risk is not None:
+        _require_task(tree.schema, risk, named("risk", risk, _TASKS))
+    data = evidence(tree, nodes, data)
+    if impurity or risk == "impurity":
+        totals = impurities(tree, nodes, data, impurity or gini)
+    else:
+        totals = errors(tree, nodes, data, risk=risk)
+    return totals / total_weight(tree, data)
+
+
+def _as_risk(risk: Risk) -> Risk:
+    """A criterion stands for its own error, or for squared error if it is that."""
+    if own_error(risk) or not isinstance(unwrapped(risk), Criterion | RowCriterion):
+        return risk
+    if name_of(risk) != "squared_error":
+        raise BadValueError(
+            f"The criterion {name_of(risk)} scores splits, and a risk is the cost of one node. "
+            "Give an impurity, as in risk=gini, or a function of a node."
+        )
+    return "squared_error"
+
+
+def _takes_proportions(risk: Callable[..., Any]) -> bool:
+    return is_concave(risk) or (not own_error(risk) and is_impurity(risk))
+
+
+def _require_task(schema: Schema, risk: Risk, needs: str | None) -> None:
+    task = "regression" if schema.classes is None else "classification"
     if needs not in (None, task):
         fitting = [name for name, own in _TASKS.items() if own in (None, task)]
         raise BadValueError(f"The risk {name_of(risk)} is for {needs}. Choose from {fitting}.")
-    data = None if data is None else conform(tree.schema, data)
-    if callable(risk) or risk == "impurity":
-        totals = impurities(tree, nodes, data, risk if callable(risk) else gini)
-    else:
-        totals = errors(tree, nodes, data)
-    return totals / total_weight(tree, data)
 
 
 def finite(costs: Sequence[Any], source: str, allow_infinity: bool = False) -> Floats:

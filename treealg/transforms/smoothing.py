@@ -6,7 +6,7 @@ import numpy as np
 
 from treealg.core.bulk import plain_rows
 from treealg.core.errors import BadValueError, require_number
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.nodes import Leaf, Node, Split, walk
 from treealg.core.recursion import fold
 from treealg.core.tree import Tree
@@ -28,8 +28,8 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
     >>> np.round(ta.smooth(tree).root.children[1].value, 3)
     array([0.833, 0.167])
     """
-    tree = checked(tree)
-    classes, nodes = tree.schema.classes, list(walk(tree.root))
+    root = checked(tree).root
+    classes, nodes = tree.schema.classes, list(walk(root))
     if classes is None:
         raise BadValueError(f"smooth is for classes, and {tree.schema.target!r} is a number.")
     counts = summary_sums(tree.schema, nodes) * rows_per_weight(tree, None)
@@ -48,4 +48,4 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
             return Split(node.test, children, node.routing, values.pop(), node.summary)
         return Leaf(values.pop(), node.summary)
 
-    return vouched(Tree(tree.schema, fold(tree, smoothed)))
+    return in_form_of(tree, vouched(Tree(tree.schema, fold(root, smoothed))))

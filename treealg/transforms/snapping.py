@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treealg.core.arrays import Floats
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, in_form_of
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.recursion import fold
 from treealg.core.tests import Threshold
@@ -26,7 +26,7 @@ def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
     >>> ta.snap_thresholds(ta.grow(data), data=data).root.test
     Threshold(feature='sugar', threshold=0.198)
     """
-    tree = checked(tree)
+    root = checked(tree).root
     matrix = matrix_for(tree.schema, data)
     rows = data.weights > 0 if isinstance(data, Dataset) else np.s_[:]
 
@@ -42,4 +42,4 @@ def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
         test = Threshold(node.test.feature, values[below - 1]) if below else node.test
         return Split(test, children, node.routing, node.value, node.summary)
 
-    return vouched(Tree(tree.schema, fold(tree, snapped)))
+    return in_form_of(tree, vouched(Tree(tree.schema, fold(root, snapped))))

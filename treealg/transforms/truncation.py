@@ -31,15 +31,15 @@ def truncate(
     >>> ta.truncate(tree, max_depth=1).n_leaves, ta.truncate(tree, max_leaf_nodes=4).n_leaves
     (3, 4)
     """
-    tree = checked(tree)
+    checked(tree)
     if max_depth is not None:
         require_number("max_depth", max_depth, whole=True)
-        nodes = valued_nodes(tree)
+        nodes = valued_nodes(checked(tree))
         tree = cut_tree(tree, nodes, np.array(depths_of(parents_of(nodes))) >= max_depth)
     if max_leaf_nodes is not None:
         require_number("max_leaf_nodes", max_leaf_nodes, 1, whole=True)
-        nodes = valued_nodes(tree)
+        nodes = valued_nodes(checked(tree))
         parents = parents_of(nodes)
-        saved = savings(parents, risks(tree, nodes, risk, data))
+        saved = savings(parents, risks(checked(tree), nodes, risk, data))
         tree = cut_tree(tree, nodes, best_first(parents, saved, max_leaf_nodes))
     return tree
