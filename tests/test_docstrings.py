@@ -4,6 +4,8 @@ import ast
 import doctest
 import importlib
 import inspect
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,3 +46,9 @@ def test_example_runs(module, name, text):
 
 def test_every_public_name_has_an_example():
     assert set(ta.__all__) - {name for _, name, _ in EXAMPLES} == {"datasets"}
+
+
+def test_the_edge_modules_load_on_first_use():
+    code = "import sys, treealg as ta; assert 'hypothesis' not in sys.modules; ta.laws.check_pruner"
+    assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE.parent).returncode == 0
+    assert not hasattr(ta, "no_such_name")

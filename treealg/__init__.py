@@ -6,6 +6,9 @@
 1.0
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from treealg import datasets
 from treealg.core.conditions import Interval, Levels
 from treealg.core.errors import TreeAlgError
@@ -268,3 +271,10 @@ __all__ = [
     "validate",
     "TreeAlgError",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import a module at the library's edge on first use, since some need an extra."""
+    if name not in ("curried", "laws", "plot", "sklearn", "strategies"):
+        raise AttributeError(f"module 'treealg' has no attribute {name!r}")
+    return import_module(f"treealg.{name}")
