@@ -1,6 +1,8 @@
 from functools import partial
 
+import numpy as np
 import pytest
+from toolz import compose
 
 import treealg as ta
 from treealg import curried as tc
@@ -29,3 +31,7 @@ def test_any_keyword_is_a_setting():
     value = loose(2, 5, extra={1})
     assert value.settings == {"by": 2, "others": (5,), "extra": {1}}
     assert {value.replace(by=3, extra={2}, new=0)} == {loose(3, 5, extra={2}, new=0)}
+
+
+def test_a_composition_prints_as_it_was_written():
+    assert repr(ta.gain(compose(np.sqrt, abs, ta.gini))) == "gain(compose(sqrt, abs, gini))"

@@ -85,3 +85,10 @@ def test_importance_from_data_is_shared_among_a_sums_features():
     assert ta.importance(ta.grow(data, max_depth=0)) == {"x": 0, "z": 0, "w": 0}
     with pytest.raises(ta.TreeAlgError, match="Pass data="):
         ta.importance(plane)
+
+
+def test_a_split_is_put_in_words_once_however_many_routes_share_it():
+    data = ta.dataset({"x": range(40)}, list("ab") * 20)
+    routes = ta.explain(ta.grow(data), {"x": None}).routes
+    assert len(routes) == 40
+    assert len({id(step) for route in routes for step in route.steps}) == 78

@@ -5,8 +5,10 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ParamSpec, TypeVar, cast
 
+import numpy as np
 from attrs import frozen
-from toolz import curry
+from toolz import compose, curry
+from toolz.functoolz import Compose
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -16,7 +18,11 @@ def name_of(value: object) -> str:
     """A part or a setting as someone would write it."""
     if isinstance(value, functools.partial | curry) and (value.args or value.keywords):
         return _call(value.func, value.args, value.keywords)
-    return value.__name__ if inspect.isroutine(value) else repr(value)
+    if isinstance(value, Compose):
+        return _call(compose, reversed([value.first, *value.funcs]), {})
+    return (
+        value.__name__ if inspect.isroutine(value) or isinstance(value, np.ufunc) else repr(value)
+    )
 
 
 def _call(function: object, args: Iterable[object], kwargs: Mapping[str, object]) -> str:

@@ -1,8 +1,8 @@
 """Why a tree answers as it does for one row."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -11,15 +11,16 @@ from treealg.core.arrays import Floats
 from treealg.core.conditions import Condition, Region, Subject, anything
 from treealg.core.errors import BadValueError, BudgetError, counted, require_number
 from treealg.core.moments import from_microseconds
-from treealg.core.nodes import Split, walk
+from treealg.core.nodes import Node, Split, walk
 from treealg.core.outline import Possible, describe_branches
 from treealg.core.outputs import show_value
-from treealg.core.paths import Path, locate, with_paths
+from treealg.core.paths import Path
 from treealg.core.plain import Value, plain, show_number, show_text
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
+from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, meets, walkable
 from treealg.inference.flow import flows_of, per_node
@@ -112,18 +113,36 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
 
 def _routes(tree: Tree, matrix: Floats) -> Iterator[Route]:
     gaps = {name for name, cell in zip(tree.schema.names, matrix[0]) if math.isnan(cell)}
+    nodes = list(walk(tree.root))
+    parents = parents_of(nodes)
+    children, fractions = children_of(parents), _fractions(tree, matrix, nodes, parents)
+    pending: list[tuple[int, Path, tuple[str, ...], Possible]] = [(0, (), (), {})]
+    while pending:
+        position, path, steps, possible = pending.pop()
+        if not isinstance(node := nodes[position], Split):
+            yield Route(path, fractions[position], steps, node.value)
+            continue
+        is_guess = not rule_test(node) and gaps.intersection(node.test.features)
+        branches = zip(children[position], describe_branches(tree.schema, node, possible))
+        for branch, (child, (words, below)) in reversed(list(enumerate(branches))):
+            if child in fractions:
+                step = f"{words} (missing)" if is_guess and "missing" not in words else words
+                pending.append((child, (*path, branch), (*steps, step), below))
+
+
+def _fractions(
+    tree: Tree, matrix: Floats, nodes: Sequence[Node], parents: Sequence[int]
+) -> dict[int, float]:
+    """The row's fraction at each position that it reaches."""
     ordinary = walkable(tree)
     flows = per_node(ordinary, inputs(tree, matrix), np.arange(1), flows_of)
     at_leaves = (at for node, at in zip(walk(ordinary.root), flows) if not node.children)
-    paths = (path for path, node in with_paths(tree.root) if not node.children)
-    for path, at in ((path, at) for path, at in zip(paths, at_leaves) if len(at.rows)):
-        *splits, leaf = locate(tree, path)[1]
-        steps, possible = [], cast(Possible, {})
-        for split, child in zip(cast(list[Split], splits), path):
-            words, possible = list(describe_branches(tree.schema, split, possible))[child]
-            is_guess = gaps.intersection(split.test.features) and not rule_test(split)
-            steps.append(f"{words} (missing)" if is_guess and "missing" not in words else words)
-        yield Route(path, float(at.fractions[0]), tuple(steps), leaf.value)
+    leaves = (position for position, node in enumerate(nodes) if not node.children)
+    found = {leaf: float(at.fractions[0]) for leaf, at in zip(leaves, at_leaves) if len(at.rows)}
+    for position in reversed(range(1, len(nodes))):
+        if position in found:
+            found[parents[position]] = found.get(parents[position], 0.0) + found[position]
+    return found
 
 
 def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> dict[str, Any]:
