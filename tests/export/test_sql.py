@@ -319,7 +319,7 @@ def test_a_cell_may_spell_its_column_s_name(run, name, cell):
 
 @pytest.mark.parametrize("odd", ["it's", "c|d", "|~^#"])
 def test_many_levels_match_only_whole(run, odd):
-    groups = [["a", "b", "ab", "\xe9", "%", odd], ["z"]]
+    groups = [["a", "b", "ab", "\xe9", "%", *"uvw", odd], ["z"]]
     feature, test = ta.Nominal("x", [*groups[0], "z"]), ta.Partition("x", groups)
     tree = stump(feature, test, [1.0, 2.0], [0.5, 0.5])
     cells = ["a", " ab", "e\u0301", odd, "z", "a|b", "a~b", "|a", "|", "", "A", "c", None]

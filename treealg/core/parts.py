@@ -20,9 +20,9 @@ def name_of(value: object) -> str:
         return _call(value.func, value.args, value.keywords)
     if isinstance(value, Compose):
         return _call(compose, reversed([value.first, *value.funcs]), {})
-    return (
-        value.__name__ if inspect.isroutine(value) or isinstance(value, np.ufunc) else repr(value)
-    )
+    if inspect.isroutine(value) or isinstance(value, np.ufunc):
+        return value.__name__
+    return repr(value)
 
 
 def _call(function: object, args: Iterable[object], kwargs: Mapping[str, object]) -> str:

@@ -74,9 +74,9 @@ def is_one_of(subject: str, literals: Sequence[str]) -> str:
 
 
 def is_one_of_texts(subject: str, texts: Sequence[str]) -> str:
-    """True if the subject equals one of the texts, none of which is empty. It is read once."""
+    """True if the subject equals one of the texts, none of which is empty."""
     bar = next((bar for bar in "|~^#" if not any(bar in text for text in texts)), None)
-    if bar is None or len(texts) <= LONGEST_LIST:
+    if bar is None or len(texts) <= 2 * LONGEST_LIST:  # Two lists are quicker than a search.
         return is_one_of(subject, list(map(literal, texts)))
     # A bar in the subject is doubled, or "a|b" would be found among a and b.
     sought = f"'{bar}' || REPLACE({subject}, '{bar}', '{bar}{bar}') || '{bar}'"
