@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treealg as ta
+from treealg import curried
 from treealg.sklearn import TreeClassifier, TreeRegressor
 
 WINE = load_wine(return_X_y=True)
@@ -229,3 +230,31 @@ def test_classes_are_sorted_whatever_a_categorical_says():
 def test_bad_parameters_are_named(settings):
     with pytest.raises(ta.TreeAlgError, match=next(iter(settings))):
         TreeClassifier(**settings).fit(*WINE)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "criterion", "targets"),
+    [
+        (TreeClassifier, DecisionTreeClassifier, "entropy", 0),
+        (TreeRegressor, DecisionTreeRegressor, "squared_error", 2),
+        (TreeRegressor, DecisionTreeRegressor, "absolute_error", 1),
+    ],
+)
+def test_the_pruning_path_is_scikit_learns(ours, theirs, criterion, targets):
+    X, y = make_regression(200, 4, n_targets=targets or 1, noise=30, random_state=0)
+    y = y if targets else y > 0
+    settings = {"criterion": criterion, "max_depth": 2, "ccp_alpha": 1e9}
+    model = ours(**settings)
+    path, expected = (m.cost_complexity_pruning_path(X, y) for m in (model, theirs(**settings)))
+    assert path.ccp_alphas == pytest.approx(expected.ccp_alphas)
+    assert path.impurities == pytest.approx(expected.impurities)
+    assert not hasattr(model, "tree_")
+
+
+def test_a_curried_learner_is_as_good_as_a_partial():
+    models = [
+        TreeClassifier(learner=learner).set_params(learner__confidence=1e-6).fit(*WINE)
+        for learner in (curried.c45(confidence=0.5), partial(ta.c45, confidence=0.5))
+    ]
+    assert models[0].tree_ == models[1].tree_ == ta.c45(ta.dataset(*WINE), confidence=1e-6)
+    assert np.array_equal(models[0].feature_importances_, models[1].feature_importances_)

@@ -96,9 +96,39 @@ def test_rows_that_left_with_their_branch_do_not_pass_for_mended_errors(pruner):
     table = {"x": [0] * 9 + [1] * 9 + [None] * 6, "y": ["a"] * 17 + ["b"] * 7}
     data = ta.dataset(table, "y")
     tree = ta.route_missing(ta.grow(data, routing="branch"), by="majority")
+    assert pruner(tree).n_leaves == pruner(tree, data=data).n_leaves == 1
+
+
+def test_a_split_has_the_counts_of_its_leaves():
+    table = {"x": [0, 0, 0, 1, 1, None], "z": [0, 0, 1, 0, 0, 0], "y": list("aabbba")}
+    tree = ta.route_missing(ta.grow(ta.dataset(table, "y"), routing="branch"), by="majority")
+    assert ta.pruning_path(tree).risks == pytest.approx((0, 1 / 6, 3 / 6))
+
+
+def test_squared_errors_that_do_not_add_up_are_refused():
+    data = ta.dataset({"x": [0, 1, None], "y": [0.5, 1.5, 9.5]}, "y")
+    tree = ta.route_missing(ta.grow(data, routing="branch"), by="majority")
     with pytest.raises(ta.TreeAlgError, match=r"do not add up.*data="):
-        pruner(tree)
-    assert pruner(tree, data=data).n_leaves == 1
+        ta.prune_cost_complexity(tree, alpha=0)
+
+
+@pytest.mark.parametrize("powers", [2, 3])
+def test_the_sums_of_other_statistics_are_not_taken_for_squared_error(powers):
+    raw = ta.Statistics(
+        lambda sample: sample.y[:, None] ** np.arange(powers), lambda s: s[..., 1] / s[..., 0]
+    )
+    own = ta.Criterion(lambda c: (c.branches[..., 1] ** 2 / c.branches[..., 0]).sum(-1), raw)
+    with pytest.raises(ta.TreeAlgError, match=r"other statistics.*data="):
+        ta.prune_cost_complexity(ta.grow(STEP, criterion=own), alpha=0)
+    assert [ta.cart(STEP, criterion=own, alpha=a).n_leaves for a in (3.9, 4.1)] == [2, 1]
+    assert ta.cart(STEP, criterion=own, folds=2).n_leaves == 2
+    model = TreeRegressor(criterion=own, ccp_alpha=3.9).fit(STEP.matrix, STEP.y)
+    assert model.feature_importances_.tolist() == [1]
+
+
+def test_a_split_that_gains_nothing_still_has_squared_errors():
+    data = ta.dataset({"x": [0, 0, 1, 1], "y": [0.1, 0.7, 0.3, 0.5]}, "y")
+    assert ta.pruning_path(ta.grow(data)).risks == pytest.approx((0.05,))
 
 
 @pytest.mark.parametrize(

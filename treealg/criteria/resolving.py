@@ -49,9 +49,9 @@ def as_criterion(given: CriterionLike) -> AnyCriterion:
 
 
 def own_error(given: Any) -> RowError | None:
-    """The error that a criterion, or its name, puts in the place of squared error, if any."""
+    """The error that a criterion, its name or its statistics have in place of squared error."""
     built = BY_NAME.get(given) if isinstance(given, str) else unwrapped(given)
-    return getattr(unwrapped(getattr(built, "statistics", None)), "error", None)
+    return getattr(unwrapped(getattr(built, "statistics", built)), "error", None)
 
 
 _DEFAULTS = {"classification": as_criterion("gini"), "regression": squared_error}

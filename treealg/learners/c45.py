@@ -34,7 +34,8 @@ def c45(
     """C4.5: cut by gain, choose by gain ratio, divide gaps, and prune pessimistically.
 
     It gives J48's tree. `min_samples_leaf` is J48's -M, `confidence` its -C, `raising=False` its
-    -S and `prune=False` its -U. It takes `grow`'s settings.
+    -S and `prune=False` its -U. It takes `grow`'s settings. A cut pays for its search in
+    bits, so another `criterion` should score on the scale of information gain.
 
     >>> print(ta.c45(ta.datasets.tax()))
     Cheat -> No  [10 rows: 7 No, 3 Yes]

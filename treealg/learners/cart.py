@@ -7,12 +7,11 @@ import numpy as np
 
 from treealg.core.errors import named
 from treealg.core.tree import Tree
-from treealg.criteria.resolving import own_error
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
 from treealg.learners.id3 import over
-from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for
+from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for, rows_for
 from treealg.search.subsets import subsets
 from treealg.transforms.pruning import prune_cost_complexity
 from treealg.transforms.risks import Risk
@@ -49,8 +48,7 @@ def cart(
     if not prune or not tree.root.children:
         return tree
     if alpha is not None or cp is not None:
-        risk = risk_for(risk, settings)
-        rows = data if own_error(risk) else None
+        risk, rows = risk_for(risk, settings), rows_for(tree, data)
         return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=risk, data=rows)
     if "routing" not in settings and not np.isnan(data.matrix).any():
         learner = partial(learner, routing="majority")  # No fold would ever ask a surrogate.

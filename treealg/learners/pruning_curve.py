@@ -105,12 +105,17 @@ def pruning_curve(
 
 def risk_for(risk: Risk, settings: Mapping[str, Any]) -> Risk:
     """The risk given, or else the settings' criterion if that has an error of its own."""
-    criterion = settings.get("criterion")
-    return criterion if risk is None and own_error(criterion) else risk
+    own = settings.get("statistics") or settings.get("criterion")
+    return own if risk is None and own_error(own) else risk
+
+
+def rows_for(tree: Tree, data: Dataset) -> Dataset | None:
+    """The training rows if the target is a number, whose summaries need not hold its error."""
+    return data if tree.schema.classes is None else None
 
 
 def _path(tree: Tree, risk: Risk, data: Dataset) -> PruningPath:
-    return pruning_path(tree, risk=risk, data=data if own_error(risk) else None)
+    return pruning_path(tree, risk=risk, data=rows_for(tree, data))
 
 
 def _held_out(

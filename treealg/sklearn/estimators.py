@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from attrs import evolve
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Bunch
 from sklearn.utils.class_weight import compute_sample_weight
 
 from treealg.core.arrays import Array, Floats, Ints
@@ -14,12 +15,10 @@ from treealg.core.nodes import leaves_of
 from treealg.core.outputs import output_of
 from treealg.core.tree import Tree, memoised, require_tree
 from treealg.core.validity import validate, vouched
-from treealg.criteria.resolving import own_error
 from treealg.data.dataset import Dataset
-from treealg.data.reading import dataset
 from treealg.inference.prediction import apply, predict, predict_proba
-from treealg.sklearn.inputs import by_position, has_names, target_array
-from treealg.sklearn.losses import importances, pruned
+from treealg.sklearn.inputs import by_position, has_names, target_array, training_data
+from treealg.sklearn.losses import alphas_and_impurities, importances, needs_rows, pruned
 from treealg.sklearn.settings import criterion_of, learner_of
 from treealg.sklearn.tuning import inner_settings, short_names, with_settings
 
@@ -39,23 +38,28 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     tree_: Tree
 
-    def _fit(self, X: Any, y: Array, weights: Any, **reading: Any) -> Dataset:
+    def _fit(self, data: Dataset, is_named: bool) -> Self:
         require_number("ccp_alpha", self.ccp_alpha)
-        is_named = has_names(X)
-        data = dataset(X if is_named else by_position(X), y, weights=weights, **reading)
         tree = learner_of(self, data)(data)
         require_tree(tree)
         self._criterion = criterion_of(self, data)
         self.tree_ = pruned(tree, self.ccp_alpha, self._criterion, data) if self.ccp_alpha else tree
         self._importances = None
-        if data.task == "regression" and own_error(self._criterion):
+        if data.task == "regression" and needs_rows(self._criterion):
             self._importances = importances(self.tree_, self._criterion, data)
         self._names = data.schema.names
         self.n_features_in_ = len(self._names)
         self.__dict__.pop("feature_names_in_", None)
         if is_named:
             self.feature_names_in_ = np.array(self._names, object)
-        return data
+        return self
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The distinct `ccp_alphas` at which the tree changes, and its `impurities` at each."""
+        data = self._read(X, y, sample_weight)
+        tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).tree_
+        alphas, impurities = alphas_and_impurities(tree, criterion_of(self, data), data)
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
 
     def _fitted(self) -> Tree:
         if not hasattr(self, "tree_"):
@@ -164,8 +168,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.ccp_alpha = ccp_alpha
         self.learner = learner
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn `tree_`."""
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         labels = target_array(y, several=False)
         if labels.dtype.kind == "f" and (np.modf(labels)[0].any() or np.isinf(labels).any()):
             raise BadValueError(
@@ -175,8 +178,14 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         if self.class_weight is not None:
             by_class = compute_sample_weight(self.class_weight, labels)
             sample_weight = by_class * (1 if sample_weight is None else np.asarray(sample_weight))
-        data = self._fit(X, labels, sample_weight, task="classification")
-        self.classes_ = np.array(data.schema.classes, labels.dtype)
+        return training_data(X, labels, sample_weight, "classification")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn `tree_`."""
+        y = target_array(y, several=False)
+        data = self._read(X, y, sample_weight)
+        self._fit(data, has_names(X))
+        self.classes_ = np.array(data.schema.classes, y.dtype)
         self.n_classes_ = len(self.classes_)
         return self
 
@@ -231,10 +240,12 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         self.ccp_alpha = ccp_alpha
         self.learner = learner
 
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        return training_data(X, target_array(y, several=True), sample_weight, "regression")
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn `tree_`. `y` may have a column for each of several targets."""
-        self._fit(X, target_array(y, several=True), sample_weight, task="regression")
-        return self
+        return self._fit(self._read(X, y, sample_weight), has_names(X))
 
     def predict(self, X: Any) -> Array:
         """The value of each row."""

@@ -8,7 +8,10 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from treealg.core.arrays import Array
 from treealg.core.errors import BadValueError
+from treealg.core.schema import Task
+from treealg.data.dataset import Dataset
 from treealg.data.opening import is_numbers
+from treealg.data.reading import dataset
 
 
 def has_names(X: Any) -> bool:
@@ -28,6 +31,11 @@ def by_position(X: Any) -> Any:
     # NumPy would turn the numbers in a list of mixed rows into text.
     dtype = object if isinstance(X, list | tuple) else None
     return check_array(X, dtype=dtype, ensure_all_finite=False)
+
+
+def training_data(X: Any, y: Array, weights: Any, task: Task) -> Dataset:
+    """The Dataset to learn from, whose columns keep their names if they have any."""
+    return dataset(X if has_names(X) else by_position(X), y, weights=weights, task=task)
 
 
 def target_array(y: Any, several: bool) -> Array:

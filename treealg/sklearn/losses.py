@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
+from treealg.core.arrays import Floats
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Summary, with_children
+from treealg.core.parts import unwrapped
 from treealg.core.recursion import fold
 from treealg.core.tree import Tree
 from treealg.criteria.impurities import Impurity, concave, gini
 from treealg.criteria.resolving import as_criterion, own_error
-from treealg.criteria.statistics import class_counts
+from treealg.criteria.statistics import class_counts, moments
 from treealg.data.dataset import Dataset
+from treealg.learners.pruning_curve import rows_for
 from treealg.transforms.importance import importance
 from treealg.transforms.pruning import prune_cost_complexity
-from treealg.transforms.risks import risks
+from treealg.transforms.pruning_path import pruning_path
+from treealg.transforms.risks import Risk, risks
 from treealg.transforms.stand_ins import valued_nodes
 
 
@@ -27,21 +32,35 @@ def _impurity(criterion: Any) -> Impurity:
     return concave(lambda proportions: own(proportions))
 
 
+def needs_rows(criterion: Any) -> bool:
+    """Whether a regression criterion's impurity cannot be had from a tree alone."""
+    return unwrapped(as_criterion(criterion).statistics) not in (None, moments)
+
+
+def _risk(tree: Tree, criterion: Any) -> Risk:
+    if tree.schema.classes:
+        return _impurity(criterion)
+    return criterion if own_error(criterion) else None
+
+
 def pruned(tree: Tree, alpha: float, criterion: Any, data: Dataset) -> Tree:
     """The tree under `ccp_alpha`. As in scikit-learn, several targets' impurities are averaged."""
-    alpha *= data.y[0].size
-    if own_error(criterion):
-        return prune_cost_complexity(tree, alpha=alpha, risk=criterion, data=data)
-    risk = _impurity(criterion) if tree.schema.classes else None
-    return prune_cost_complexity(tree, alpha=alpha, risk=risk)
+    risk, rows = _risk(tree, criterion), rows_for(tree, data)
+    return prune_cost_complexity(tree, alpha=alpha * data.y[0].size, risk=risk, data=rows)
+
+
+def alphas_and_impurities(tree: Tree, criterion: Any, data: Dataset) -> Floats:
+    """`(2, members)`: the pruning path, in the units of `ccp_alpha`."""
+    path = pruning_path(tree, risk=_risk(tree, criterion), data=rows_for(tree, data))
+    return np.array([path.alphas, path.risks]) / int(data.y[0].size)
 
 
 def importances(tree: Tree, criterion: Any, data: Dataset | None = None) -> dict[str, float]:
-    """Each feature's share of the decrease in impurity. `data` is for a criterion's own error."""
+    """Each feature's share of the decrease in impurity. `data` is for criteria that need rows."""
     if data is None:
         return importance(tree, impurity=_impurity(criterion))
     tree = checked(tree)
-    losses = risks(tree, valued_nodes(tree), criterion, data).tolist()
+    losses = risks(tree, valued_nodes(tree), _risk(tree, criterion), data).tolist()
 
     def measured(node: Node, children: Sequence[Node]) -> Node:
         # A fold meets the nodes of a walk last first.

@@ -79,9 +79,9 @@ def criterion_of(estimator: Any, data: Dataset) -> Any:
     """The criterion that the estimator's learner is known to use, or else the task's usual one."""
     if not _is(estimator.criterion, _USUAL[data.task]):
         return estimator.criterion or _USUAL[data.task]
-    learner = partial(_function(estimator.learner))
-    own = "entropy" if learner.func in (id3, c45) else _USUAL[data.task]
-    return learner.keywords.get("criterion") or own
+    learner = _function(estimator.learner)
+    own = "entropy" if getattr(learner, "func", learner) in (id3, c45) else _USUAL[data.task]
+    return getattr(learner, "keywords", {}).get("criterion") or own
 
 
 def _function(learner: Any) -> Callable[..., Tree]:

@@ -3,14 +3,16 @@
 from functools import partial
 from typing import Any
 
+from toolz import curry
+
 from treealg.core.errors import unknown
 from treealg.core.parts import Part, name_of
 
 
 def inner_settings(value: Any) -> dict[str, Any]:
-    """A part's or a partial's settings, and theirs: `impurity__q` in `gain(tsallis(2))`."""
+    """The settings of a part, partial or curry, and theirs: `impurity__q` in `gain(tsallis(2))`."""
     own = value.settings if isinstance(value, Part) else {}
-    own = value.keywords if isinstance(value, partial) else own
+    own = value.keywords if isinstance(value, partial | curry) else own
     below = {f"{n}__{k}": v for n, item in own.items() for k, v in inner_settings(item).items()}
     return own | below
 
@@ -33,6 +35,11 @@ def with_settings(value: Any, changes: dict[str, Any]) -> Any:
         new = changes[name]
         if inner:
             new = with_settings(inner_settings(value)[outer], {inner: new})
-        replace = value.replace if isinstance(value, Part) else partial(partial, value)
-        value = replace(**{outer: new})
+        value = _replaced(value, **{outer: new})
     return value
+
+
+def _replaced(value: Any, /, **settings: Any) -> Any:
+    if isinstance(value, Part):
+        return value.replace(**settings)
+    return value.bind(**settings) if isinstance(value, curry) else partial(value, **settings)

@@ -14,7 +14,7 @@ from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Flow, flows_of, per_node
 from treealg.transforms.decisions import Decisions, Rival, Ties, decide
-from treealg.transforms.risks import Risk, errors, evidence, finite, risks, rows_per_weight
+from treealg.transforms.risks import Risk, errors, finite, risks, rows_per_weight
 from treealg.transforms.stand_ins import valued_nodes
 
 Cost: TypeAlias = Callable[[Node, Path, Any], float]
@@ -132,5 +132,5 @@ def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
     """
     require_number("slack", slack)
     nodes = valued_nodes(checked(tree))
-    costs = errors(tree, nodes, evidence(tree, nodes, None)) * rows_per_weight(tree, None)
+    costs = errors(tree, nodes) * rows_per_weight(tree, None)
     return decide(nodes, costs, slack=slack, rival="whole subtree").applied_to(tree)

@@ -1,7 +1,6 @@
 """The risk of each node as a leaf, from its summary or from rows. A row counts by its fraction."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,6 @@ from treealg.core.outputs import output_of
 from treealg.core.parts import name_of, unwrapped
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.walks import parents_of, savings
 from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
 from treealg.criteria.impurities import Impurity, gini, is_concave
 from treealg.criteria.resolving import own_error
@@ -23,6 +21,7 @@ from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Visit, per_node
 from treealg.inference.frontier import Frontier
+from treealg.transforms.summaries import summary_counts, summary_squares
 
 Risk: TypeAlias = str | RowCriterion | Callable[..., Any] | None
 """A risk's name, an impurity, a criterion, a function of a node, or None for the usual error."""
@@ -36,19 +35,6 @@ _TASKS = {
 }
 
 
-def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
-    """`(nodes, sums)` from the summaries, which for classes must be their counts."""
-    sums = [node.summary.sums for node in nodes if node.summary]
-    widths = set(map(len, sums))
-    is_counts = schema.classes is None or widths == {len(schema.classes)}
-    if len(sums) < len(nodes) or len(widths) > 1 or not is_counts:
-        raise BadValueError(
-            "This needs the class counts or squared error of every node, and the tree does not "
-            "have them all. Pass data=, or give it summaries with refit(tree, data=...)."
-        )
-    return np.fromiter(chain.from_iterable(sums), float).reshape(len(nodes), -1)
-
-
 def count_classes(data: Dataset, frontier: Frontier) -> Floats:
     """`(nodes, classes + 1)`: each class's weight, and last that of classes outside the schema."""
     width = len(data.schema.classes or ()) + 1
@@ -60,7 +46,7 @@ def count_classes(data: Dataset, frontier: Frontier) -> Floats:
 def class_weights(tree: Tree, nodes: Sequence[Node], data: Dataset | None) -> Floats:
     """`count_classes` for the nodes of a walk: of the data, or else from their summaries."""
     if data is None:
-        return np.column_stack([summary_sums(tree.schema, nodes), np.zeros(len(nodes))])
+        return np.column_stack([summary_counts(tree.schema, nodes), np.zeros(len(nodes))])
     rows = data.weights.nonzero()[0]
     return np.array(per_node(tree, data.matrix, rows, lambda v: [*count_classes(data, v.frontier)]))
 
@@ -111,7 +97,7 @@ def errors(
         return _row_errors(tree, nodes, data, error or _squared, power)
     if error:
         raise BadValueError(f"No summary holds the risk {name_of(risk)}. Pass data= for it.")
-    return summary_sums(schema, nodes)[:, -1]
+    return summary_squares(schema, nodes)
 
 
 def _squared(y: Floats, value: Floats) -> Floats:
@@ -154,23 +140,6 @@ def total_weight(tree: Tree, data: Dataset | None) -> float:
     return tree.root.summary.weight if tree.root.summary and tree.root.summary.weight else 1.0
 
 
-def evidence(tree: Tree, nodes: Sequence[Node], data: Any) -> Dataset | None:
-    """The data under the tree's schema, or None once the summaries prove able to stand for it.
-
-    Rows that a split has and its children lack would pass for errors that the split mends.
-    """
-    if data is not None:
-        return conform(tree.schema, data)
-    weights = np.array([node.summary.weight if node.summary else np.nan for node in nodes])
-    is_split = np.array([bool(node.children) for node in nodes])
-    if (is_split & (np.abs(savings(parents_of(nodes), weights)) > 1e-6 * weights)).any():
-        raise BadValueError(
-            "This tree's summaries do not add up from children to parent, as after an edit or "
-            "the removal of a branch for missing values. Pass data=, or refit(tree, data=...)."
-        )
-    return None
-
-
 def risks(tree: Tree, nodes: Sequence[Node], risk: Risk = None, data: Any = None) -> Floats:
     """Each node's risk. All but a function of a node are per unit of the whole tree's weight."""
     risk = _as_risk(risk)
@@ -181,7 +150,7 @@ def risks(tree: Tree, nodes: Sequence[Node], risk: Risk = None, data: Any = None
         return finite([risk(node) for node in nodes], f"risk {name_of(risk)}")
     elif risk is not None:
         _require_task(tree.schema, risk, named("risk", risk, _TASKS))
-    data = evidence(tree, nodes, data)
+    data = None if data is None else conform(tree.schema, data)
     if impurity or risk == "impurity":
         totals = impurities(tree, nodes, data, impurity or gini)
     else:

@@ -14,7 +14,8 @@ from treealg.core.validity import vouched
 from treealg.core.walks import parents_of
 from treealg.criteria.statistics import proportions
 from treealg.data.costs import Priors, read_priors
-from treealg.transforms.risks import rows_per_weight, summary_sums
+from treealg.transforms.risks import rows_per_weight
+from treealg.transforms.summaries import summary_sums
 
 
 def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree:
