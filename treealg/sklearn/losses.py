@@ -52,7 +52,8 @@ def pruned(tree: Tree, alpha: float, criterion: Any, data: Dataset) -> Tree:
 def alphas_and_impurities(tree: Tree, criterion: Any, data: Dataset) -> Floats:
     """`(2, members)`: the pruning path, in the units of `ccp_alpha`."""
     path = pruning_path(tree, risk=_risk(tree, criterion), data=rows_for(tree, data))
-    return np.array([path.alphas, path.risks]) / int(data.y[0].size)
+    figures: Floats = np.array([path.alphas, path.risks]) / data.y[0].size
+    return figures
 
 
 def importances(tree: Tree, criterion: Any, data: Dataset | None = None) -> dict[str, float]:
