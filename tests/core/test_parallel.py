@@ -68,3 +68,22 @@ def test_an_error_in_any_thread_reaches_the_caller():
 )
 def test_slices_are_even(count, most, ends):
     assert slices(count, most) == list(map(slice, [0, *ends], ends))
+
+
+def test_a_count_is_a_whole_number_from_one():
+    with (
+        pytest.raises(ValueError, match="`count` must be a whole number of at least 1"),
+        ta.threads(0),
+    ):
+        pass
+
+
+def test_treealgs_own_threads_start_no_more():
+    meeting = threading.Barrier(2, timeout=30)
+
+    def job(_):
+        meeting.wait()
+        return threading.current_thread().name[:7], thread_count()
+
+    with ta.threads(2):
+        assert sorted(in_parallel(job, range(2))) == [("MainThr", 2), ("treealg", 1)]

@@ -1,15 +1,12 @@
 """The small parts that the rest of the core stands on: arrays, threads, errors and text."""
 
 import math
-import os
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.core import arrays, bulk, errors, plain, threads
+from treealg.core import arrays, errors, plain
 from treealg.core.extras import require_extra
 
 
@@ -29,55 +26,6 @@ def test_runs():
 def test_a_read_only_view_leaves_the_array_writeable():
     array = np.zeros(2)
     assert (arrays.read_only(array).flags.writeable, array.flags.writeable) == (False, True)
-
-
-def test_many_builds_what_the_class_would():
-    assert bulk.many(ta.Leaf, 2, [1, 2], [None, None]) == [ta.Leaf(1), ta.Leaf(2)]
-    with pytest.raises(ValueError, match="shorter"):
-        bulk.many(ta.Leaf, 1, [1])
-    assert bulk.plain_rows(np.array([1.0, 2])) == [1, 2]
-    assert bulk.plain_rows(np.array([[1.0, 2], [3, 4]])) == [(1, 2), (3, 4)]
-
-
-@pytest.mark.parametrize(
-    ("count", "most", "ends"),
-    [(0, 5, [0]), (5, 5, [5]), (6, 5, [3, 6]), (7, 3, [2, 4, 7]), (2, 0, [1, 2])],
-)
-def test_slices_are_even(count, most, ends):
-    assert threads.slices(count, most) == list(map(slice, [0, *ends], ends))
-
-
-def test_the_thread_count_comes_from_the_nearest_setting(monkeypatch):
-    monkeypatch.delenv("TREEALG_THREADS", raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", "4,2")
-    for cores, count in [(3, 3), (20, 8), (0, 1)]:
-        monkeypatch.setattr(os, "sched_getaffinity", {0: range(cores)}.get, raising=False)
-        assert threads.thread_count() == count
-    monkeypatch.delattr(os, "sched_getaffinity")
-    monkeypatch.setattr(os, "cpu_count", lambda: 7)
-    assert threads.thread_count() == 7
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(threads.thread_count).result() == 1
-    for name, setting, count in [("OMP_NUM_THREADS", "5", 5), ("TREEALG_THREADS", "0", 1)]:
-        monkeypatch.setenv(name, setting)
-        assert threads.thread_count() == count
-    with ta.threads(6):
-        assert threads.thread_count() == 6
-    assert threads.thread_count() == 1
-    with pytest.raises(ta.TreeAlgError, match="`count` must be a whole number of at least 1"):
-        ta.threads(0).__enter__()
-
-
-@pytest.mark.parametrize(
-    ("count", "jobs", "is_shared"), [(2, 2, True), (2, 1, False), (1, 3, False)]
-)
-def test_jobs_are_shared_only_if_there_are_several(count, jobs, is_shared):
-    def report(job):
-        return job, threading.current_thread().name.startswith("treealg"), threads.thread_count()
-
-    with ta.threads(count):
-        reports = threads.in_parallel(report, range(jobs))
-    assert reports == [(job, is_shared, 1 if is_shared else count) for job in range(jobs)]
 
 
 def test_phrases():
