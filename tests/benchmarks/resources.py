@@ -86,7 +86,13 @@ def startup():
     heading("A new process that imports and fits 150 rows", "Kernels", "treealg", "scikit-learn")
     table = "import numpy; x = numpy.random.default_rng(0).random((150, 4)); y = x.argmax(1); "
     with tempfile.TemporaryDirectory() as cache:
-        run = partial(subprocess.run, check=True, env={**os.environ, "NUMBA_CACHE_DIR": cache})
+        caches = {
+            "NUMBA_CACHE_DIR": cache,
+            "PYTHONPYCACHEPREFIX": cache,
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
+        run = partial(subprocess.run, check=True, env=os.environ | caches)
+        run([sys.executable, "-c", "import numba, sklearn.tree, treealg"])  # Writes the bytecode.
         ours, theirs = (partial(run, [sys.executable, "-c", table + c]) for c in FIRST_FIT.values())
         row("compiled first", duration(timed(ours, 0)[0]), "")
         seconds = timed(ours, 4)[0]

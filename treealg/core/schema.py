@@ -87,6 +87,10 @@ class Ordinal(Discrete):
 Feature: TypeAlias = Continuous | Discrete
 
 
+def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
+    return tuple(features)
+
+
 @frozen
 class Schema:
     """The features that a tree may test, and what it predicts.
@@ -99,7 +103,7 @@ class Schema:
     (Continuous(name='age', unit=None), 'no')
     """
 
-    features: tuple[Feature, ...] = field(converter=plain_tuple)
+    features: tuple[Feature, ...] = field(converter=_features)
     target: str | tuple[str, ...] = field(default="y", converter=plain)
     classes: tuple[Level, ...] | None = field(default=None, converter=optional(plain_tuple))
     loss: tuple[tuple[float, ...], ...] | None = field(default=None, converter=plain)

@@ -128,7 +128,10 @@ def _squared_error(candidates: Candidates) -> Floats:
     before = _explained(parents.known)
     saved = _explained(candidates.branches).sum(-1) - spread(before)
     weight = parents.known[..., 0] + parents.missing[..., 0]
-    gains: Floats = denoised(saved, spread(parents.known[..., -1])) / spread(weight)
+    squares = parents.known[..., -1]
+    if some(saved <= NEGLIGIBLE * np.abs(squares).max(initial=0)):
+        saved = denoised(saved, spread(squares))
+    gains: Floats = saved / spread(weight)
     return gains
 
 

@@ -1,11 +1,13 @@
 """`dataset`: from a table to a Dataset."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from treealg.core.arrays import Array, Flags, Floats
+from treealg.core.bulk import many
 from treealg.core.errors import BadValueError, counted, listed, named
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
@@ -198,7 +200,9 @@ def _features(
     is_plain = kept is None and not declared and not any(map(markers, names))
     block = source.numbers(names) if is_plain else None
     if block is not None and not may_be_rounded(block):
-        return list(map(Continuous, names)), np.array(block, np.float64)
+        return many(Continuous, len(names), names, repeat(None), repeat(())), np.array(
+            block, np.float64
+        )
     features: list[Feature] = []
     are_all_present = present.all()
     matrix = np.empty((len(present), len(names)), order="F")

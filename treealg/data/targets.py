@@ -76,6 +76,9 @@ def _undeclared(column: Column) -> Target:
 
 
 def _classes(column: Column, classes: Sequence[Level] | None) -> Target:
+    if classes is None and column.levels is None and column.values.dtype.kind in "iu":
+        distinct = np.unique(column.values)
+        return Target(distinct.searchsorted(column.values), distinct.tolist())
     column = column.coded()
     if classes is None:
         classes = [v if isinstance(v, float) else as_level(v) for v in levels_of(column)]

@@ -111,8 +111,9 @@ def _choose(recipe: Recipe, search: Search, depth: int) -> _Choice:
     contest = Contest(search, recipe.splitters.offers(search), recipe.splitters.n_columns)
     nodes, columns = contest.winners(recipe.selector)
     scores = contest.scores[nodes, columns]
-    goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
-    nodes, columns, scores = nodes[goes_on], columns[goes_on], scores[goes_on]
+    if recipe.limits.looks_at_tests:
+        goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
+        nodes, columns, scores = nodes[goes_on], columns[goes_on], scores[goes_on]
     return _Choice(nodes, contest.tests(nodes, columns), scores * search.tally.weights[nodes])
 
 

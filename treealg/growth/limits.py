@@ -68,6 +68,11 @@ class Limits:
         enough = max(self.min_samples_split, 2 * self.min_samples_leaf) * (1 - TIE)
         return (nodes.is_mixed & (nodes.rows >= enough)).nonzero()[0]
 
+    @property
+    def looks_at_tests(self) -> bool:
+        """Whether a node that has a test may still stay a leaf."""
+        return self.min_gain is not None or self.stop is not None
+
     def worth_splitting(self, tally: Tally, nodes: Ints, scores: Floats, depth: int) -> Flags:
         """Whether each of these nodes, whose best tests have these scores, goes on to be split."""
         goes_on: Flags = scores >= (-np.inf if self.min_gain is None else lowest_tie(self.min_gain))

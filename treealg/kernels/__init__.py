@@ -11,7 +11,7 @@ _MODULES = {
     "orders": ("arrange", "link", "inherit", "varies"),
     "sums": ("sum_groups", "sum_runs", "fill_lanes"),
     "sweeps": ("sum_cuts",),
-    "cuts": ("list_cuts", "first_best", "midpoints"),
+    "cuts": ("list_cuts", "first_best", "beside_cuts", "midpoints"),
     "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
 }

@@ -13,7 +13,9 @@ from treealg.kernels.compiling import (
     Cells,
     Doubles,
     Indices,
+    Matrix,
     OutDoubles,
+    OutGrid,
     OutIndices,
     lean_kernel,
     step,
@@ -155,6 +157,25 @@ def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices)
                 while mine[winner] < lowest:
                     winner += 1
         out[run] = offsets[run] + winner if winner >= 0 else -1
+
+
+@lean_kernel
+def beside_cuts(
+    order: Cells,
+    starts: Indices,
+    columns: Indices,
+    nodes: Indices,
+    cuts: Indices,
+    matrix: Matrix,
+    rows: Indices,
+    out: OutGrid,
+) -> None:
+    """The values just below each segment's one cut, and those just above it."""
+    for cut in range(len(cuts)):
+        column, start = columns[cut], starts[nodes[cut]]
+        for side in range(2):
+            entry = start + (order[column, start + cuts[cut] - 1 + side] & ENTRY)
+            out[side, cut] = matrix[rows[entry], column]
 
 
 @lean_kernel

@@ -36,22 +36,30 @@ def arrange(values: Grid, ranked: Records, nodes: Indices, starts: Indices, orde
 
 
 @kernel
-def link(sources: Indices, starts: Indices, parent_entries: int, links: Links) -> None:
+def link(
+    sources: Indices, starts: Indices, parent_starts: Indices, links: Links, parents: OutIndices
+) -> int:
     """For each of the parents' entries: a child's entry made from it, that child, and a next link.
 
     Further copies of an entry follow the parents' entries in `links`. An entry that no child
-    has goes to a spare child, one past the last.
+    has goes to a spare child, one past the last. `parents` gets those that have a child, and the
+    result is their number.
     """
-    spare, free = len(starts) - 1, parent_entries
-    for source in range(parent_entries):
+    spare, free, parent, count = len(starts) - 1, parent_starts[-1], -1, 0
+    for source in range(free):
         links[source, 0], links[source, 1], links[source, 2] = 0, spare, -1
     for child in range(spare):
+        if sources[starts[child]] >= parent_starts[parent + 1]:
+            while sources[starts[child]] >= parent_starts[parent + 1]:
+                parent += 1
+            parents[count], count = parent, count + 1
         for entry in range(starts[child], starts[child + 1]):
             at, following = sources[entry], -1
             if links[at, 1] != spare:
                 following, links[at, 2] = links[at, 2], free
                 at, free = free, free + 1
             links[at, 0], links[at, 1], links[at, 2] = entry - starts[child], child, following
+    return count
 
 
 @kernel

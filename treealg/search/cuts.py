@@ -40,20 +40,15 @@ class Cuts(NamedTuple):
         """Some of the cuts."""
         return Cuts(self.search, self.order, self.segments.take(chosen), self.positions[chosen])
 
-    def neighbours(self) -> tuple[Ints, Ints]:
-        """The entries just below and just above each cut."""
-        columns, firsts = self.segments.columns, self.search.frontier.starts[self.segments.nodes]
-        at = firsts + self.positions
-        below, above = self.order[columns, at - 1], self.order[columns, at]
-        return firsts + (below & ENTRY), firsts + (above & ENTRY)
-
-    def values(self) -> tuple[Floats, Floats]:
-        """The feature's values just below and just above each cut, if the order is the search's."""
-        matrix, rows = self.search.data.matrix, self.search.frontier.rows
-        lows, highs = (
-            matrix[rows[entries], self.segments.columns] for entries in self.neighbours()
-        )
-        return lows, highs
+    def values(self, per_entry: Floats | None = None) -> Floats:
+        """`(2, cuts)`: the values just below and just above, of features or of other columns."""
+        frontier, sides = self.search.frontier, np.empty((2, len(self.positions)))
+        source = self.search.data.matrix, frontier.rows
+        if per_entry is not None:
+            source = per_entry, np.arange(len(per_entry))
+        cuts = *self.segments, self.positions
+        kernels.beside_cuts(self.order, frontier.starts, *cuts, *source, sides)
+        return sides
 
     def side_weights(self, cut: int) -> tuple[float, float]:
         """The known weight on each side of one cut."""
@@ -66,7 +61,7 @@ class Cuts(NamedTuple):
 def midpoints(lows: Floats, highs: Floats) -> Floats:
     """A threshold between each pair of values, with `low <= threshold < high`."""
     thresholds = np.empty(len(lows))
-    kernels.midpoints(np.ascontiguousarray(lows), np.ascontiguousarray(highs), thresholds)
+    kernels.midpoints(lows, highs, thresholds)
     return thresholds
 
 
@@ -92,7 +87,7 @@ def offer_cuts(
         those, offsets = cuts.take(chosen), np.arange(len(chosen) + 1)
         return _blocks(search, order, those.segments, those.positions, offsets, first_column)
 
-    offered = Segments(columns + first_column, nodes)
+    offered = Segments(columns + first_column if first_column else columns, nodes)
     return Offers(offered, scores, tried, lambda chosen: tests(cuts.take(chosen)), blocks)
 
 
@@ -171,7 +166,7 @@ def _blocks(
     carried, stride = np.empty((2, 2 * size)), max(BLOCK // (2 * size), 64) | 1
     for first in range(0, len(cuts), stride):
         last = min(first + stride, len(cuts))
-        low, high = offsets.searchsorted([first, last - 1], "right").tolist()
+        low, high = offsets.searchsorted((first, last - 1), "right").tolist()
         touched, counts = segments.take(slice(low - 1, high)), np.empty(high - low + 1, np.int64)
         sides, totals = np.empty((2 * size, last - first)), np.zeros((2 * size, len(counts)))
         block = cuts, offsets[low - 1 :], first, carried

@@ -123,11 +123,11 @@ class _Projections(NamedTuple):
     coefficients: Floats
     ranks: Floats
 
-    def test(self, direction: int, below: int) -> Linear:
-        """The cut along a direction that has one row just below it."""
+    def test(self, direction: int, below: float) -> Linear:
+        """The cut along a direction that has this rank just below it."""
         coefficients, ranks = self.coefficients[direction], self.ranks[direction]
         sums = _project(self.node.x, coefficients[None])[0]
-        low, high = sums[ranks <= ranks[below]].max(), sums[ranks > ranks[below]].min()
+        low, high = sums[ranks <= below].max(), sums[ranks > below].min()
         terms = [(f.name, c) for f, c in zip(self.node.features, coefficients.tolist()) if c]
         middle = midpoints(np.array([low]), np.array([high]))[0]
         short = _shortened(middle)
@@ -161,7 +161,7 @@ def _offer(
         ranks[: counts[at], frontier.span(at)] = each.ranks
 
     def tests(cuts: Cuts) -> Sequence[Test]:
-        belows = cuts.neighbours()[0] - frontier.starts[cuts.segments.nodes]
+        belows = cuts.values(ranks.T)[0]
         return [found[at].test(way, below) for way, at, below in zip(*cuts.segments, belows)]
 
     order = sort_within(ranks.T, np.arange(len(frontier.rows)), frontier)

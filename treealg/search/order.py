@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from treealg import kernels
-from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.arrays import Array, Floats, Ints, every
 from treealg.core.errors import BudgetError
 from treealg.core.threads import in_parallel, slices
 from treealg.inference.frontier import Frontier
@@ -26,7 +26,7 @@ def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
     """The order of each column of `matrix`, in which the frontier's entries are these rows."""
     order = np.empty((matrix.shape[1], len(rows)), np.uint32)
     nodes = frontier.per_entry(np.arange(frontier.n_nodes))
-    is_all = len(rows) == len(matrix) and bool((rows == np.arange(len(rows))).all())
+    is_all = len(rows) == len(matrix) and every(rows == np.arange(len(rows)))
 
     def sort(columns: slice) -> None:
         values = np.ascontiguousarray((matrix[:, columns] if is_all else matrix[rows, columns]).T)
@@ -54,10 +54,8 @@ class Lineage:
         """The batch's own order, in time linear in its parents' entries."""
         n_parents, starts = int(self.starts[-1]), frontier.starts
         links = np.empty((n_parents + len(self.sources), 3), np.int32)
-        kernels.link(self.sources, starts, n_parents, links)
-        has_child = np.zeros(len(self.starts), bool)
-        has_child[self.starts.searchsorted(self.sources[starts[:-1]], "right") - 1] = True
-        parents = has_child.nonzero()[0]
+        parents = np.empty(len(self.starts), np.int64)
+        parents = parents[: kernels.link(self.sources, starts, self.starts, links, parents)]
         order = np.empty((len(self.order), len(self.sources) + 1), np.uint32)
         in_parallel(
             lambda c: kernels.inherit(self.order[c], self.starts, parents, links, starts, order[c]),

@@ -77,13 +77,14 @@ class Tally:
         """Each node's weight."""
         return self.sizes[:, 1]
 
-    @cached_property
+    @property
     def is_mixed(self) -> Flags:
         """Whether each node has two different targets."""
-        starts, changed = self.frontier.starts, self.y[1:] != self.y[:-1]
-        changes = np.flatnonzero(changed if changed.ndim == 1 else changed.any(1))
-        mixed: Flags = changes.searchsorted(starts[:-1]) < changes.searchsorted(starts[1:] - 1)
-        return mixed
+        starts, y = self.frontier.starts[:-1], self.y
+        if starts[-1] == len(y):  # reduceat needs a row for an empty last node to start at.
+            y = np.concatenate([y, y[-1:]])
+        mixed: Flags = np.minimum.reduceat(y, starts) != np.maximum.reduceat(y, starts)
+        return mixed if mixed.ndim == 1 else np.logical_or.reduce(mixed, 1)
 
     def summaries(self) -> list[Summary]:
         """Each node's summary."""
@@ -149,7 +150,7 @@ def _entries(statistics: Statistics, sample: Sample, fractions: Floats) -> Entri
     if not isinstance(terms, Terms):
         terms = Terms(np.zeros(count, np.int64), 1, np.asarray(terms))
     slot = np.ascontiguousarray(terms.slot, np.int64)
-    fits = slot.shape == (count,) and slot.view(np.uint64).max() < terms.slots
+    fits = slot.shape == (count,) and every(slot.view(np.uint64) < terms.slots)
     amounts = None if terms.amounts is None else np.asarray(terms.amounts, float)
     if not fits or not (amounts is None or (amounts.shape[:1] == (count,) and amounts.ndim <= 2)):
         raise BadValueError(
