@@ -26,7 +26,7 @@ LIMITS = st.fixed_dictionaries(
     optional={
         "max_depth": st.integers(1, 4),
         "min_samples_split": st.sampled_from([0, 3, 4.5]),
-        "min_samples_leaf": st.sampled_from([0, 0.5, 2, 3]),
+        "min_samples_leaf": st.sampled_from([0, 1.5, 2, 3]),
         "min_gain": st.sampled_from([0, 1e-6, 0.125]),
         "max_leaf_nodes": st.integers(2, 6),
         "routing": st.sampled_from(["majority", "branch"]),

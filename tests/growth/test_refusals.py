@@ -136,3 +136,9 @@ def test_a_table_is_not_a_dataset():
 def test_id3_does_not_prune():
     with pytest.raises(ta.TreeAlgError, match="prune_pessimistic"):
         ta.id3(TAX, prune=True)
+
+
+@pytest.mark.parametrize("name", ["min_samples_split", "min_samples_leaf"])
+def test_a_share_of_the_table_is_not_mistaken_for_rows(name):
+    with pytest.raises(ValueError, match=rf"counts rows.*{name}=0\.05 \* len\(data\)"):
+        ta.grow(ta.datasets.tax(), **{name: 0.05})

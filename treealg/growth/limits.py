@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from treealg.core.arrays import TIE, Flags, Floats, Ints, lowest_tie
 from treealg.core.bulk import plain_rows
-from treealg.core.errors import BadTypeError, require_number
+from treealg.core.errors import BadTypeError, BadValueError, require_number
 from treealg.core.plain import Value
 from treealg.search.tally import Tally
 
@@ -33,6 +33,15 @@ class Prospect:
 Stop: TypeAlias = Callable[[Prospect], bool]
 
 
+def _require_rows(name: str, rows: float) -> None:
+    require_number(name, rows)
+    if 0 < rows < 1:  # scikit-learn would read this as a share of the table.
+        raise BadValueError(
+            f"`{name}` counts rows, so it is 0 or at least 1, not {rows!r}. For a share of the "
+            f"table, write {name}={rows!r} * len(data)."
+        )
+
+
 @frozen
 class Limits:
     """The limits on depth, size and gain, and the caller's own."""
@@ -46,8 +55,8 @@ class Limits:
     def __attrs_post_init__(self) -> None:
         if self.max_depth is not None:
             require_number("max_depth", self.max_depth, whole=True)
-        require_number("min_samples_split", self.min_samples_split)
-        require_number("min_samples_leaf", self.min_samples_leaf)
+        _require_rows("min_samples_split", self.min_samples_split)
+        _require_rows("min_samples_leaf", self.min_samples_leaf)
         if self.min_gain is not None:
             require_number("min_gain", self.min_gain, -np.inf)
         if self.stop is not None and not callable(self.stop):
