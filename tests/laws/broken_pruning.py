@@ -46,6 +46,8 @@ BROKEN = {
     "pruning_is_idempotent": one_level_less,
     "pruning_gives_a_rooted_subtree": raises_without_refitting,
     "reduced_error_pruning_never_raises_validation_error": one_level_less,
+    "pre_pruning_checks_each_split_by_itself": ta.prune_reduced_error,
+    "reduced_error_pruning_is_optimal": ta.pre_prune,
     "pruning_only_cuts_or_raises": raises_without_refitting,
     "the_pruning_path_is_nested": path_with_a_repeat,
     "each_member_of_the_path_is_optimal": path_of_the_wrong_risk,

@@ -308,3 +308,42 @@ def test_every_transformation_works_at_depth_3000():
     assert ta.smooth(deep).depth == ta.snap_thresholds(deep, data=rows).depth == 2999
     assert ta.route_missing(deep, by="branch").n_leaves == 5999
     assert ta.expand_missing(deep).n_leaves == 3001
+
+
+# The root's split fixes no error by itself, but its children's splits fix them all.
+PARITY = tree(split(2, split(1, leaf(2, 0), leaf(0, 1)), split(3, leaf(0, 1), leaf(2, 0))))
+PARITY_ROWS = data([1, 2, 3, 4], "abba")
+
+
+def test_only_pruning_from_below_sees_past_a_useless_split():
+    assert ta.prune_reduced_error(PARITY, validation=PARITY_ROWS) == PARITY
+    assert ta.pre_prune(PARITY, validation=PARITY_ROWS).n_leaves == 1
+
+
+@pytest.mark.parametrize("settings, expected", [({}, 0), ({"top_down": True}, 2)])
+def test_the_table_weighs_a_split_as_its_pruning_does(settings, expected):
+    assert ta.pruning_table(PARITY, validation=PARITY_ROWS, **settings)["as_split"][0] == expected
+
+
+def test_reduced_error_pruning_weighs_a_subtree_after_pruning_it():
+    rows = data([1, 2, 2, 4], "aaab")
+    assert ta.prune_reduced_error(TWO_LEVELS, validation=rows).n_leaves == 2
+    assert ta.pruning_table(TWO_LEVELS, validation=rows)["as_split"] == (0, 2, 0)
+
+
+def test_the_table_takes_a_risk():
+    table = ta.pruning_table(PARITY, alpha=0, risk=ta.gini)
+    assert table["as_leaf"] == pytest.approx([4 / 9, 2 / 9, 2 / 9])
+
+
+def test_a_tie_at_no_price_is_kept_on_request():
+    useless = tree(split(0, leaf(2, 1), leaf(2, 1)))
+    assert ta.prune_cost_complexity(useless, alpha=0, ties="keep") == useless
+    assert ta.prune_cost_complexity(useless, alpha=0).n_leaves == 1
+
+
+def test_a_cost_gets_rows_under_the_trees_schema():
+    table = ta.pruning_table(
+        PARITY, cost=lambda n, p, rows: rows.schema == SCHEMA, data=PARITY_ROWS
+    )
+    assert table["as_leaf"] == (1, 1, 1)

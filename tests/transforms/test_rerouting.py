@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from tests.transforms.pruning_trees import TWO_LEVELS, data, leaf, split, tree
+from tests import handmade
+from tests.transforms.pruning_trees import SCHEMA, TWO_LEVELS, data, leaf, split, tree
 from treealg.laws.routing import ROUTING_LAWS
 from treealg.transforms import rerouting
 
@@ -169,3 +170,27 @@ def test_expansion_refuses_what_it_cannot_do():
         ta.expand_missing(grown, features=["textur"])
     with pytest.raises(ValueError, match=r"^Only numbers and distributions.* Expand before.*\)\.$"):
         ta.expand_missing(ta.map_leaves(grown, grown.schema.label))
+
+
+def test_splits_of_unlike_widths_get_even_shares_where_nothing_tells():
+    wide = handmade.sky(["sun", "cloud", "rain"], 1.0, 2.0, 3.0)
+    only_gaps = handmade.cut(
+        0, *[ta.Leaf(1.0, ta.Summary(n, n, [n, n, 0])) for n in (0, 0, 2)], on="z", shares=[0, 0, 1]
+    )
+    root = ta.route_missing(handmade.tree(handmade.cut(0, wide, only_gaps)), by="fractional").root
+    assert [child.routing.shares for child in root.children] == [(1 / 3,) * 3, (0.5, 0.5)]
+
+
+@pytest.mark.parametrize(
+    "xs, shares", [([0, 0], (1, 0)), ([1, 1], (0, 1)), ([np.nan] * 2, (0.6, 0.4))]
+)
+def test_the_summaries_count_only_where_no_row_can_answer(xs, shares):
+    rerouted = ta.route_missing(STUMP, by="fractional", data=data(xs, "ab"))
+    assert rerouted.root.routing.shares == shares
+
+
+def test_a_new_branch_has_a_summary_of_no_rows():
+    rows = data([0, 1, np.nan], "abb")
+    for source in (STUMP, ta.map_leaves(STUMP, SCHEMA.label)):
+        new = ta.route_missing(source, by="branch", data=rows).root.children[-1]
+        assert new.summary == ta.Summary(0, 0, [0, 0])

@@ -10,7 +10,7 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 from treealg.core.nodes import Node, Split, as_leaf, with_children
-from treealg.core.paths import with_paths
+from treealg.core.paths import Path, with_paths
 from treealg.core.tree import Tree
 from treealg.core.validity import first_fault
 from treealg.data.dataset import Dataset
@@ -57,18 +57,23 @@ def _with_raising(tree: Tree, data: Dataset) -> Tree:
     return prune_pessimistic(tree, data=data)
 
 
-def leaf_error(tree: Tree, data: Dataset) -> float:
-    """The loss of each leaf's own prediction on its rows, added up."""
-    total, flows = 0.0, flow(tree, data)
+def node_errors(tree: Tree, data: Dataset) -> dict[Path, float]:
+    """The loss of each node's own prediction on its rows."""
+    errors, flows = {}, flow(tree, data)
     for path, node in with_paths(tree.root):
-        if not node.children:
-            rows, classes = flows[path].rows, tree.schema.classes
-            if classes:
-                losses = data.y[rows] != classes.index(tree.schema.label(node.value))
-            else:
-                losses = (data.y[rows] - node.value) ** 2
-            total += float((losses * data.weights[rows] * flows[path].fractions).sum())
-    return total
+        rows, classes = flows[path].rows, tree.schema.classes
+        if classes:
+            losses = data.y[rows] != classes.index(tree.schema.label(node.value))
+        else:
+            losses = (data.y[rows] - node.value) ** 2
+        errors[path] = float((losses * data.weights[rows] * flows[path].fractions).sum())
+    return errors
+
+
+def leaf_error(tree: Tree, data: Dataset) -> float:
+    """The leaves' errors, added up."""
+    errors = node_errors(tree, data)
+    return sum(errors[path] for path, node in with_paths(tree.root) if not node.children)
 
 
 def is_rooted_subtree(small: Node, large: Node) -> bool:
@@ -173,14 +178,15 @@ def the_pruning_path_is_nested(path_of: Callable[..., Any], tree: Tree, data: Da
         assert smaller.n_leaves < larger.n_leaves and is_rooted_subtree(smaller.root, larger.root)
 
 
-def _count_subtrees(node: Node) -> int:
-    return 1 + math.prod(map(_count_subtrees, node.children)) if node.children else 1
+def count_subtrees(node: Node) -> int:
+    """How many rooted subtrees there are."""
+    return 1 + math.prod(map(count_subtrees, node.children)) if node.children else 1
 
 
 @st.composite
 def _trees_and_risks(draw: st.DrawFn) -> tuple[Tree, Callable[[Node], float]]:
     """Small trees, with whole risks that tie often, may be negative and may rise at a split."""
-    tree, _ = draw(trees_and_data(None).filter(lambda case: _count_subtrees(case[0].root) < 200))
+    tree, _ = draw(trees_and_data(None).filter(lambda case: count_subtrees(case[0].root) < 200))
     risks = {id(node): draw(st.integers(-2, 9)) for _, node in with_paths(tree.root)}
     return tree, lambda node: risks[id(node)]
 

@@ -1,0 +1,49 @@
+"""Rows inside regions that have linear conditions."""
+
+import datetime as dt
+from math import inf
+
+import pytest
+
+import treealg as ta
+from treealg.transforms.witnesses import is_doubtful, witness
+
+SCHEMA = ta.Schema([ta.Continuous(name) for name in "xyz"])
+SUM, OTHER = (("x", 3.0), ("y", -4.0)), (("x", 1.0), ("z", 1.0))
+GAP = ta.Interval(SUM, inf, inf, 1.0)
+
+
+def row_in(*conditions, schema=SCHEMA):
+    return witness(schema, {condition.subject: condition for condition in conditions})
+
+
+@pytest.mark.parametrize(
+    "low, high, total",
+    [(25, inf, 50 + 26e-6), (None, -25, -50 - 26e-6), (25, 27, 26), (None, 0, 0), (-5e-324, 9, 0)],
+)
+def test_a_row_is_reflected_in_the_nearer_end_but_not_past_the_middle(low, high, total):
+    expected = {"x": total * 3 / 25, "y": total * -4 / 25, "z": 0}
+    assert row_in(ta.Interval(SUM, low, high)) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_row_keeps_within_the_bounds_on_its_features():
+    row = row_in(ta.Interval(SUM, 25), ta.Interval("x", 1, 2))
+    assert 1 < row["x"] <= 2 and 3 * row["x"] - 4 * row["y"] > 25
+
+
+def test_a_missing_sum_takes_one_gap_that_no_other_condition_forbids():
+    assert row_in(GAP) == {"x": None, "y": 0, "z": 0}
+    assert row_in(GAP, ta.Interval("x")) == {"x": 0, "y": None, "z": 0}
+    assert row_in(GAP, ta.Interval(OTHER)) == {"x": 0, "y": None, "z": 0}
+
+
+def test_a_date_in_a_sum_stays_a_date():
+    schema, twice = ta.Schema([ta.Continuous("day", "datetime")]), (("day", 2.0),)
+    assert row_in(ta.Interval(twice, 2 * 86_400e6), schema=schema)["day"] > dt.datetime(
+        1970, 1, 2
+    )
+    assert row_in(ta.Interval(twice, 1e30), schema=schema) is None
+
+
+def test_only_sums_and_dates_leave_a_doubt():
+    assert is_doubtful(SCHEMA, [GAP]) and not is_doubtful(SCHEMA, [ta.Interval("x")])
