@@ -239,3 +239,8 @@ def test_addresses(at, path):
 def test_bad_addresses(at, message):
     with pytest.raises(ta.TreeAlgError, match=message):
         locate(TREE, at)
+
+
+def test_an_unknown_unit_is_refused_with_the_known_ones():
+    with pytest.raises(ta.TreeAlgError, match=r"unit 'timedelta'.*duration"):
+        ta.Continuous("wait", "timedelta")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from attrs import field, frozen
@@ -43,6 +43,10 @@ class Continuous:
     name: str
     unit: Unit | None = None
     na_values: tuple[Level, ...] = _markers()
+
+    def __attrs_post_init__(self) -> None:
+        if self.unit is not None and self.unit not in get_args(Unit):
+            raise BadValueError(f"There is no unit {self.unit!r}. Choose from {get_args(Unit)}.")
 
     def show(self, number: float, digits: int | None = None) -> str:
         """One of the feature's values as text."""
