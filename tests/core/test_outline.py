@@ -1,10 +1,13 @@
 """Trees, tests and values as text."""
 
+from types import SimpleNamespace
+
 import pytest
 from attrs import evolve
 
 import treealg as ta
 from tests.specimen import NO, SCHEMA, TREE, YES, stump
+from treealg.core.outline import confidence, support
 from treealg.core.outputs import output_of, prediction_of, show_value
 
 
@@ -119,3 +122,26 @@ def test_values_as_text(value, text):
 
 def test_only_a_distribution_predicts_something_else():
     assert [prediction_of(SCHEMA, v) for v in [(0, 1), (0, 1, 2), 3]] == ["yes", (0, 1, 2), 3]
+
+
+def test_a_class_that_is_a_number_is_set_apart_from_its_count():
+    leaf = ta.Leaf(1, ta.Summary(3, 3, [1, 2]))
+    assert str(ta.Tree(ta.Schema([], classes=[0, 1]), leaf)).endswith("[3 rows: 1 of 0, 2 of 1]")
+
+
+def test_support_needs_a_weight_at_both_ends_and_confidence_a_class():
+    bare, empty, counted = ta.Leaf(0), *(ta.Leaf(0, ta.Summary(n, n, [n, 0])) for n in (0, 2))
+    assert [support(*ends) for ends in [(bare, counted), (counted, bare), (empty, counted)]] == [
+        None
+    ] * 3
+    assert confidence(ta.Schema([], classes=["a", "b"]), counted) is None
+
+
+def test_a_notebook_gets_a_picture_and_five_levels_of_text():
+    root, texts = ta.Leaf(0.0), []
+    for threshold in range(7):
+        root = ta.Split(ta.Threshold("x", threshold), [root, ta.Leaf(1.0)])
+    deep = ta.Tree(ta.Schema([ta.Continuous("x")]), root)
+    deep._repr_pretty_(SimpleNamespace(text=texts.append), cycle=False)
+    assert texts == [ta.to_text(deep, max_depth=5)]
+    assert deep._repr_svg_() == str(ta.to_svg(deep))

@@ -102,3 +102,7 @@ def test_hellinger_refuses_three_classes():
     data = ta.dataset({"x": [1, 2, 3], "y": list("abc")}, target="y")
     with pytest.raises(ta.TreeAlgError, match="hellinger is for two classes only"):
         ta.grow(data, criterion=ta.hellinger)
+
+
+def test_mantaras_is_one_for_a_perfect_split_of_less_than_a_bit():
+    assert ta.mantaras([[9, 0], [0, 1]]) == pytest.approx(1)

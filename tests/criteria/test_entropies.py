@@ -51,3 +51,12 @@ def test_orders_out_of_range(order):
 @pytest.mark.parametrize("impurity", [ta.tsallis(3), ta.renyi(2), ta.renyi(0.5), ta.dkm])
 def test_they_pickle(impurity):
     assert pickle.loads(pickle.dumps(ta.gain(impurity))) == ta.gain(impurity)
+
+
+def test_a_declared_impurity_keeps_its_docstring_and_module():
+    def least(p):
+        """The rarest class's share."""
+        return p.min(-1)
+
+    declared = ta.concave(least)
+    assert (declared.__doc__, declared.__module__) == (least.__doc__, __name__)

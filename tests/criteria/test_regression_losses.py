@@ -171,3 +171,13 @@ def test_a_row_loss_must_cover_every_prefix():
     for arguments in [("mae",), (squares, 0.5)]:
         with pytest.raises(TypeError, match=r"takes functions of \(y, weights\)"):
             ta.row_loss(*arguments)
+
+
+def test_poisson_tells_apart_large_counts_that_differ_by_one():
+    saved = ta.poisson([[2, 2e13, 0.5], [2, 2e13 + 2, 0.5]])
+    assert saved == approx(0.25 / 2e13, rel=0.05, abs=0)
+
+
+def test_poisson_counts_only_the_negative_targets():
+    with pytest.raises(ta.TreeAlgError, match="has 1 negative value"):
+        ta.grow(table([-1, 0, 0.5]), criterion=ta.poisson)

@@ -165,3 +165,17 @@ def test_linear_tests_that_leave_no_row_still_combine():
     a = tree(plane(5, 0, cut(1, cut(1, 1, 2, on="z"), 3)))
     combined = revalidated(ta.add(a, tree(plane(6, 10, plane(4, 20, 30)), SCHEMA)))
     assert [at(combined, x=x, z=z) for x, z in [(0, 0), (0, 6), (7, 0)]] == [10, 12, 33]
+
+
+def test_weights_may_add_up_to_less_than_one_but_not_to_infinity():
+    assert ta.average(tree(0.0), tree(4.0), weights=[0.375, 0.125]).root.value == 1
+    with pytest.raises(ta.TreeAlgError, match="weights"):
+        ta.average(tree(0.0), tree(4.0), weights=[1e308, 1e308])
+    with pytest.raises(ta.TreeAlgError, match="weights"):
+        ta.average(tree(0.0), tree(4.0), weights=[2, -1])
+
+
+def test_a_vote_keeps_to_the_limit_on_leaves():
+    voters = [tree(cut(0, "a", "b", on=name), CLASSES) for name in "xz"]
+    with pytest.raises(ta.TreeAlgError, match="max_leaves"):
+        ta.vote(*voters, max_leaves=2)

@@ -92,3 +92,57 @@ def test_a_split_is_put_in_words_once_however_many_routes_share_it():
     routes = ta.explain(ta.grow(data), {"x": None}).routes
     assert len(routes) == 40
     assert len({id(step) for route in routes for step in route.steps}) == 78
+
+
+def test_two_routes_print_with_their_fractions():
+    why = ta.explain(tree(cut(0, 0.0, 4.0, shares=[0.75, 0.25])), {**ROW, "x": None})
+    assert repr(why).splitlines()[1:3] == [
+        "Path (75.0%): x <= 0 (missing) -> 0",
+        "Path (25.0%): x > 0 (missing) -> 4",
+    ]
+
+
+def test_a_reason_prints_numbers_and_dates_as_they_were_given():
+    schema = ta.Schema([ta.Continuous("x"), ta.Continuous("wait", "duration")])
+    model, wait = tree(cut(0, 0.0, cut(0, 1.0, 2.0, on="wait")), schema), dt.timedelta(hours=1)
+    why = ta.explain(model, {"x": 3, "wait": wait})
+    assert why.reason == {"x": 3, "wait": wait}
+    assert repr(why).endswith("Sufficient: x = 3 AND wait = 1:00:00")
+
+
+@pytest.mark.parametrize("limit", [0, 1.5])
+def test_the_limit_is_a_whole_number_from_one(limit):
+    with pytest.raises(ta.TreeAlgError, match="max_regions"):
+        ta.explain(tree(1.0), ROW, max_regions=limit)
+
+
+def test_the_limit_binds_a_rule_list_but_not_a_tree_on_a_complete_row():
+    model, row = tree(cut(0, cut(0, 1.0, 2.0, on="z"), cut(1, 1.0, 3.0, on="z"))), {**ROW, "x": 1}
+    assert ta.explain(model, row, max_regions=1).reason == {"z": 0}
+    assert ta.explain(ta.irreducible_rules(model), row, max_regions=1).reason is None
+
+
+def test_a_gap_is_no_reason_where_every_value_would_do():
+    model = tree(
+        cut(
+            0,
+            cut(0, 1.0, 2.0, on="z"),
+            cut(0, 1.0, 3.0, on="z"),
+            cut(5, 1.0, 4.0, on="z"),
+            shares=[0, 0, 1],
+        )
+    )
+    assert ta.explain(model, {**ROW, "x": None}).reason == {"z": 0}
+
+
+def test_a_feature_left_out_of_a_reason_may_be_missing_if_it_was():
+    model = tree(cut(0, 1.0, 1.0, cut(0, 1.0, 2.0, on="z"), shares=[0, 0, 1]))
+    assert ta.explain(model, ROW).reason == {}
+    assert ta.explain(model, {**ROW, "x": None}).reason == {"z": 0}
+
+
+def test_importance_follows_the_impurity_and_divides_a_linear_tests_share():
+    rows = ta.dataset({"x": [0, 0, 1, 1], "z": [0, 0, 0, 1]}, list("aaba"))
+    model = tree(split(ta.Linear({"x": 1, "z": 1}, 0), "a", cut(0, "b", "a", on="z")), rows.schema)
+    assert ta.importance(model, data=rows) == pytest.approx({"x": 1 / 6, "z": 5 / 6})
+    assert ta.importance(model, data=rows, impurity=ta.misclassification) == {"x": 0, "z": 1}

@@ -53,3 +53,19 @@ def test_the_default_is_the_roots_label_or_else_the_first(own, default):
 def test_a_leaf_of_one_number_is_not_apart_from_itself():
     source = tree(cut(-np.inf, "a", cut(0, "b", "a", on="z")), CLASSES)
     no_condition_of_an_irreducible_rule_can_go.holds(ta.irreducible_rules, source)
+
+
+def test_a_gap_fails_the_rules_of_a_tree_that_divides_it():
+    rules = ta.irreducible_rules(tree(cut(0, "a", "b", shares=[0.5, 0.5]), CLASSES)).root.test.rules
+    assert rules == ((ta.Interval("x", high=0),), (ta.Interval("x", low=0),), ())
+
+
+def test_a_gap_meets_the_rule_of_the_child_that_takes_it():
+    rules = ta.irreducible_rules(tree(cut(0, "a", "b", shares=[0, 1]), CLASSES)).root.test.rules
+    assert rules == ((ta.Interval("x", high=0),), (ta.Interval("x", low=0, missing=1),), ())
+
+
+def test_an_interval_does_not_displace_the_conditions_before_it():
+    source = tree(cut(0, cut(0, "a", cut(1, "b", "a", on="z"), on="z"), "a"), CLASSES)
+    rules = ta.irreducible_rules(source).root.test.rules
+    assert (ta.Interval("x", high=0), ta.Interval("z", 0, 1)) in rules

@@ -92,3 +92,21 @@ def test_the_impurity_path_is_that_of_scikit_learn_on_the_same_tree(load, learne
 def test_a_member_is_chosen_once(settings, message):
     with pytest.raises(ValueError, match=message):
         ta.pruning_path(TWO_LEVELS).at(**settings)
+
+
+def test_a_stump_has_a_path_of_two_members():
+    path = ta.pruning_path(tree(split(0, leaf(3, 0), leaf(0, 1))))
+    assert (path.leaves, path.risks) == ((2, 1), (0, 0.25))
+
+
+def test_a_pickled_path_still_finds_its_errors():
+    path = ta.pruning_path(TWO_LEVELS)
+    assert pickle.loads(pickle.dumps(path)).errors() == pytest.approx(path.training)
+
+
+def test_savings_that_cancel_but_for_rounding_make_no_member():
+    risks = {
+        id(node): risk
+        for node, risk in zip(ta.walk(TWO_LEVELS.root), [0.1 + 0.2, 9, 0, 0, 9, 0.3, 0])
+    }
+    assert ta.pruning_path(TWO_LEVELS, risk=lambda node: risks[id(node)]).leaves == (1,)

@@ -39,9 +39,7 @@ def test_a_missing_sum_takes_one_gap_that_no_other_condition_forbids():
 
 def test_a_date_in_a_sum_stays_a_date():
     schema, twice = ta.Schema([ta.Continuous("day", "datetime")]), (("day", 2.0),)
-    assert row_in(ta.Interval(twice, 2 * 86_400e6), schema=schema)["day"] > dt.datetime(
-        1970, 1, 2
-    )
+    assert row_in(ta.Interval(twice, 2 * 86_400e6), schema=schema)["day"] > dt.datetime(1970, 1, 2)
     assert row_in(ta.Interval(twice, 1e30), schema=schema) is None
 
 
