@@ -36,3 +36,7 @@ def test_a_small_count_keeps_two_digits_and_another_two_decimals():
 
 def test_a_large_value_keeps_two_decimals():
     assert [show_value(SCHEMA, n) for n in (9999.126, 10000.126)] == ["9999.13", "10000.13"]
+
+
+def test_a_negative_duration_has_one_sign():
+    assert ta.Continuous("wait", "duration").show(-3600e6) == "-1:00:00"

@@ -149,3 +149,8 @@ def test_an_oblique_split_pays_for_every_feature():
 def test_mistakes_are_named(make, message):
     with pytest.raises(ta.TreeAlgError, match=message):
         ta.grow(ta.datasets.tax(), criterion=make())
+
+
+def test_a_blend_is_convex_just_if_all_its_parts_are():
+    assert ta.blend(GINI, BITS).convex is True
+    assert ta.blend(GINI, ta.mantaras).convex is False

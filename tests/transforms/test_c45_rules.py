@@ -75,7 +75,7 @@ def noisy(seed):
     return ta.dataset(columns, y, classes=[0, 1, 2], weights=weights)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(22))
 def test_the_rules_are_those_of_the_naive_method(seed):
     data = noisy(seed)
     tree = ta.id3(data)

@@ -57,3 +57,10 @@ def test_the_budget_counts_steps_exactly():
     assert ta.expand_missing(stump, budget=5).n_leaves == 3
     with pytest.raises(ta.TreeAlgError, match="budget of 4 steps"):
         ta.expand_missing(stump, budget=4)
+
+
+def test_leaves_that_are_met_before_a_split_are_mixed_once():
+    below = cut(0, 4.0, 8.0, on="z", shares=[1, 0])
+    source = tree(sky(["sun", "cloud", "rain"], 1.0, 2.0, below, shares=[0.25, 0.25, 0.5]))
+    mixed = ta.expand_missing(source, budget=14).root.children[-1]
+    assert [leaf.value for leaf in mixed.children] == [2.75, 4.75]

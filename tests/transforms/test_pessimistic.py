@@ -5,6 +5,7 @@ from hypothesis import given
 
 import treealg as ta
 from tests.transforms.pruning_trees import SCHEMA, TWO_LEVELS, data, leaf, split, tree
+from treealg.inference.frontier import Frontier
 from treealg.laws.pruning import grown, is_rooted_subtree, pruning_is_idempotent
 from treealg.transforms import raising
 from treealg.transforms.pessimism import extra_errors
@@ -126,3 +127,28 @@ def test_bad_settings_are_named(settings):
         ValueError, match=r"target 'y' is a number\. Use prune_cost_complexity.*r\.$"
     ):
         ta.prune_pessimistic(ta.grow(ta.dataset({"x": [0]}, [0.5])), **settings)
+
+
+def test_raised_splits_divide_gaps_as_their_known_rows_now_divide():
+    stand_in = ta.Surrogate(ta.Threshold("x", 5), [0, 1])
+    stump = attrs.evolve(
+        split(0, leaf(9, 0), leaf(0, 1)), routing=ta.Routing([0.9, 0.1], [stand_in])
+    )
+    whole, refusing = (attrs.evolve(stump, routing=ta.Routing(s)) for s in ([0, 1], []))
+    splits, rows = [stump, stump, whole, refusing], data([0, 1, np.nan], "abb")
+    frontier = Frontier(
+        np.array([0, 1, 2, 2, 0]), np.array([0.25, 0.75, 1, 1, 1]), np.array([0, 3, 4, 5, 5])
+    )
+    shares = raising._new_shares(rows, splits, frontier, raising._ask(rows, splits, frontier))
+    assert [s.routing for s in raising._with_shares(splits, shares)] == [
+        ta.Routing([0.25, 0.75], [stand_in]),
+        ta.Routing([0.5, 0.5], [stand_in]),
+        whole.routing,
+        refusing.routing,
+    ]
+    assert shares[4:6].tolist() == [0, 1]
+
+
+def test_the_datas_weights_count_as_rows_whatever_their_scale():
+    light, heavy = (data([1, 2, 3, 4], "abab", weights=[w] * 4) for w in (1, 8))
+    assert ta.pruning_table(TWO_LEVELS, data=heavy) == ta.pruning_table(TWO_LEVELS, data=light)

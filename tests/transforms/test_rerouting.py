@@ -194,3 +194,13 @@ def test_a_new_branch_has_a_summary_of_no_rows():
     for source in (STUMP, ta.map_leaves(STUMP, SCHEMA.label)):
         new = ta.route_missing(source, by="branch", data=rows).root.children[-1]
         assert new.summary == ta.Summary(0, 0, [0, 0])
+
+
+def test_a_routing_sees_no_weight_past_a_splits_own_branches():
+    def by(junctions):
+        seen.append(junctions.weights.tolist())
+        return junctions.weights
+
+    seen, wide = [], handmade.sky(["sun", "cloud", "rain"], 1.0, 2.0, 3.0)
+    ta.route_missing(handmade.tree(handmade.cut(0, wide, handmade.cut(1, 1.0, 2.0))), by=by)
+    assert [row[:3] for row in seen[-1]] == [[1, 1, 1], [1, 1, 0]]

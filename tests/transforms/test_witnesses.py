@@ -45,3 +45,9 @@ def test_a_date_in_a_sum_stays_a_date():
 
 def test_only_sums_and_dates_leave_a_doubt():
     assert is_doubtful(SCHEMA, [GAP]) and not is_doubtful(SCHEMA, [ta.Interval("x")])
+
+
+def test_a_duration_in_a_sum_stays_a_duration():
+    schema, twice = ta.Schema([ta.Continuous("wait", "duration")]), (("wait", 2.0),)
+    row = row_in(ta.Interval(twice, 6e6), ta.Interval("wait", 0, 12e6), schema=schema)
+    assert 3 < row["wait"].total_seconds() <= 12
