@@ -179,3 +179,24 @@ def test_a_vote_keeps_to_the_limit_on_leaves():
     voters = [tree(cut(0, "a", "b", on=name), CLASSES) for name in "xz"]
     with pytest.raises(ta.TreeAlgError, match="max_leaves"):
         ta.vote(*voters, max_leaves=2)
+
+
+def test_the_limit_on_leaves_is_a_whole_number_from_one():
+    assert ta.add(tree(1.0), tree(2.0), max_leaves=1).root.value == 3
+    with pytest.raises(ta.TreeAlgError, match="whole"):
+        ta.add(tree(1.0), tree(2.0), max_leaves=1.5)
+
+
+def test_a_combined_split_has_a_value_and_no_summary():
+    stump = tree(cut(0, 1.0, 3.0, value=2.0, summary=ta.Summary(2, 2, [2, 4, 2])))
+    root = ta.add(stump, tree(1.0)).root
+    assert (root.value, root.summary) == (3, None)
+
+
+def test_a_new_level_goes_where_a_gap_would_by_way_of_the_surrogates():
+    narrow = ta.Schema([ta.Continuous("x"), ta.Nominal("sky", ["sun", "cloud"])])
+    stand_in = ta.Surrogate(ta.Threshold("x", 0), [1, 0])
+    stump = sky(["sun", "cloud"], 1.0, 3.0, shares=[1, 0], surrogates=[stand_in], value=2.0)
+    total = ta.add(tree(stump, narrow), tree(10.0))
+    assert [at(total, sky="rain", x=x) for x in (0, 1, None)] == [13, 11, 11]
+    assert total.root.children[-1].value == 12

@@ -136,3 +136,20 @@ def test_refitting_keeps_the_trees_classes_and_loss():
     assert (refitted.schema, refitted.root.value) == (source.schema, (0, 1))
     with pytest.raises(ta.TreeAlgError, match="class outside the tree's"):
         ta.refit(source, data={"x": [0, 1], "y": [0, 7]})
+
+
+def test_substituted_trees_each_bring_their_features():
+    parts = {n: tree(cut(0, 1.0, 2.0, on=n), ta.Schema([ta.Continuous(n)])) for n in "uv"}
+    whole = ta.substitute(tree(cut(0, "u", "v")), parts.__getitem__)
+    assert whole.schema.names[-2:] == ("u", "v")
+
+
+def test_substituting_values_of_the_same_kind_keeps_the_splits_values():
+    stump = tree(cut(0, 1.0, 3.0, value=2.0))
+    assert ta.substitute(stump, ta.Leaf) == stump
+
+
+def test_both_ends_of_a_restriction_may_be_dates():
+    schema, day = ta.Schema([ta.Continuous("x", "datetime")]), lambda n: dt.datetime(2020, 1, n)
+    dated = tree(cut(day(1), 1, cut(day(9), 2, 3)), schema)
+    assert ta.restrict(dated, [ta.Interval("x", day(2), day(8))]).root == ta.Leaf(2)

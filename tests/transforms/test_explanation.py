@@ -146,3 +146,8 @@ def test_importance_follows_the_impurity_and_divides_a_linear_tests_share():
     model = tree(split(ta.Linear({"x": 1, "z": 1}, 0), "a", cut(0, "b", "a", on="z")), rows.schema)
     assert ta.importance(model, data=rows) == pytest.approx({"x": 1 / 6, "z": 5 / 6})
     assert ta.importance(model, data=rows, impurity=ta.misclassification) == {"x": 0, "z": 1}
+
+
+def test_a_rule_lists_step_is_never_marked_as_a_guess():
+    rules = tree(split(ta.RuleList([[ta.Interval("x", 0)], []]), 1.0, 2.0))
+    assert ta.explain(rules, {**ROW, "x": None}).routes[0].steps == ("true",)

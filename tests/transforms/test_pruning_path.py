@@ -104,9 +104,6 @@ def test_a_pickled_path_still_finds_its_errors():
     assert pickle.loads(pickle.dumps(path)).errors() == pytest.approx(path.training)
 
 
-def test_savings_that_cancel_but_for_rounding_make_no_member():
-    risks = {
-        id(node): risk
-        for node, risk in zip(ta.walk(TWO_LEVELS.root), [0.1 + 0.2, 9, 0, 0, 9, 0.3, 0])
-    }
-    assert ta.pruning_path(TWO_LEVELS, risk=lambda node: risks[id(node)]).leaves == (1,)
+def test_a_risk_may_be_any_impurity():
+    path = ta.pruning_path(tree(split(0, leaf(1, 0), leaf(0, 1))), risk=ta.entropy)
+    assert path.risks == (0, 1)

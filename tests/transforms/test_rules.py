@@ -266,3 +266,8 @@ def test_c45_rules_ignore_the_scale_of_the_weights():
 def test_c45_rules_need_classes():
     with pytest.raises(ta.TreeAlgError, match="for classes"):
         ta.c45_rules(tree(1.0), data=TENNIS)
+
+
+def test_the_roots_value_and_summary_are_no_part_of_the_rules():
+    full = tree(cut(0, 1.0, 3.0, value=2.0, summary=ta.Summary(2, 2, [2, 4, 2])))
+    assert ta.rules(full).root.test == ta.rules(tree(cut(0, 1.0, 3.0))).root.test

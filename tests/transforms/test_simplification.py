@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import treealg as ta
@@ -96,3 +97,25 @@ def test_a_merged_refusal_answers_as_any_routing_of_it_would():
     routed = ta.route_missing(total, by="majority")
     assert ta.predict(ta.simplify(total), gap) == ta.predict(routed, gap) == 4
     assert ta.predict(a, gap) + ta.predict(b, gap) == 5
+
+
+def test_summaries_of_unlike_widths_are_not_pooled():
+    first, second = (ta.Leaf(1.0, ta.Summary(1, 1, sums)) for sums in ([1, 1, 0], [1, 0]))
+    assert ta.simplify(tree(cut(0, first, second, **HALVES))).root == first
+
+
+def test_leaves_with_no_rows_merge_to_the_first():
+    first, second = (ta.Leaf([p, 1 - p], ta.Summary(0, 0, [0, 0])) for p in (1.0, 0.75))
+    assert ta.simplify(tree(cut(0, first, second, **HALVES), CLASSES), by="label").root == first
+
+
+def test_twin_subtrees_pool_their_leaves():
+    def twin(*counts):
+        leaf = ta.Leaf(np.divide(counts, 4), ta.Summary(4, 4, counts))
+        other = ta.Leaf([0.0, 1.0], ta.Summary(1, 1, [0, 1]))
+        return cut(
+            0, leaf, other, on="z", summary=ta.Summary(5, 5, np.add(counts, [0, 1])), **HALVES
+        )
+
+    merged = ta.simplify(tree(cut(0, twin(4, 0), twin(3, 1), **HALVES), CLASSES), by="label")
+    assert merged.root.children[0] == ta.Leaf([0.875, 0.125], ta.Summary(8, 8, [7, 1]))
