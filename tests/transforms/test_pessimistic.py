@@ -152,3 +152,12 @@ def test_raised_splits_divide_gaps_as_their_known_rows_now_divide():
 def test_the_datas_weights_count_as_rows_whatever_their_scale():
     light, heavy = (data([1, 2, 3, 4], "abab", weights=[w] * 4) for w in (1, 8))
     assert ta.pruning_table(TWO_LEVELS, data=heavy) == ta.pruning_table(TWO_LEVELS, data=light)
+
+
+def test_a_raised_leaf_that_no_row_reaches_predicts_as_its_parent():
+    real = noisy_tree().root.children[0]
+    wider = ta.Split(real.test, [*real.children, ta.Leaf((1.0, 0.0))], ta.Routing([0, 0, 1]))
+    raised = ta.prune_pessimistic(
+        ta.graft(noisy_tree(), (0,), wider), data=NOISY.take(range(12))
+    ).root
+    assert raised.children[2].value == pytest.approx((10 / 24, 14 / 24))

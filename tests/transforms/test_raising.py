@@ -56,7 +56,7 @@ def noisy(rng):
     return ta.dataset(x, y, weights=rng.uniform(1, 9, 60))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 37, 52])  # The last two have near ties.
 def test_the_result_is_that_of_the_naive_method(seed):
     rng = np.random.default_rng(seed)
     data = noisy(rng)
