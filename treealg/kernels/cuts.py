@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from treealg.core.arrays import TIE, Array
+from treealg.kernels.cells import ENTRY, GAP, RISE
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -20,7 +21,6 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
-from treealg.kernels.orders import ENTRY, GAP, RISE
 
 
 @step

@@ -7,12 +7,8 @@ the node's start, and two flags.
 
 import numpy as np
 
+from treealg.kernels.cells import ENTRY, GAP, RISE
 from treealg.kernels.compiling import Cells, Grid, Indices, Links, OutIndices, Records, kernel
-
-RISE = 31
-"""The bit that is set where a value is above the one before it."""
-GAP = 1 << 30
-ENTRY = GAP - 1
 
 
 @kernel

@@ -8,6 +8,7 @@ are its fraction of a row and its weight.
 import numpy as np
 
 from treealg.core.arrays import Array
+from treealg.kernels.cells import ENTRY, GAP, RISE
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -18,7 +19,6 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
-from treealg.kernels.orders import ENTRY, GAP, RISE
 
 
 @step

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from treealg.core.arrays import Array
+from treealg.kernels.cells import ENTRY, GAP
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -20,7 +21,6 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
-from treealg.kernels.orders import ENTRY, GAP
 
 _Registers: TypeAlias = tuple[float, float, float, float]
 _Terms: TypeAlias = tuple[Array, int, Array, Array, Array, Array]

@@ -12,8 +12,8 @@ from treealg.core.arrays import TIE, Array, Floats, Ints, every
 from treealg.core.tests import Test
 from treealg.core.threads import in_parallel
 from treealg.criteria.criterion import RowCriterion, scores_of
+from treealg.kernels.cells import ENTRY, GAP
 from treealg.search import row_losses
-from treealg.search.order import ENTRY, GAP
 from treealg.search.search import BLOCK, Blocks, Offers, Search, Segments
 from treealg.search.tally import NO_FLOATS, NO_INTS
 

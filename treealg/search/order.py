@@ -8,12 +8,10 @@ from treealg.core.arrays import Array, Floats, Ints, every
 from treealg.core.errors import BudgetError
 from treealg.core.threads import in_parallel, slices
 from treealg.inference.frontier import Frontier
+from treealg.kernels.cells import ENTRY
 
 CELLS_PER_JOB = 200_000
 """Enough work to repay handing it to a thread."""
-
-ENTRY, GAP = 2**30 - 1, 2**30
-"""The parts of a cell; see `kernels.orders`."""
 
 
 def _column_jobs(n_columns: int, n_entries: int) -> list[slice]:
