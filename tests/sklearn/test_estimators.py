@@ -44,7 +44,10 @@ def test_scikit_learns_own_checks(estimator, check):
     [(TreeClassifier, DecisionTreeClassifier), (TreeRegressor, DecisionTreeRegressor)],
 )
 def test_the_defaults_are_scikit_learns(ours, theirs):
-    assert ours().get_params().items() - theirs().get_params().items() == {("learner", "grow")}
+    defaults = theirs().get_params()
+    spelt_out = ours(**{name: defaults[name] for name in ours().get_params().keys() - {"learner"}})
+    X, y = make_classification(100, 5, flip_y=0.5, random_state=0)
+    assert ours().fit(X, y).tree_ == spelt_out.fit(X, y).tree_
 
 
 SETTINGS = [
@@ -163,6 +166,69 @@ def test_presets_keep_their_own_settings(name):
     data = ta.dataset(*WINE, task="classification")
     assert TreeClassifier(learner=name).fit(*WINE).tree_ == getattr(ta, name)(data)
     assert TreeClassifier(learner=name, max_depth=1).fit(*WINE).get_depth() == 1
+
+
+NOISY = make_classification(120, 5, flip_y=0.2, random_state=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("c45", {"min_samples_leaf": 1}),
+        ("c45", {"criterion": "gini"}),
+        ("id3", {"criterion": "gini"}),
+    ],
+)
+def test_scikit_learns_default_overrides_a_presets(name, setting):
+    X, y = load_wine(return_X_y=True)
+    y[::7] = 0
+    data, learner = ta.dataset(X, y), getattr(ta, name)
+    model = clone(TreeClassifier(learner=name, **setting)).fit(X, y)
+    assert model.tree_ == learner(data, **setting) != learner(data)
+
+
+@pytest.mark.parametrize(
+    ("own", "parameters"),
+    [
+        ({"max_depth": 1}, {"max_depth": 3}),
+        ({"min_samples_split": 9}, {"min_samples_split": 2}),
+        ({"criterion": ta.twoing}, {"criterion": "gini"}),
+        ({"seed": 1}, {"random_state": 2}),
+    ],
+)
+def test_two_values_for_one_setting_are_refused(own, parameters):
+    with pytest.raises(ta.TreeAlgError, match=f"estimator's {next(iter(parameters))}. Set only"):
+        TreeClassifier(learner=partial(ta.grow, **own), **parameters).fit(*WINE)
+
+
+def test_a_learner_keeps_its_own_seed():
+    model = TreeClassifier(learner=partial(ta.grow, seed=3), max_features=1).fit(*NOISY)
+    assert model.tree_ == ta.grow(ta.dataset(*NOISY), seed=3, max_features=1)
+
+
+def test_the_least_weight_of_a_leaf_never_replaces_a_learners_criterion():
+    def learner(data, **settings):
+        return ta.id3(data, **settings)
+
+    model = TreeClassifier(learner=learner, min_weight_fraction_leaf=0.1)
+    with pytest.raises(ta.TreeAlgError, match="Give it as the estimator's criterion"):
+        model.fit(*NOISY)
+    expected = ta.id3(ta.dataset(*NOISY), min_samples_leaf=12)
+    assert model.set_params(criterion="entropy").fit(*NOISY).tree_ == expected
+
+
+@pytest.mark.parametrize("learner", ["c45", ta.c45, curried.c45, partial(ta.c45, raising=True)])
+def test_any_setting_of_a_learner_tunes(learner):
+    changes = {"learner__q": 3, "learner__criterion": ta.tsallis(2), "learner__confidence": 0.01}
+    model = clone(TreeClassifier(learner=learner).set_params(**changes)).fit(*NOISY)
+    assert model.tree_ == ta.c45(ta.dataset(*NOISY), criterion=ta.tsallis(3), confidence=0.01)
+    with pytest.raises(ta.TreeAlgError, match="Did you mean 'confidence'"):
+        TreeClassifier(learner=learner).set_params(learner__confidense=0.1)
+
+
+def test_class_weights_do_not_stretch_too_few_sample_weights():
+    with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+        TreeClassifier(class_weight="balanced").fit(*WINE, sample_weight=[2])
 
 
 def test_any_function_is_a_learner():

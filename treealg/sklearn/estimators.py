@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
 
 from treealg.core.arrays import Array, Floats, Ints
@@ -19,7 +19,7 @@ from treealg.data.dataset import Dataset
 from treealg.inference.prediction import apply, predict, predict_proba
 from treealg.sklearn.inputs import by_position, has_names, target_array, training_data
 from treealg.sklearn.losses import alphas_and_impurities, importances, needs_rows, pruned
-from treealg.sklearn.settings import criterion_of, learner_of
+from treealg.sklearn.settings import as_learner, criterion_of, learner_of
 from treealg.sklearn.tuning import inner_settings, short_names, with_settings
 
 _PARTS = ("criterion", "learner")
@@ -117,7 +117,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         }
         super().set_params(**params)
         for part, changes in inner.items():
-            setattr(self, part, with_settings(getattr(self, part), changes))
+            if changes:
+                value = as_learner(self.learner) if part == "learner" else self.criterion
+                setattr(self, part, with_settings(value, changes))
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -131,8 +133,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """`DecisionTreeClassifier`'s parameters over treealg's learners. `tree_` is the Tree.
 
     `X` may have text columns and gaps. `criterion` may be any of treealg's, and its settings tune
-    as `criterion__q`. `learner` is "grow", "id3", "c45", "cart" or a function of a Dataset; it is
-    passed the parameters that differ from their defaults.
+    as `criterion__q`. `learner` is "grow", "id3", "c45", "cart" or a function of a Dataset. A
+    parameter left at None is the learner's own, and those of "grow" are scikit-learn's defaults.
 
     >>> model = TreeClassifier(criterion=ta.gain(ta.tsallis(2))).set_params(criterion__q=3)
     >>> model.fit({"sky": ["sun", "rain", None]}, ["go", "stay", "go"]).predict({"sky": "rain"})
@@ -142,10 +144,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        criterion: Any = "gini",
+        criterion: Any = None,
         max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
+        min_samples_split: float | None = None,
+        min_samples_leaf: float | None = None,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         random_state: Any = None,
@@ -176,6 +178,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
                 "class, or use TreeRegressor."
             )
         if self.class_weight is not None:
+            check_consistent_length(labels, sample_weight)
             by_class = compute_sample_weight(self.class_weight, labels)
             sample_weight = by_class * (1 if sample_weight is None else np.asarray(sample_weight))
         return training_data(X, labels, sample_weight, "classification")
@@ -216,10 +219,10 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        criterion: Any = "squared_error",
+        criterion: Any = None,
         max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
+        min_samples_split: float | None = None,
+        min_samples_leaf: float | None = None,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         random_state: Any = None,

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 
 from treealg.core.arrays import Flags, lowest_tie
 from treealg.core.errors import BadTypeError, BadValueError, named, require_number
+from treealg.core.parts import name_of
 from treealg.core.tree import Tree
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import constrained
@@ -27,33 +28,43 @@ from treealg.learners.id3 import id3
 PRESETS: dict[str, Callable[..., Tree]] = {"grow": grow, "id3": id3, "c45": c45, "cart": cart}
 
 _USUAL = {"classification": "gini", "regression": "squared_error"}
-_DEFAULTS = {
-    "max_depth": None,
-    "min_samples_split": 2,
-    "min_samples_leaf": 1,
-    "max_features": None,
-    "max_leaf_nodes": None,
-}
+_SIZES = ("min_samples_split", "min_samples_leaf")
+_PASSED_ON = ("criterion", "max_depth", "max_features", "max_leaf_nodes", *_SIZES)
 
 
 def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
-    """The estimator's learner, given each parameter that is not at its default."""
-    learner = _function(estimator.learner)
-    usual = _DEFAULTS | {"criterion": _USUAL[data.task]}
-    given = {name: getattr(estimator, name) for name in usual}
-    settings = {name: value for name, value in given.items() if not _is(value, usual[name])}
-    for name in settings.keys() & {"min_samples_split", "min_samples_leaf"}:
+    """The estimator's learner, given each parameter that is not None."""
+    learner = as_learner(estimator.learner)
+    given = {name: getattr(estimator, name) for name in _PASSED_ON}
+    settings = {name: value for name, value in given.items() if value is not None}
+    for name in settings.keys() & _SIZES:
         settings[name] = _in_rows(name, settings[name], len(data))
-    settings |= _limits_on_weight(estimator, data)
-    is_random = estimator.random_state is not None or "max_features" in settings
-    if is_random and _takes(learner, "seed"):
+    draws = "max_features" in settings and "seed" not in _own_settings(learner)
+    if (draws or estimator.random_state is not None) and _takes(learner, "seed"):
         settings["seed"] = _seed(estimator.random_state)
+    _require_set_once(learner, settings)
+    settings |= _limits_on_weight(estimator, data)
     if refused := [name for name in settings if not _takes(learner, name)]:
         raise BadTypeError(
-            f"The learner {learner!r} does not take {', '.join(refused)}. Give it **settings to "
-            "pass on to grow, or leave the estimator's parameters at their defaults."
+            f"The learner {name_of(learner)} does not take {', '.join(refused)}. Give it "
+            "**settings to pass on to grow, or leave the estimator's parameters at their defaults."
         )
     return partial(learner, **settings)
+
+
+def _own_settings(learner: Any) -> dict[str, Any]:
+    """What a partial or a curried learner has been given already."""
+    return {k: v for k, v in getattr(learner, "keywords", {}).items() if v is not None}
+
+
+def _require_set_once(learner: Any, settings: dict[str, Any]) -> None:
+    for name, value in _own_settings(learner).items():
+        if name in settings and settings[name] != value:
+            parameter = "random_state" if name == "seed" else name
+            raise BadValueError(
+                f"The learner {name_of(learner)} sets {name}, and so does the estimator's "
+                f"{parameter}. Set only one of them."
+            )
 
 
 def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
@@ -61,11 +72,15 @@ def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     require_number("min_impurity_decrease", estimator.min_impurity_decrease)
     if least := estimator.min_impurity_decrease * data.weights.sum() * data.y[0].size:
-        own_stop = getattr(estimator.learner, "keywords", {}).get("stop")
+        own_stop = _own_settings(estimator.learner).get("stop")
         settings["stop"] = partial(_gains_too_little, least, own_stop)
     require_number("min_weight_fraction_leaf", estimator.min_weight_fraction_leaf, 0, 0.5)
     if least := estimator.min_weight_fraction_leaf * data.weights.sum():
-        criterion = criterion_of(estimator, data)
+        if not (criterion := _known_criterion(estimator, data)):
+            raise BadValueError(
+                "min_weight_fraction_leaf constrains the criterion, and that of the learner "
+                f"{name_of(estimator.learner)} is not known. Give it as the estimator's criterion."
+            )
         if isinstance(as_criterion(criterion), RowCriterion):
             raise BadValueError(
                 f"min_weight_fraction_leaf does not work with {criterion}. Use min_samples_leaf."
@@ -75,16 +90,22 @@ def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
     return settings
 
 
+def _known_criterion(estimator: Any, data: Dataset) -> Any:
+    """The criterion that the learner will use, or None if it is a function that does not say."""
+    learner = as_learner(estimator.learner)
+    of_presets = {grow: _USUAL[data.task], cart: _USUAL[data.task], id3: "entropy", c45: "entropy"}
+    inner = getattr(learner, "func", learner)
+    own = next((name for preset, name in of_presets.items() if preset is inner), None)
+    return estimator.criterion or _own_settings(learner).get("criterion") or own
+
+
 def criterion_of(estimator: Any, data: Dataset) -> Any:
     """The criterion that the estimator's learner is known to use, or else the task's usual one."""
-    if not _is(estimator.criterion, _USUAL[data.task]):
-        return estimator.criterion or _USUAL[data.task]
-    learner = _function(estimator.learner)
-    own = "entropy" if getattr(learner, "func", learner) in (id3, c45) else _USUAL[data.task]
-    return getattr(learner, "keywords", {}).get("criterion") or own
+    return _known_criterion(estimator, data) or _USUAL[data.task]
 
 
-def _function(learner: Any) -> Callable[..., Tree]:
+def as_learner(learner: Any) -> Callable[..., Tree]:
+    """A function as it is, or the preset of this name."""
     if callable(learner):
         return cast(Callable[..., Tree], learner)
     return named("learner", learner, PRESETS)
@@ -94,10 +115,6 @@ def _has_two_heavy_branches(task: str, least: float, candidates: Candidates) -> 
     sums = candidates.branches
     weights = sums.sum(-1) if task == "classification" else sums[..., 0]
     return np.asarray((weights >= lowest_tie(least)).sum(-1) > 1)
-
-
-def _is(value: Any, default: Any) -> bool:
-    return type(value) is type(default) and bool(value == default)
 
 
 def _in_rows(name: str, size: Any, n_rows: int) -> int:
@@ -113,8 +130,6 @@ def _gains_too_little(least: float, stop: Any, node: Prospect) -> bool:
 
 
 def _takes(learner: Callable[..., Tree], setting: str) -> bool:
-    if learner in PRESETS.values():
-        return True
     parameters = inspect.signature(learner).parameters
     return setting in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 

@@ -1,5 +1,6 @@
 """The settings inside a configured part, under scikit-learn's `outer__inner` names."""
 
+import inspect
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ from toolz import curry
 
 from treealg.core.errors import unknown
 from treealg.core.parts import Part, name_of
+from treealg.growth.grow import Settings
 
 
 def inner_settings(value: Any) -> dict[str, Any]:
@@ -26,9 +28,10 @@ def short_names(value: Any) -> dict[str, str]:
 
 def with_settings(value: Any, changes: dict[str, Any]) -> Any:
     """The part with settings changed, outer ones first. The part itself stays as it is."""
-    outermost = inner_settings(value).keys()
+    keywords = {name: name for name in _keywords(value)}
+    outermost = {*inner_settings(value), *keywords}
     for name in sorted(changes, key=lambda name: (name not in outermost, name.count("__"))):
-        names = short_names(value)
+        names = keywords | short_names(value)
         if name not in names:
             raise unknown(f"{name_of(value)} setting", name, names)
         outer, _, inner = names[name].partition("__")
@@ -37,6 +40,17 @@ def with_settings(value: Any, changes: dict[str, Any]) -> Any:
             new = with_settings(inner_settings(value)[outer], {inner: new})
         value = _replaced(value, **{outer: new})
     return value
+
+
+def _keywords(value: Any) -> list[str]:
+    """The settings that a function takes after its subject. `**settings` are those of `grow`."""
+    if not inspect.isfunction(value) and not isinstance(value, partial | curry):
+        return []
+    names: list[str] = []
+    for parameter in list(inspect.signature(value).parameters.values())[1:]:
+        is_rest = parameter.kind is parameter.VAR_KEYWORD
+        names += Settings.__annotations__ if is_rest else [parameter.name]
+    return names
 
 
 def _replaced(value: Any, /, **settings: Any) -> Any:
