@@ -1,6 +1,7 @@
 import itertools
 import math
 import sqlite3
+import sys
 from datetime import date, datetime, time, timedelta
 
 import duckdb
@@ -90,6 +91,19 @@ def test_gaps_unseen_levels_and_stray_spaces(run, routing):
     others = [["green", " red ", ""], [math.inf], [7, None], [None]]
     rows = itertools.product(*map(list.__add__, cells, others))
     assert_agrees(run, tree, dict(zip(names, map(list, zip(*rows)))))
+
+
+@pytest.mark.parametrize("others", [1, 12])
+def test_any_white_space_around_a_level_or_a_marker_is_ignored(run, others):
+    spaces = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
+    groups = [["a b", *map(str, range(others))], ["z\t"]]
+    feature = ta.Nominal("x", [*groups[0], *groups[1]])
+    tree = stump(feature, ta.Partition("x", groups), [1.0, 2.0], [0.5, 0.5])
+    cells = [f"{space}{level}{space}\r\n" for space in spaces for level in ("a b", "z", "")]
+    assert run([ta.to_sql(tree)], {"x": [*cells, "a\tb"]}) == [[*[1, 2, 1.5] * len(spaces), 1.5]]
+    assert_agrees(run, tree, {"x": cells})
+    marked = stump(ta.Continuous("x", na_values=["?"]), ta.Threshold("x", 0), "lrg", [0, 0, 1])
+    assert run([ta.to_sql(marked)], {"x": ["?\t", "\xa0", "1\r\n"]}) == [list("ggr")]
 
 
 @pytest.mark.parametrize("classes", ["ab", "abc"])

@@ -22,6 +22,12 @@ MOST_TERMS = 400
 Spellings: TypeAlias = Mapping[Level, Sequence[Level]]
 """The values in a column that stand for each level."""
 
+WHITE_SPACE = (
+    "\r\n\t\v\f\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+    "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+"""What `str.strip` removes. It goes into the SQL as it is, since databases share no escape."""
+
 _DAY = 86_400e6
 _BEFORE_ALL, _AFTER_ALL = "''", "'~'"
 
@@ -58,7 +64,7 @@ def is_absent(feature: Feature) -> str:
 
 
 def _text(feature: Feature) -> str:
-    return f"TRIM(CAST({identifier(feature.name)} AS TEXT))"
+    return f"TRIM(CAST({identifier(feature.name)} AS TEXT), '{WHITE_SPACE}')"
 
 
 def _markers(feature: Feature) -> list[str]:
@@ -149,7 +155,7 @@ def levels(feature: Discrete) -> tuple[str, Spellings]:
         )
     markers = _markers(feature)
     return _text(feature), {
-        text: sorted({text.strip(" "), text.strip(), essence(text), normalize("NFD", text.strip())})
+        text: sorted({text.strip(), essence(text), normalize("NFD", text.strip())})
         for text in texts
         if text.strip() not in markers
     }

@@ -41,8 +41,7 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     levels are routed as gaps, and a row that `predict` would refuse gives NULL. Numbers that gaps
     mix agree to rounding error, and all else exactly. Past `max_size` characters it stops.
 
-    Spaces around a level are ignored, but tabs and line breaks, which `predict` ignores too, make
-    it an unseen level. Select a key beside the expression, as SQL keeps no order of rows.
+    Select a key beside the expression, as SQL keeps no order of rows.
 
     >>> import sqlite3
     >>> sql = ta.to_sql(ta.id3(ta.datasets.play_tennis()), proba="Yes")
