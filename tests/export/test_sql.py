@@ -231,6 +231,10 @@ def test_c45_on_adult(run, reference):
     assert_agrees(run, ta.c45(reference.dataset("adult")), table, proba=False)
 
 
+def test_the_default_limit_has_room_for_a_full_tree_of_adult(reference):
+    assert len(ta.to_sql(ta.grow(reference.dataset("adult")))) > expression.MAX_SIZE / 2
+
+
 def levelled(*levels):
     return stump(ta.Nominal("x", levels), ta.Partition("x", levels))
 

@@ -20,7 +20,7 @@ from treealg.export.sql.columns import is_absent, require_distinct_names
 from treealg.export.sql.routes import Route, routes
 from treealg.export.sql.syntax import case, chain, identifier, literal
 
-MAX_SIZE = 20_000_000
+MAX_SIZE = 25_000_000
 
 MOST_REPEATED = 1_000_000
 """The characters that are worth spending to avoid a subquery, for which DuckDB may reorder rows."""
