@@ -87,6 +87,29 @@ def test_importance_from_data_is_shared_among_a_sums_features():
         ta.importance(plane)
 
 
+@pytest.mark.parametrize(
+    ("impurity", "message"),
+    [
+        (lambda p: 1 - (p**2).sum(), "is not an impurity"),
+        ("entropy", "is not an impurity"),
+        (lambda p: -(p * np.log(p)).sum(-1), "not finite at some node"),
+        (ta.information_gain, "scores splits"),
+        (ta.absolute_error, "is for regression"),
+    ],
+)
+def test_importance_refuses_what_would_give_wrong_shares(impurity, message):
+    with pytest.raises(ta.TreeAlgError, match=message):
+        ta.importance(ta.id3(TENNIS), impurity=impurity)
+
+
+def test_importance_of_a_numeric_target_is_in_the_loss_that_is_asked_for():
+    data = ta.dataset({"x": [0, 0, 1, 1], "z": [0, 1, 0, 1]}, [0.5, 1.5, 4.5, 5.5])
+    model = ta.grow(data, criterion=ta.absolute_error)
+    assert ta.importance(model, data=data, impurity=ta.absolute_error) == {"x": 0.75, "z": 0.25}
+    with pytest.raises(ta.TreeAlgError, match="entropy is for classification"):
+        ta.importance(model, impurity=ta.entropy)
+
+
 def test_a_split_is_put_in_words_once_however_many_routes_share_it():
     data = ta.dataset({"x": range(40)}, list("ab") * 20)
     routes = ta.explain(ta.grow(data), {"x": None}).routes

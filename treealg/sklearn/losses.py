@@ -1,16 +1,11 @@
 """A criterion's own impurity, in which scikit-learn measures `ccp_alpha` and importances."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.arrays import Floats
-from treealg.core.lowering import checked
-from treealg.core.nodes import Node, Summary, with_children
 from treealg.core.parts import unwrapped
-from treealg.core.recursion import fold
 from treealg.core.tree import Tree
 from treealg.criteria.impurities import Impurity, concave, gini
 from treealg.criteria.resolving import as_criterion, own_error
@@ -20,8 +15,7 @@ from treealg.learners.pruning_curve import rows_for
 from treealg.transforms.importance import importance
 from treealg.transforms.pruning import prune_cost_complexity
 from treealg.transforms.pruning_path import pruning_path
-from treealg.transforms.risks import Risk, risks
-from treealg.transforms.stand_ins import valued_nodes
+from treealg.transforms.risks import Risk
 
 
 def _impurity(criterion: Any) -> Impurity:
@@ -58,13 +52,4 @@ def alphas_and_impurities(tree: Tree, criterion: Any, data: Dataset) -> Floats:
 
 def importances(tree: Tree, criterion: Any, data: Dataset | None = None) -> dict[str, float]:
     """Each feature's share of the decrease in impurity. `data` is for criteria that need rows."""
-    if data is None:
-        return importance(tree, impurity=_impurity(criterion))
-    tree = checked(tree)
-    losses = risks(tree, valued_nodes(tree), _risk(tree, criterion), data).tolist()
-
-    def measured(node: Node, children: Sequence[Node]) -> Node:
-        # A fold meets the nodes of a walk last first.
-        return evolve(with_children(node, children), summary=Summary(0, 0, [losses.pop()]))
-
-    return importance(Tree(tree.schema, fold(tree, measured)))
+    return importance(tree, impurity=_risk(tree, criterion), data=data)

@@ -1,37 +1,43 @@
 """How much each feature's splits lower a tree's impurity."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from treealg.core.arrays import Floats
+from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.lowering import checked
-from treealg.core.nodes import Split, walk
+from treealg.core.nodes import Node, Split
+from treealg.core.parts import name_of, unwrapped
 from treealg.core.tree import Tree
-from treealg.criteria.impurities import Impurity, gini
-from treealg.data.conforming import conform
-from treealg.transforms.risks import impurities
+from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
+from treealg.criteria.resolving import own_error
+from treealg.transforms.risks import Risk, risks
+from treealg.transforms.stand_ins import valued_nodes
 
 ROUNDING = 1e-12
 """A decrease within this share of a split's own impurity is rounding error."""
 
 
-def importance(tree: Tree, *, impurity: Impurity = gini, data: Any = None) -> dict[str, float]:
+def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[str, float]:
     """Each feature's share of the tree's decrease in weighted impurity, in column order.
 
-    A numeric target's impurity is its squared error. The rows are the summaries', or else those
-    of `data`. A linear test divides its decrease equally among its features, and surrogates get
-    none. The shares add up to 1, unless nothing decreases and all are 0.
+    That is Gini or squared error, unless `impurity` is another, or a loss such as `absolute_error`.
+    The rows are the summaries', or else those of `data`. A linear test divides its decrease equally
+    among its features, and surrogates get none. The shares add up to 1, unless nothing decreases
+    and all are 0.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
     >>> {name: round(share, 3) for name, share in ta.importance(tree, impurity=ta.entropy).items()}
     {'Outlook': 0.262, 'Temperature': 0.0, 'Humidity': 0.369, 'Wind': 0.369}
     """
     tree = checked(tree)
-    nodes = list(walk(tree.root))
-    risks = impurities(tree, nodes, None if data is None else conform(tree.schema, data), impurity)
+    nodes = valued_nodes(tree)
+    weighted = _impurities(tree, nodes, impurity, data)
     totals = np.zeros(len(tree.schema.names))
     below: list[float] = []
-    for node, risk in zip(reversed(nodes), reversed(risks.tolist())):
+    for node, risk in zip(reversed(nodes), reversed(weighted.tolist())):
         if isinstance(node, Split):
             decrease = risk - sum(below.pop() for _ in node.children)
             if decrease > ROUNDING * abs(risk):
@@ -39,3 +45,20 @@ def importance(tree: Tree, *, impurity: Impurity = gini, data: Any = None) -> di
                     totals[tree.schema.columns[name]] += decrease / len(node.test.features)
         below.append(risk)
     return dict(zip(tree.schema.names, (totals / (totals.sum() or 1)).tolist()))
+
+
+def _impurities(tree: Tree, nodes: Sequence[Node], impurity: Any, data: Any) -> Floats:
+    is_loss = own_error(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion)
+    if not (impurity is None or is_loss or is_impurity(impurity)):
+        raise BadTypeError(
+            f"{name_of(impurity)} is not an impurity, such as entropy, which reduces the last axis "
+            "of class proportions to a number, as in .sum(-1)."
+        )
+    with np.errstate(all="ignore"):
+        found = risks(tree, nodes, impurity or "impurity", data)
+    if not np.isfinite(found).all():
+        raise BadValueError(
+            f"The impurity {name_of(impurity)} is not finite at some node. The usual causes are "
+            "0 * log(0) and 0 / 0."
+        )
+    return found
