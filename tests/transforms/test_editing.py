@@ -66,6 +66,20 @@ def test_a_graft_shares_the_other_branches():
     assert grafted.root.summary == source.root.summary
 
 
+def test_a_graft_does_not_mix_labels_with_distributions():
+    shares = ta.id3(ta.datasets.play_tennis())
+    labels = ta.map_leaves(shares, shares.schema.label)
+    for host, value in (shares, "Yes"), (shares, "yes"), (shares, [1, 0, 0]), (labels, [1, 0]):
+        with pytest.raises(ta.TreeAlgError, match="a share for each of the classes 'Yes', 'No'"):
+            ta.graft(host, {"Outlook": "Rain"}, ta.Leaf(value))
+    assert ta.graft(labels, {"Outlook": "Rain"}, ta.Leaf("Yes")).n_leaves == 4
+
+
+def test_a_region_is_not_text():
+    with pytest.raises(ta.TreeAlgError, match="a list of conditions, not 'x > 3'"):
+        ta.restrict(tree(cut(0, 1, 2)), "x > 3")
+
+
 def test_rule_trees_graft_by_rule():
     flat = ta.rules(tree(cut(0, cut(-1, 1, 2), 3)))
     assert ta.from_rules(ta.graft(flat, (1,), ta.Leaf(9))) == tree(cut(0, cut(-1, 1, 9), 3))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from treealg.core.errors import BadTypeError, BadValueError
+from treealg.core.errors import BadTypeError, BadValueError, listed
 from treealg.core.lowering import checked, in_form_of, with_leaves
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, with_children
+from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children
 from treealg.core.outputs import output_of
 from treealg.core.paths import Address, locate
 from treealg.core.plain import Value
@@ -125,7 +125,22 @@ def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
             "A rule ends in a Leaf under the tree's own schema. To graft anything else, make an "
             "ordinary tree first: graft(from_rules(tree), ...)."
         )
+    if path:
+        _require_like_its_siblings(schema, node, nodes[-2], path[-1])
     for parent, child in zip(nodes[-2::-1], path[::-1]):
         siblings = parent.children
         node = with_children(parent, [*siblings[:child], node, *siblings[child + 1 :]])
     return _under(schema, node, [tree.schema, new.schema])
+
+
+def _require_like_its_siblings(schema: Schema, new: Node, parent: Node, place: int) -> None:
+    """Among values of another kind, `predict` would no longer read distributions as classes."""
+    old, given = (
+        next(node.value for node in walk(root) if isinstance(node, Leaf))
+        for root in (parent.children[place - 1], new)
+    )
+    if [output_of(schema, [value]) for value in (old, given)].count("distribution") == 1:
+        raise BadValueError(
+            f"The tree's leaves hold values such as {old!r}, and the branch's {given!r}. Give both "
+            f"a share for each of the classes {listed(schema.classes or ())}, or else neither."
+        )

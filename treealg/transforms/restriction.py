@@ -57,7 +57,7 @@ def _restricted(node: Node, region: Region) -> Recursion[Node]:
 def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:
     if hasattr(known, "items"):  # A row of a pandas frame is no Mapping.
         known = [_stating(schema[name], given) for name, given in known.items()]
-    if not isinstance(known, Iterable):
+    if isinstance(known, str) or not isinstance(known, Iterable):
         raise BadTypeError(
             f"`known` is a dict such as {{'age': 30}} or a list of conditions, not {known!r}."
         )
