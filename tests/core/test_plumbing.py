@@ -69,6 +69,11 @@ def test_a_number_out_of_bounds(value, bounds, kind, wanted):
     assert str(raised.value) == f"`k` must be a {wanted}, not {value!r}."
 
 
+def test_a_number_without_bounds():
+    with pytest.raises(errors.BadTypeError, match=r"^`k` must be a number, not '2'\.$"):
+        errors.require_number("k", "2", -np.inf)
+
+
 def test_bounds_are_inclusive():
     for value in (0, 0.5, np.int8(1)):
         assert errors.require_number("k", value, most=1) is None

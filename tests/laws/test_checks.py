@@ -159,6 +159,12 @@ def test_the_wrong_kind_of_function_is_refused():
         check_criterion(lambda p: 1 - (p**2).sum(-1))
 
 
+@pytest.mark.parametrize("pruner", [ta.prune_pessimistic, lambda tree: tree, "collapse"])
+def test_a_pruner_that_cannot_be_called_is_not_said_to_break_a_law(pruner):
+    with pytest.raises(ta.TreeAlgError, match="Wrap it, as in lambda tree, data"):
+        check_pruner(pruner)
+
+
 def test_pruners_and_routings(effort):
     def one_level_less(tree, data):
         return ta.truncate(tree, max_depth=max(tree.depth - 1, 0))

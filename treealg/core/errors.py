@@ -76,6 +76,7 @@ def require_number(
     fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if fits and least <= value <= most:
         return
-    bounds = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+    bounds = f" of at least {least:g}" if most == math.inf else f" from {least:g} to {most:g}"
+    bounds = "" if (least, most) == (-math.inf, math.inf) else bounds
     error = BadValueError if isinstance(value, Real) else BadTypeError
-    raise error(f"`{name}` must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
+    raise error(f"`{name}` must be a {'whole ' if whole else ''}number{bounds}, not {value!r}.")

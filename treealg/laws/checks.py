@@ -1,5 +1,6 @@
 """Running the laws on a function of one's own."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -143,8 +144,13 @@ def check_pruner(
     >>> "pruning_is_idempotent" in check_pruner(lambda tree, data: ta.truncate(tree, max_depth=2))
     True
     """
-    if not callable(pruner):
-        raise BadTypeError(f"check_pruner takes a function of a tree and data, not {pruner!r}.")
+    try:
+        inspect.signature(pruner).bind("tree", "data")
+    except TypeError:
+        raise BadTypeError(
+            f"check_pruner takes a function of a tree and data, by position, not {name_of(pruner)}."
+            " Wrap it, as in lambda tree, data: prune_pessimistic(tree, data=data)."
+        ) from None
     return _run(PRUNER_LAWS, pruner, skip, examples)
 
 
