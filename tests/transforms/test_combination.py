@@ -167,6 +167,20 @@ def test_linear_tests_that_leave_no_row_still_combine():
     assert [at(combined, x=x, z=z) for x, z in [(0, 0), (0, 6), (7, 0)]] == [10, 12, 33]
 
 
+def test_surrogates_can_hide_that_no_row_takes_a_branch():
+    """A region is a box, and the rows that a split with surrogates sends one way are several."""
+    schema = ta.Schema(map(ta.Continuous, "xz"))
+
+    def stump(threshold):
+        routing = ta.Routing([1, 0], [ta.Surrogate(ta.Threshold("z", threshold), [0, 1])])
+        root = ta.Split(ta.Threshold("x", threshold), [ta.Leaf("l"), ta.Leaf("r")], routing)
+        return ta.Tree(schema, root)
+
+    both = ta.combine(lambda a, b: a + b, stump(0), stump(1))
+    rows = [{"x": x, "z": z} for x in (0, 1, 2, None) for z in (0, 1, 2, None)]
+    assert (both.n_leaves, set(ta.predict(both, rows))) == (4, {"ll", "rl", "rr"})
+
+
 def test_weights_may_add_up_to_less_than_one_but_not_to_infinity():
     assert ta.average(tree(0.0), tree(4.0), weights=[0.375, 0.125]).root.value == 1
     with pytest.raises(ta.TreeAlgError, match="weights"):
