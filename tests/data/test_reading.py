@@ -404,3 +404,11 @@ def test_bad_tables_are_named(table, message):
 def test_an_identifier_is_refused():
     with refused(r"'x' has 10,001 levels.*ignore=\['x'\]"):
         read([f"row {i}" for i in range(10_001)])
+
+
+def test_a_long_polars_categorical_lists_only_the_shared_categories_that_it_uses():
+    everything = pl.Series(["z", "q", "unused", "p", None] * SHORT, dtype=pl.Categorical)
+    some = everything.filter(~everything.is_in(["z", "unused"]).fill_null(False))
+    data = ta.dataset({"x": some}, Y * SHORT)
+    assert data.schema["x"] == PQ
+    assert same_numbers(data.matrix[:, 0], [1, 0, NAN] * SHORT)

@@ -85,7 +85,7 @@ class Column:
             return self
         known = ~self.gaps
         codes = np.full(len(self), -1)
-        distinct = np.unique(self.values[known])
+        distinct = distinct_of(self.values[known])
         codes[known] = np.searchsorted(distinct, self.values[known])
         levels = [show_moment(self.unit, v) if self.unit else v for v in distinct.tolist()]
         return Column(self.name, codes, levels)
@@ -155,4 +155,10 @@ def may_be_rounded(numbers: Array) -> bool:
 
 def are_merged(values: Array, floats: Floats) -> bool:
     """Whether distinct values became the same float."""
-    return len(np.unique(floats)) < len(np.unique(values))
+    return len(distinct_of(floats)) < len(distinct_of(values))
+
+
+def distinct_of(values: Array) -> Array:
+    """`np.unique`, which hashes integers unless asked for counts. Sorting is ten times as fast."""
+    distinct: Array = np.unique(values, return_counts=True)[0]
+    return distinct

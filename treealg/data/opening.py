@@ -12,7 +12,7 @@ from treealg.core.arrays import Array
 from treealg.core.errors import BadTypeError, BadValueError, counted
 from treealg.data.cells import from_array, from_objects
 from treealg.data.columns import Column
-from treealg.data.frames import from_arrow, from_polars, from_series, is_a
+from treealg.data.frames import from_arrow, from_arrow_array, from_polars, from_polars_series, is_a
 from treealg.data.pandas_frames import from_pandas, from_pandas_series
 from treealg.data.source import UNREAD, Source, column_names
 
@@ -34,8 +34,10 @@ def read_column(name: str, values: Any) -> Column:
         return from_pandas_series(name, values)
     if is_a(values, "pandas.api.extensions", "ExtensionArray") or is_a(values, "pandas", "Index"):
         return from_pandas_series(name, sys.modules["pandas"].Series(values))
-    if is_a(values, "polars", "Series") or is_a(values, "pyarrow", "Array", "ChunkedArray"):
-        return from_series(name, values)
+    if is_a(values, "polars", "Series"):
+        return from_polars_series(name, values)
+    if is_a(values, "pyarrow", "Array", "ChunkedArray"):
+        return from_arrow_array(name, values)
     if hasattr(values, "__array__") and np.asarray(values).ndim == 1:
         return from_array(name, np.asarray(values))
     error = BadValueError if isinstance(values, np.ndarray) else BadTypeError

@@ -1,6 +1,5 @@
 """Reading pandas, whose columns may hold any object and whose labels need not be text."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from attrs import evolve
 from treealg.core.arrays import Array
 from treealg.data.cells import from_array, from_codes, from_integers
 from treealg.data.columns import Column
-from treealg.data.frames import from_series
+from treealg.data.frames import from_arrow_array
 from treealg.data.source import SHORT, Source, column_names
 
 
@@ -40,8 +39,8 @@ def from_pandas_series(name: str, series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return from_array(name, series.to_numpy())
-    if isinstance(dtype, sys.modules["pandas"].ArrowDtype):
-        return from_series(name, series.array.__arrow_array__())
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return from_arrow_array(name, series.array.__arrow_array__())
     if dtype.name == "category":
         order: Any = "ranked" if dtype.ordered else "listed"
         return from_codes(name, series.array.codes, dtype.categories.tolist(), order)

@@ -9,7 +9,7 @@ from treealg.core.arrays import Array, Flags, Floats
 from treealg.core.errors import BadValueError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Task
-from treealg.data.columns import Column
+from treealg.data.columns import Column, distinct_of
 from treealg.data.features import as_level, levels_of, require_listed
 from treealg.data.strays import MANY, require_real_text
 
@@ -67,9 +67,7 @@ def _undeclared(column: Column) -> Target:
     is_float = values.dtype.kind == "f"
     if column.unit or (is_float and not (np.isfinite(values) & (values == np.floor(values))).all()):
         return Target(_numbers(column))
-    distinct = np.unique(values[:1000])
-    if len(distinct) <= MANY and len(values) > 1000:
-        distinct = np.unique(values)
+    distinct = distinct_of(values)
     if len(distinct) > MANY:
         return Target(_numbers(column), whole=values.copy())
     return Target(distinct.searchsorted(values), distinct.tolist(), whole=values.copy())
@@ -77,7 +75,7 @@ def _undeclared(column: Column) -> Target:
 
 def _classes(column: Column, classes: Sequence[Level] | None) -> Target:
     if classes is None and column.levels is None and column.values.dtype.kind in "iu":
-        distinct = np.unique(column.values)
+        distinct = distinct_of(column.values)
         return Target(distinct.searchsorted(column.values), distinct.tolist())
     column = column.coded()
     if classes is None:
