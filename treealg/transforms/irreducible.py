@@ -1,13 +1,15 @@
 """Rules without the conditions that cannot change their label."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import compress
+from functools import cache, lru_cache, reduce
+from itertools import accumulate, compress
+from operator import and_, or_
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from treealg.core.arrays import Flags, Ints
+from treealg.core.bulk import collector_paused
 from treealg.core.conditions import Condition, Interval, Levels, Subject, anything
 from treealg.core.lowering import checked
 from treealg.core.outputs import answers
@@ -17,7 +19,11 @@ from treealg.transforms.rule_lists import Conditions, as_list, fixes_gaps, leaf_
 Relation: TypeAlias = Callable[[Any], tuple[Flags, Flags]]
 """For a condition, which leaves have no value that meets it, and which have only such values."""
 
+Leaves: TypeAlias = int
+"""A set of leaves, with a bit for each."""
 
+
+@collector_paused()
 def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
     """The tree as a rule list, less each condition that provably cannot change a rule's label.
 
@@ -46,12 +52,14 @@ def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
         return as_list(tree.schema, [], labels[0], data)
     coded, relate = np.array([codes[label] for label in labels]), _relations(tree, regions)
     rules, covers, times_covered = [], [], np.zeros(len(leaves), np.int64)
+    everything = (1 << len(leaves)) - 1
     for leaf, conditions in enumerate(map(one_sided, regions)):
         if not times_covered[leaf]:
-            apart, inside = map(np.array, zip(*map(relate, conditions)))
-            needed = _needed(apart.compress(coded != coded[leaf], axis=1))
+            apart, inside = zip(*map(relate, conditions))
+            rivals = _packed(coded != coded[leaf])
+            needed = _needed([kept_out & rivals for kept_out in apart])
             rules.append((tuple(compress(conditions, needed)), labels[leaf]))
-            covers.append(np.flatnonzero(inside[needed].all(0)))
+            covers.append(_members(reduce(and_, compress(inside, needed), everything)))
             times_covered[covers[-1]] += 1
     rules = list(compress(rules, _indispensable(covers, times_covered)))
     default = answer(tree.root.value)
@@ -67,34 +75,48 @@ def _indispensable(covers: Sequence[Ints], times_covered: Ints) -> Iterator[bool
         yield not can_go
 
 
-def _needed(apart: Flags) -> Flags:
+def _needed(apart: Sequence[Leaves]) -> list[bool]:
     """Which conditions to keep, so that each rival leaf is still kept out by one of them.
 
-    `apart` is `(conditions, rivals)`. Those that keep out the fewest are the first to go.
+    `apart` has the rivals that each keeps out. Those that keep out the fewest are the first to go.
     """
-    needed, guards = np.ones(len(apart), bool), apart.sum(0, np.int32)
-    for condition in np.argsort(list(map(np.count_nonzero, apart)), kind="stable"):
-        if not (apart[condition] & (guards == 1)).any():
-            needed[condition] = False
-            guards -= apart[condition]
+    order = sorted(range(len(apart)), key=lambda condition: apart[condition].bit_count())
+    by_later = list(accumulate((apart[c] for c in reversed(order[1:])), or_, initial=0))
+    needed, by_kept = [False] * len(apart), 0
+    for condition in order:
+        if apart[condition] & ~(by_kept | by_later.pop()):
+            needed[condition] = True
+            by_kept |= apart[condition]
     return needed
 
 
-def _relations(tree: Tree, regions: Sequence[Conditions]) -> Relation:
+def _packed(flags: Flags) -> Leaves:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def _members(leaves: Leaves) -> Ints:
+    octets = np.frombuffer(leaves.to_bytes(leaves.bit_length() // 8 + 1, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+
+
+def _relations(
+    tree: Tree, regions: Sequence[Conditions]
+) -> Callable[[Condition], tuple[Leaves, Leaves]]:
     """Relate a condition to every leaf's region at once."""
     schema, gaps = tree.schema, float(fixes_gaps(tree))
     by_leaf = [{c.subject: c for c in region} for region in regions]
 
     @cache
-    def on(subject: Subject) -> tuple[Flags, Relation]:
+    def on(subject: Subject) -> tuple[Leaves, Relation]:
         free = anything(schema, subject, gaps)
         own = [conditions.get(subject, free) for conditions in by_leaf]
         relation = _of_levels if isinstance(free, Levels) else _of_intervals
-        return np.array([bool(c.missing) for c in own]), relation(cast(Any, own))
+        return _packed(np.array([bool(c.missing) for c in own])), relation(cast(Any, own))
 
-    def relate(condition: Condition) -> tuple[Flags, Flags]:
+    @lru_cache(maxsize=4096)  # Leaves share the conditions of their ancestors.
+    def relate(condition: Condition) -> tuple[Leaves, Leaves]:
         has_gaps, relation = on(condition.subject)
-        apart, inside = relation(condition)
+        apart, inside = map(_packed, relation(condition))
         return (apart & ~has_gaps, inside) if condition.missing else (apart, inside & ~has_gaps)
 
     return relate
