@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import named
 from treealg.core.tree import Tree
 from treealg.data.costs import with_costs
@@ -19,6 +20,7 @@ from treealg.transforms.risks import Risk
 CART: Settings = {"splitter": subsets(trust_order=True), "routing": "surrogate"}
 
 
+@collector_paused()
 def cart(
     data: Dataset,
     *,

@@ -9,6 +9,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from treealg.core.arrays import TIE, Floats, Ints
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import BadValueError, require_number
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node
@@ -108,6 +109,7 @@ def _restored(tree: Tree, figures: tuple[Any, Any, Any, Any, Any], ends: Ints) -
     return PruningPath(tree, *figures, nodes, parents_of(nodes), ends)
 
 
+@collector_paused()
 def pruning_path(
     tree: Tree, *, risk: Risk = None, data: Any = None, validation: Any = None
 ) -> PruningPath:
