@@ -173,3 +173,9 @@ def test_node_table():
         *(4, (0, 2), "sky is missing", True, "no", (0.5, 0.5)),
         *(None, None, None),
     )
+
+
+def test_node_table_holds_plain_values_whatever_a_summary_was_given():
+    summary = ta.Summary(np.float64(2), np.float64(3), np.array([3.0]))
+    table = ta.node_table(ta.Tree(ta.Schema([]), ta.Leaf(np.float64(1), summary)))
+    assert repr(table.rows) == "((0, (), None, True, 1.0, 1.0, 2.0, 3.0, (3.0,)),)"

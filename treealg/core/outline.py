@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias, cast
 
+from treealg.core.bulk import collector_paused
 from treealg.core.conditions import describe_levels
 from treealg.core.errors import BadValueError
 from treealg.core.nodes import Leaf, Node, Split
@@ -54,7 +55,8 @@ def describe_data(schema: Schema, node: Node) -> str:
         if output_of(schema, [node.value]) != "distribution":
             return ""
         return ", ".join(f"{show_number(p, 3)} {_of(c)}" for c, p in zip(classes, node.value))
-    rows = f"{show_count(summary.rows)} row{'' if show_count(summary.rows) == '1' else 's'}"
+    count = show_count(summary.rows)
+    rows = "1 row" if count == "1" else f"{count} rows"
     if len(summary.sums) != len(classes) or not summary.rows:
         return rows
     counts = [f"{show_count(n)} {_of(c)}" for c, n in zip(classes, summary.sums) if n > 0]
@@ -107,6 +109,7 @@ def _require_branches(split: Split) -> None:
         )
 
 
+@collector_paused()
 def outline(
     schema: Schema, root: Node, max_depth: int | None = None, digits: int | None = None
 ) -> str:

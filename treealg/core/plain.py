@@ -1,5 +1,6 @@
 """Plain values, which are all that a tree holds, and how they read as text."""
 
+import functools
 import json
 from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeVar
@@ -17,6 +18,7 @@ Value: TypeAlias = Any
 """What a node predicts: a class distribution as a tuple, a number, or any other plain value."""
 
 _SCALARS = frozenset([float, int, str, bool, type(None)])
+_PUNCTUATION = frozenset(',{}"')
 
 
 def plain(value: Any) -> Any:
@@ -32,8 +34,8 @@ def plain(value: Any) -> Any:
 
 def plain_tuple(values: Iterable[Any]) -> tuple[Any, ...]:
     """The values as a tuple of plain ones. A lone string is one value."""
-    result: tuple[Any, ...] = plain((values,) if isinstance(values, str) else as_tuple(values))
-    return result
+    items = (values,) if isinstance(values, str) else as_tuple(values)
+    return items if _SCALARS.issuperset(map(type, items)) else tuple(map(plain, items))
 
 
 def as_tuple(values: Iterable[T]) -> tuple[T, ...]:
@@ -45,13 +47,13 @@ def as_tuple(values: Iterable[T]) -> tuple[T, ...]:
 
 def is_number(value: object) -> bool:
     """Whether a plain value is a number. Truth values are not."""
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
 def show_text(value: object) -> str:
     """A name or a level on one line, in quotes where it could be misread."""
     text = str(value)
-    if text and text.isprintable() and text == text.strip() and not set(text) & set(',{}"'):
+    if text and text.isprintable() and text == text.strip() and _PUNCTUATION.isdisjoint(text):
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in quoted)
@@ -63,6 +65,7 @@ def show_number(number: float, digits: int | None = None) -> str:
     return repr(rounded + 0.0).removesuffix(".0")
 
 
+@functools.lru_cache(4096, typed=True)
 def show_count(count: float) -> str:
     """A number of rows or a weight, which fractional routing can leave broken."""
     return show_number(round(count, 2)) if count >= 0.1 else show_number(count, 2)

@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from treealg.core.bulk import many
 from treealg.core.errors import BadValueError, counted, unknown
 from treealg.core.plain import is_number, plain_tuple, show_number
 
@@ -107,3 +108,8 @@ class Table:
 
         header, *body = self._printed()
         return f"<table>{row(header, 'th')}{''.join(row(cells, 'td') for cells in body)}</table>"
+
+
+def plain_table(columns: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> Table:
+    """`Table(columns, rows)` for cells that are plain already, without a look inside each."""
+    return many(Table, 1, [columns], [tuple(rows)])[0]

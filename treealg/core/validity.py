@@ -16,6 +16,8 @@ from treealg.core.schema import Continuous, Discrete, Schema
 from treealg.core.tests import Linear, Partition, Test, Threshold
 from treealg.core.tree import Tree, memoised, remembering, require_tree
 
+_LARGEST = sys.float_info.max
+
 
 def validate(tree: Tree) -> Tree:
     """The tree itself if it is well formed, or else an error that names the node and its fault.
@@ -72,18 +74,18 @@ def require_condition(schema: Schema, condition: Condition) -> Condition:
 def _is_plain(value: Value) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
-    return value is None or isinstance(value, str) or _is_real(value)
+    return value is None or isinstance(value, (str, bool)) or _is_real(value)
 
 
 def _is_real(value: object) -> bool:
     """Whether a value is a number other than NaN, and not an integer too large for any float."""
     if isinstance(value, float):
         return value == value
-    return isinstance(value, int) and abs(value) <= sys.float_info.max
+    return isinstance(value, int) and is_number(value) and abs(value) <= _LARGEST
 
 
 def _is_amount(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value <= sys.float_info.max
+    return isinstance(value, (float, int)) and 0 <= value <= _LARGEST
 
 
 def _schema_faults(schema: Schema) -> Iterator[str]:
@@ -91,7 +93,7 @@ def _schema_faults(schema: Schema) -> Iterator[str]:
         yield f"feature names must be text, and these are {listed(schema.names)}"
     declared = [feature.levels for feature in schema.features if isinstance(feature, Discrete)]
     for level in chain(*declared, schema.classes or ()):
-        if not isinstance(level, str) and not _is_real(level):
+        if not isinstance(level, str | bool) and not _is_real(level):
             yield f"levels and classes are text, numbers or truth values, not {level!r}"
     if schema.loss is not None:
         size = len(schema.classes or ())
@@ -125,7 +127,7 @@ def _condition_faults(schema: Schema, condition: object) -> Iterator[str]:
         subject, ends = condition.subject, [condition.low or 0, condition.high]
         test = Threshold(subject, 0) if isinstance(subject, str) else Linear(subject, 0)
         yield from faults_of_test(schema, test)
-        if not all(is_number(end) and _is_real(end) for end in ends):
+        if not all(map(_is_real, ends)):
             yield f"the ends of {condition!r} must be numbers"
     else:
         yield f"{condition!r} is not an Interval or Levels"
@@ -148,7 +150,7 @@ def _value_faults(node: Node) -> Iterator[str]:
         isinstance(summary, Summary)
         and _is_amount(summary.rows)
         and _is_amount(summary.weight)
-        and all(is_number(total) and _is_real(total) for total in summary.sums)
+        and all(map(_is_real, summary.sums))
     ):
         yield f"its summary {summary!r} must be a Summary of numbers, with no negative size"
 
@@ -156,7 +158,7 @@ def _value_faults(node: Node) -> Iterator[str]:
 def _split_faults(schema: Schema, split: Split) -> Iterator[str]:
     yield from faults_of_test(schema, split.test)
     for child in split.children:
-        if not isinstance(child, Leaf | Split):
+        if not isinstance(child, Node):
             yield f"its child {child!r} is not a node; write Leaf({child!r})"
     count, branches = len(split.children), split.test.n_branches
     if count not in (branches, branches + 1):

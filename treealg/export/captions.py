@@ -99,20 +99,20 @@ def captions(
     path = () if highlight is None else locate(tree, highlight)[0]
     depth = math.inf if max_depth is None else max_depth
     shown = _choose(tree, path, depth, max_leaves or math.inf, digits)
-    hidden, span = _hidden_leaves(shown), _span(schema, [spot.node for spot in shown])
+    hidden, amounts = _hidden_leaves(shown), [_amount(schema, spot.node) for spot in shown]
+    span, all_rows = _span(amounts), max(_rows(tree.root), 1e-300)
     nodes = [
         Caption(
             spot.parent,
             spot.words,
-            _data(schema, spot.node),
-            _bar(schema, spot.node, span),
-            _colour(schema, spot.node, span),
+            _data(schema, spot.node, has_amount=amount is not None),
+            *_paint(schema, spot.node, _height(amount, span)),
             answer="" if spot.node.children else show_value(schema, spot.node.value),
             more=f"+ {count:,} {'leaf' if count == 1 else 'leaves'}" if count else "",
-            flow=_rows(spot.node) / max(_rows(tree.root), _rows(spot.node), 1e-300),
+            flow=min(_rows(spot.node) / all_rows, 1.0),
             is_highlighted=spot.is_on_path and highlight is not None,
         )
-        for spot, count in zip(shown, hidden)
+        for spot, count, amount in zip(shown, hidden, amounts)
     ]
     wrap = RULE_WRAP if rule_test(tree.root) else WRAP
     return Captions(nodes, _legend(schema, nodes, span), _note(shown, sum(hidden)), wrap)
@@ -158,8 +158,10 @@ def _in_turn(rules: Sequence[tuple[str, Possible]]) -> Iterator[tuple[str, Possi
 
 def _largest(children: Sequence[Node], step: int | None, most: float) -> list[int]:
     """A split may have more branches than the whole picture has room for."""
+    if len(children) <= most:
+        return list(range(len(children)))
     ranked = sorted(range(len(children)), key=lambda i: (i != step, -_rows(children[i])))
-    return sorted(branch for rank, branch in enumerate(ranked) if rank < most)
+    return sorted(ranked[: int(most)])
 
 
 def _hidden_leaves(shown: Sequence[_Shown]) -> list[int]:
@@ -188,44 +190,49 @@ def _amount(schema: Schema, node: Node) -> float | None:
     return float(value) if is_amount and abs(value) < math.inf else None
 
 
-def _span(schema: Schema, nodes: Sequence[Node]) -> Span | None:
-    amounts = [amount for node in nodes if (amount := _amount(schema, node)) is not None]
-    return (min(amounts), max(amounts)) if len(set(amounts)) > 1 else None
+def _span(amounts: Sequence[float | None]) -> Span | None:
+    known = [amount for amount in amounts if amount is not None]
+    return (min(known), max(known)) if len(set(known)) > 1 else None
 
 
-def _height(schema: Schema, node: Node, span: Span | None) -> float | None:
+def _height(amount: float | None, span: Span | None) -> float | None:
     """Where a node's number lies, from 0 for the lowest in the picture to 1 for the highest."""
-    amount = _amount(schema, node)
     if amount is None or span is None:
         return None
-    scale = max(map(abs, span))  # The span itself may overflow.
-    return (amount / scale - span[0] / scale) / (span[1] / scale - span[0] / scale)
+    low, high = span
+    scale = max(-low, high)  # The span itself may overflow.
+    return (amount / scale - low / scale) / (high / scale - low / scale)
 
 
-def _data(schema: Schema, node: Node) -> str:
+def _data(schema: Schema, node: Node, has_amount: bool) -> str:
     data = describe_data(schema, node)
     if len(data) > LONGEST_DATA:
         data = data.partition(":")[0] if node.summary else ""
-    if node.children and _amount(schema, node) is not None:
+    if node.children and has_amount:
         return ", ".join(filter(None, [data, f"value {show_value(schema, node.value)}"]))
     return data
 
 
-def _bar(schema: Schema, node: Node, span: Span | None) -> Bar:
-    if (height := _height(schema, node, span)) is not None:
-        return ((0.04 + 0.96 * height, ramp_colour(height)),)
+def _paint(schema: Schema, node: Node, height: float | None) -> tuple[Bar, str]:
+    """A node's bar and colour: by the height of its number, or else by its classes."""
+    if height is None:
+        return _class_bar(schema, node), _label_colour(schema, node)
+    colour = ramp_colour(height)
+    return ((0.04 + 0.96 * height, colour),), colour
+
+
+def _class_bar(schema: Schema, node: Node) -> Bar:
     sums = node.summary.sums if node.summary else node.value
     if output_of(schema, [sums]) != "distribution" or min(sums) < 0 or not 0 < sum(sums) < math.inf:
         return ()
     return tuple((part / sum(sums), class_colour(i)) for i, part in enumerate(sums) if part)
 
 
-def _colour(schema: Schema, node: Node, span: Span | None) -> str:
+def _label_colour(schema: Schema, node: Node) -> str:
     label = prediction_of(schema, node.value)
     if schema.classes and output_of(schema, [label]) == "label":
         return class_colour(schema.classes.index(label))
-    height = _height(schema, node, span)
-    return NEUTRAL if height is None else ramp_colour(height)
+    return NEUTRAL
 
 
 def _legend(schema: Schema, nodes: Sequence[Caption], span: Span | None) -> list[tuple[str, str]]:

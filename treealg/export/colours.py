@@ -17,8 +17,8 @@ def _hex(channels: Iterable[float]) -> str:
     return "#" + bytes(map(round, channels)).hex()
 
 
-def _channels(colour: str) -> list[int]:
-    return list(bytes.fromhex(colour[1:]))
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour[1:])
 
 
 def class_colour(position: int) -> str:

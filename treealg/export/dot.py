@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
+from treealg.core.bulk import collector_paused
 from treealg.core.paths import Address
 from treealg.core.tree import Tree
 from treealg.export.captions import WRAP, Caption, Captions, captions
@@ -18,6 +19,7 @@ _OPENING = f"""digraph tree {{
   edge [arrowhead=none, tailport=e, headport=w]"""
 
 
+@collector_paused()
 def to_dot(
     tree: Tree,
     *,

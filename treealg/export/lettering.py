@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from treealg.core.arrays import TIE
+
 _WIDTHS = {
     **dict.fromkeys("ijlI.,:;|!' ", 0.32),
     **dict.fromkeys("frt()[]/\\-", 0.41),
@@ -33,6 +35,8 @@ def _pieces(text: str, width: float) -> Iterator[str]:
 
 def wrapped(text: str, width: float, most_lines: int | None = None) -> list[str]:
     """The text as lines. Too many lose their middle, because a condition ends with its value."""
+    if width_of(text) < width * (1 - TIE):
+        return [text.strip()]
     lines, room = [""], width
     for piece in _pieces(text, width):
         if width_of(piece.rstrip()) > room:

@@ -5,7 +5,8 @@ from treealg.core.nodes import Node, Split
 from treealg.core.outline import Possible, describe_branches
 from treealg.core.outputs import prediction_of
 from treealg.core.paths import Path
-from treealg.core.reports import Table
+from treealg.core.plain import plain
+from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
 
@@ -25,10 +26,10 @@ def node_table(tree: Tree) -> Table:
     while pending:
         path, node, (words, possible) = pending.pop()
         data = node.summary
-        sizes = (data.rows, data.weight, data.sums) if data else (None, None, None)
+        sizes = (plain(data.rows), plain(data.weight), data.sums) if data else (None, None, None)
         prediction = prediction_of(tree.schema, node.value)
         rows.append((len(rows), path, words, not node.children, prediction, node.value, *sizes))
         if isinstance(node, Split):
             branches = enumerate(describe_branches(tree.schema, node, possible))
             pending += reversed([((*path, i), node.children[i], branch) for i, branch in branches])
-    return Table(_COLUMNS, rows)
+    return plain_table(_COLUMNS, rows)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from treealg.core.bulk import collector_paused
 from treealg.core.errors import BadValueError
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split
 from treealg.core.paths import with_paths
-from treealg.core.reports import Table
+from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of
 from treealg.transforms.decisions import Decisions, Ties
@@ -15,6 +16,7 @@ from treealg.transforms.pruning import Cost, by_complexity, by_cost, by_validati
 from treealg.transforms.risks import Risk
 
 
+@collector_paused()
 def pruning_table(
     tree: Tree,
     *,
@@ -64,4 +66,4 @@ def _table(decisions: Decisions) -> Table:
         for (path, node), *rest in zip(with_paths(decisions.nodes[0]), *figures, remains)
         if isinstance(node, Split)
     ]
-    return Table(("path", "feature", "as_leaf", "as_split", "pruned", "remains"), rows)
+    return plain_table(("path", "feature", "as_leaf", "as_split", "pruned", "remains"), rows)
