@@ -155,10 +155,10 @@ def may_be_rounded(numbers: Array) -> bool:
 
 def are_merged(values: Array, floats: Floats) -> bool:
     """Whether distinct values became the same float."""
-    return len(distinct_of(floats)) < len(distinct_of(values))
+    return len(np.unique(floats)) < len(np.unique(values))
 
 
 def distinct_of(values: Array) -> Array:
-    """`np.unique`, which hashes integers unless asked for counts. Sorting is ten times as fast."""
-    distinct: Array = np.unique(values, return_counts=True)[0]
-    return distinct
+    """`np.unique` of values without NaN. That hashes integers, and sorting is ten times as fast."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
