@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
+from treealg.core.arrays import Ints
 from treealg.core.errors import require_number
 
 S = TypeVar("S")
@@ -86,3 +89,15 @@ def slices(count: int, most: int) -> list[slice]:
     """`range(count)` in even pieces of at most `most`, and at least one."""
     pieces = max(-(-count // max(most, 1)), 1)
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+def batches(costs: Ints, most: int) -> list[slice]:
+    """Consecutive items in runs that each cost about `most` at most, or have one item."""
+    totals = costs.cumsum()
+    if totals[-1] <= most:
+        return [slice(0, len(costs))]
+    count = 2 * -(-int(totals[-1]) // (2 * max(most, 1)))  # Two threads share an even number well.
+    ends = np.unique(
+        totals.searchsorted(totals[-1] * np.arange(1, count + 1) // count) + 1
+    ).tolist()
+    return list(map(slice, [0, *ends], ends))

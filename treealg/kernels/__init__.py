@@ -8,10 +8,11 @@ from typing import Any
 
 _MODULES = {
     "routes": ("branches", "divide", "descend", "spread"),
-    "orders": ("arrange", "link", "inherit", "varies"),
-    "sums": ("sum_groups", "sum_runs", "fill_lanes"),
-    "sweeps": ("sum_cuts",),
+    "orders": ("arrange", "inherit", "count_values"),
+    "sums": ("sum_groups", "fill_lanes"),
+    "sweeps": ("sweep_lanes", "sweep_slots"),
     "cuts": ("list_cuts", "first_best", "beside_cuts", "midpoints"),
+    "levels": ("sum_levels", "sum_subsets"),
     "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
 }

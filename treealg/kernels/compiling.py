@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba import types
 
 from treealg.core.arrays import Array
@@ -16,13 +17,17 @@ Grid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C", readonly=T
 Matrix: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
 Indices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C", readonly=True)]
 Records: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
-Links: TypeAlias = Annotated[Array, types.Array(types.int32, 2, "C")]
 Cells: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
 
-# A kernel writes only to arguments of these types, and to Links and Cells.
+# A kernel writes only to arguments of these types, and to Cells.
 OutDoubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C")]
 OutGrid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C")]
 OutIndices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C")]
+OutCells: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C")]
+OutLinks: TypeAlias = Annotated[Array, types.Array(types.int32, 2, "C")]
+
+U = np.uint64
+"""An unsigned index spares the check for a negative one, which can double a short loop's time."""
 
 _SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
 
@@ -57,3 +62,8 @@ def step(function: F) -> F:
     """A piece of a kernel, compiled into each kernel that calls it. It allocates nothing."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
     return cast(F, numba.njit(forceinline=True, **options)(function))
+
+
+def pasted(function: F) -> F:
+    """A step that returns a view. That needs reference counts, unless it is pasted into callers."""
+    return cast(F, numba.njit(inline="always")(function))

@@ -18,6 +18,7 @@ from treealg.kernels.compiling import (
     OutDoubles,
     OutGrid,
     OutIndices,
+    U,
     lean_kernel,
     step,
 )
@@ -41,25 +42,25 @@ def _list_records(
 
     Any other has cuts above and below it on both sides, so it lies inside their convex hull.
     """
-    height, low, high, count = 0.0, np.inf, -np.inf, np.uint64(0)
+    height, low, high, count = 0.0, np.inf, -np.inf, U(0)
     for position in range(lowest - 1):
         height += drift[cells[position] & ENTRY]
     for position in range(lowest, highest + 1):
-        height += drift[cells[np.uint64(position - 1)] & ENTRY]
-        if cells[np.uint64(position)] >> RISE:
+        height += drift[cells[U(position - 1)] & ENTRY]
+        if cells[U(position)] >> RISE:
             # The lowest bit marks a record from the left.
             cuts[count], heights[count] = 2 * position + ((height < low) | (height > high)), height
             low, high = height if height < low else low, height if height > high else high
-            count += np.uint64(1)
+            count += U(1)
     low, high, end = np.inf, -np.inf, np.int64(count)
     first = end
     for cut in range(end - 1, -1, -1):
-        marked, height = cuts[np.uint64(cut)], heights[np.uint64(cut)]
-        cuts[np.uint64(first - 1)] = marked >> 1
+        marked, height = cuts[U(cut)], heights[U(cut)]
+        cuts[U(first - 1)] = marked >> 1
         first -= marked & 1 | (height <= low) | (height >= high)
         low, high = height if height < low else low, height if height > high else high
     for cut in range(end - first):
-        cuts[cut] = cuts[np.uint64(first + cut)]
+        cuts[cut] = cuts[U(first + cut)]
     return int(end - first)
 
 
@@ -120,17 +121,17 @@ def list_cuts(
         highest = len(cells) - _fewest(cells, parts, len(cells) - 1, -1, enough)
         listed, count = cuts[offsets[segment] :], 0
         for position in range(lowest, highest + 1):
-            count += cells[np.uint64(position)] >> RISE
+            count += cells[U(position)] >> RISE
         tried[segment] = count
         # Leaving cuts out takes a pass over the entries, which few cuts would not repay.
         is_worth_it = count > 4 and count * 8 > len(cells)
         if is_worth_it and len(drift):
             count = _list_records(cells, drift[start:], lowest, highest, scratch, listed)
         elif count:
-            found = np.uint64(0)
+            found = U(0)
             for position in range(lowest, highest + 1):
                 listed[found] = position
-                found += np.uint64(cells[np.uint64(position)] >> RISE)
+                found += U(cells[U(position)] >> RISE)
             if is_worth_it and len(slot):
                 count = _keep_boundaries(cells, slot[start:], listed[:count], scratch)
         offsets[segment + 1] = offsets[segment] + count

@@ -21,6 +21,7 @@ from treealg.kernels.compiling import (
     OutGrid,
     OutIndices,
     Records,
+    U,
     kernel,
     lean_kernel,
     step,
@@ -67,10 +68,10 @@ def branches(
     for node in range(len(starts) - 1):
         if tests[node, 0] == CUT and tests[node, 4] < 0:
             # The commonest test gets a loop so short that many rows are fetched at once.
-            column, threshold = np.uint64(tests[node, 1]), thresholds[node]
+            column, threshold = U(tests[node, 1]), thresholds[node]
             for entry in range(starts[node], starts[node + 1]):
-                x = matrix[np.uint64(rows[np.uint64(entry)]), column]
-                out[np.uint64(entry)] = int(x > threshold) - int(x != x)
+                x = matrix[U(rows[U(entry)]), column]
+                out[U(entry)] = int(x > threshold) - int(x != x)
         else:
             for entry in range(starts[node], starts[node + 1]):
                 out[entry] = _branch(tests, thresholds, pool, node, matrix, rows[entry])
@@ -109,14 +110,14 @@ def divide(
 @step
 def _hop(hops: Array, bars: Array, matrix: Array, rows: Array, out: Array, moved: Array) -> int:
     """Move each row past its node if that is a threshold, with no branch to mispredict."""
-    count = np.uint64(0)
+    count = U(0)
     for row in rows:
-        node = np.uint64(out[row])
+        node = U(out[row])
         x = matrix[row, hops[node, 0]]
-        child = np.uint64(hops[node, 1]) + np.uint64(x > bars[node])
+        child = U(hops[node, 1]) + U(x > bars[node])
         child = child if x == x else node
         out[row], moved[count] = child, row
-        count += np.uint64(child != node)
+        count += U(child != node)
     return int(np.int64(count))
 
 

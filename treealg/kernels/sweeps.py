@@ -1,141 +1,151 @@
-"""The kernel that keeps running sums along an order.
+"""Kernels that keep running sums along an order, for a block of cuts that starts at cut `first`.
 
-Two or three sums stay in registers, which is three times as fast as adding to memory. Then
-`lanes` has a row for each entry: what it adds to three sums, and its fraction. Otherwise `lanes`
-is empty, and entries add to their slots as in `kernels.sums`.
+`out` gets a column for each cut: the left side's sums and rows, then the right side's. The
+segments are those that the block touches. `totals` gets a column for each: its known sums and
+rows and then, where it has gaps, its missing ones. `counts` gets its number of cuts. The first
+segment may have begun in the block before, and `carried` has what that block left for it.
+
+The right side is the total less the left, both added in the same order, so that a class that is
+finished has exactly 0 there.
 """
 
-from typing import TypeAlias
-
-import numpy as np
-
 from treealg.core.arrays import Array
-from treealg.kernels.cells import ENTRY, GAP
+from treealg.kernels.cells import ENTRY
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
     Grid,
     Indices,
+    OutDoubles,
     OutGrid,
     OutIndices,
+    U,
     lean_kernel,
     step,
 )
-
-_Registers: TypeAlias = tuple[float, float, float, float]
-_Terms: TypeAlias = tuple[Array, int, Array, Array, Array, Array]
-"""A column's cells, where a segment starts in them, and what each entry adds."""
+from treealg.kernels.segments import add_cells, count_known, segment_cells
 
 
 @step
-def _advance(terms: _Terms, begin: int, end: int, held: _Registers, sums: Array) -> _Registers:
-    """Add a stretch of a segment to the registers or, without lanes, to `sums`."""
-    cells, start, lanes, slot, amounts, fractions = terms
-    a, b, c, rows = held
-    width, position = amounts.shape[1], np.uint64(start + begin)
-    while position < np.uint64(start + end):
-        entry = np.uint64(start + (cells[position] & ENTRY))
-        position += np.uint64(1)
-        if len(lanes):
-            a, b, c = a + lanes[entry, 0], b + lanes[entry, 1], c + lanes[entry, 2]
-            rows += lanes[entry, 3]
-        else:
-            rows += fractions[entry]
-            if width == 1:
-                sums[np.uint64(slot[entry])] += amounts[entry, 0]
-            else:
-                for j in range(width):
-                    sums[np.uint64(slot[entry] * width + j)] += amounts[entry, j]
-    return a, b, c, rows
+def _four(lanes: Array, row: int) -> tuple[float, float, float, float]:
+    at = U(row) * U(4)
+    return lanes[at], lanes[at + U(1)], lanes[at + U(2)], lanes[at + U(3)]
 
 
 @step
-def _write(out: Array, at: int, in_lanes: bool, held: _Registers, sums: Array) -> None:
-    """Fill a column with the sums, and then the rows."""
-    column = np.uint64(at)
-    if in_lanes:
-        out[0, column], out[1, column], out[2, column] = held[0], held[1], held[2]
-    else:
-        for j in range(len(sums)):
-            out[j, column] = sums[j]
-    out[len(sums), column] = held[3]
+def _accumulate(cells: Array, lanes: Array, running: Array) -> None:
+    a, b, c, d = 0.0, 0.0, 0.0, 0.0
+    for position in range(len(cells)):
+        w, x, y, z = _four(lanes, cells[position] & ENTRY)
+        a, b, c, d, at = a + w, b + x, c + y, d + z, U(position) * U(4)
+        running[at], running[at + U(1)], running[at + U(2)], running[at + U(3)] = a, b, c, d
 
 
 @step
-def _subtract(out: Array, begin: int, end: int, totals: Array, segment: int) -> None:
-    """Fill in the right sides of one segment's cuts, with the longer loop innermost."""
+def _put(out: Array, side: int, column: int, four: tuple[float, float, float, float]) -> None:
+    """Fill one side of a column, which has room for three of the lanes or for all."""
     size = len(out) // 2
-    if end - begin < 12:
-        for cut in range(begin, end):
-            for j in range(size):
-                out[size + j, np.uint64(cut)] = totals[j, segment] - out[j, np.uint64(cut)]
-    else:
-        for j in range(size):
-            total = totals[j, segment]
-            for cut in range(begin, end):
-                out[size + j, np.uint64(cut)] = total - out[j, np.uint64(cut)]
+    row, at = U(side * size), U(column)
+    out[row, at], out[row + U(1), at], out[row + U(2), at] = four[0], four[1], four[2]
+    if size == 4:
+        out[row + U(3), at] = four[3]
 
 
 @lean_kernel
-def sum_cuts(
+def sweep_lanes(
     order: Cells,
     starts: Indices,
+    lanes: Doubles,
+    carried: OutDoubles,
     columns: Indices,
     nodes: Indices,
-    lanes: Grid,
-    slot: Indices,
-    amounts: Grid,
-    fractions: Doubles,
     cuts: Indices,
     offsets: Indices,
     first: int,
-    carried: OutGrid,
     out: OutGrid,
     totals: OutGrid,
     counts: OutIndices,
 ) -> None:
-    """The sums on both sides of a block of cuts, which starts at cut `first`.
+    """For two or three sums, which stay in registers: three times as fast as adding to memory.
 
-    `out` gets a column for each cut: the left side's sums and rows, then the right side's. The
-    segments are those that the block touches. `totals` gets a column for each, its known sums
-    and rows and then, where it has gaps, its missing ones, and `counts` its number of cuts.
-
-    The first segment may have begun in the block before. Then `carried` has that block's last
-    columns of `out` and of `totals`.
+    `lanes` has four numbers for each entry, what it adds to the sums and then to the rows.
+    `carried` has their running totals at every position of the segment.
     """
-    size, last, in_lanes = len(out) // 2, first + out.shape[1], len(lanes) > 0
-    sums, missing = carried[0, : size - 1], totals[size:]
+    last = first + out.shape[1]
     for segment in range(len(nodes)):
+        cells = segment_cells(order, starts, columns[segment], nodes[segment])
+        known, mine = count_known(cells), lanes[U(4 * starts[U(nodes[segment])]) :]
+        if offsets[segment] >= first:
+            _accumulate(cells[: U(known)], mine, carried)
+            _accumulate(cells[U(known) :], mine, carried[U(4 * known) :])
+        a, b, c, d = _four(carried, known - 1)
+        _put(totals, 0, segment, (a, b, c, d))
+        if known < len(cells):
+            _put(totals, 1, segment, _four(carried, len(cells) - 1))
         begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
-        start = starts[nodes[segment]]
-        cells, length = order[columns[segment]], starts[nodes[segment] + 1] - start
-        terms = cells, start, lanes, slot, amounts, fractions
-        is_new, position, held = offsets[segment] >= first, 0, (0.0, 0.0, 0.0, 0.0)
-        if not is_new:
-            position = cuts[first - 1]
-            held = carried[0, 0], carried[0, 1], carried[0, 2], carried[0, size - 1]
-        elif not in_lanes:
-            for j in range(len(sums)):
-                sums[j] = 0.0
         for cut in range(begin, end):
-            held = _advance(terms, position, cuts[np.uint64(cut)], held, sums)
-            position = cuts[np.uint64(cut)]
-            _write(out, cut - first, in_lanes, held, sums)
-        if is_new:
-            known = length
-            while cells[start + known - 1] & GAP:
-                known -= 1
-            # Going on from the left's sums leaves exactly 0 on the right of a finished class.
-            _write(totals, segment, in_lanes, _advance(terms, position, known, held, sums), sums)
-            if known < length:
-                for j in range(len(sums)):
-                    sums[j] = 0.0
-                held = _advance(terms, known, length, (0.0, 0.0, 0.0, 0.0), sums)
-                _write(missing, segment, in_lanes, held, sums)
-        else:
-            for j in range(2 * size):
-                totals[j, segment] = carried[1, j]
-        _subtract(out, begin - first, end - first, totals, segment)
+            w, x, y, z = _four(carried, cuts[U(cut)] - 1)
+            _put(out, 0, cut - first, (w, x, y, z))
+            _put(out, 1, cut - first, (a - w, b - x, c - y, d - z))
         counts[segment] = end - begin
-    for j in range(2 * size):
-        carried[0, j], carried[1, j] = out[j, -1], totals[j, -1]
+
+
+@step
+def _subtract(out: Array, begin: int, end: int, totals: Array) -> None:
+    """Fill in the right sides of one segment's cuts, with the longer loop innermost."""
+    size = len(totals)
+    if end - begin < 12:
+        for cut in range(begin, end):
+            for j in range(size):
+                out[size + j, U(cut)] = totals[j] - out[j, U(cut)]
+    else:
+        for j in range(size):
+            total = totals[j]
+            for cut in range(begin, end):
+                out[size + j, U(cut)] = total - out[j, U(cut)]
+
+
+@lean_kernel
+def sweep_slots(
+    order: Cells,
+    starts: Indices,
+    slot: Indices,
+    amounts: Grid,
+    fractions: Doubles,
+    carried: OutGrid,
+    columns: Indices,
+    nodes: Indices,
+    cuts: Indices,
+    offsets: Indices,
+    first: int,
+    out: OutGrid,
+    totals: OutGrid,
+    counts: OutIndices,
+) -> None:
+    """For any number of sums, to which entries add as in `kernels.sums`."""
+    size, last = len(out) // 2, first + out.shape[1]
+    left, known, missing = carried[0], carried[1], carried[2]
+    for segment in range(len(nodes)):
+        cells = segment_cells(order, starts, columns[segment], nodes[segment])
+        terms = starts[U(nodes[segment])], slot, amounts, fractions
+        begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
+        is_new = offsets[segment] >= first
+        position = U(0 if is_new else cuts[first - 1])
+        if is_new:
+            for j in range(size):
+                left[j] = missing[j] = 0.0
+        for cut in range(begin, end):
+            add_cells(cells[position : U(cuts[U(cut)])], terms, left)
+            position = U(cuts[U(cut)])
+            for j in range(size):
+                out[j, U(cut - first)] = left[j]
+        if is_new:
+            for j in range(size):
+                known[j] = left[j]
+            n_known = U(count_known(cells))
+            add_cells(cells[position:n_known], terms, known)
+            add_cells(cells[n_known:], terms, missing)
+        for j in range(size):
+            totals[j, segment], totals[size + j, segment] = known[j], missing[j]
+        _subtract(out, begin - first, end - first, known)
+        counts[segment] = end - begin

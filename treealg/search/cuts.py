@@ -161,15 +161,23 @@ def _blocks(
     has_cuts = offsets[1:] > offsets[:-1]
     if not every(has_cuts):
         segments, offsets = segments.take(has_cuts), np.append(offsets[:-1][has_cuts], len(cuts))
-    entries, starts = search.tally.entries, search.frontier.starts
-    terms, size = (entries.lanes, *entries.arrays[:3]), entries.n_sums + 1
-    carried, stride = np.empty((2, 2 * size)), max(BLOCK // (2 * size), 64) | 1
+    sweep, size = _sweep(search, order), search.tally.entries.n_sums + 1
+    stride = max(BLOCK // (2 * size), 64) | 1
     for first in range(0, len(cuts), stride):
         last = min(first + stride, len(cuts))
         low, high = offsets.searchsorted((first, last - 1), "right").tolist()
         touched, counts = segments.take(slice(low - 1, high)), np.empty(high - low + 1, np.int64)
         sides, totals = np.empty((2 * size, last - first)), np.zeros((2 * size, len(counts)))
-        block = cuts, offsets[low - 1 :], first, carried
-        kernels.sum_cuts(order, starts, *touched, *terms, *block, sides, totals, counts)
+        sweep(*touched, cuts, offsets[low - 1 :], first, sides, totals, counts)
         parents = totals[: size - 1].T, totals[size:-1].T, counts, touched.columns + first_column
         yield slice(first, last), search.candidates(sides.reshape(2, size, -1), *parents)
+
+
+def _sweep(search: Search, order: Array) -> Callable[..., None]:
+    """The kernel for this many sums, with its terms and room for what a block leaves the next."""
+    entries, frontier = search.tally.entries, search.frontier
+    if entries.lanes is None:
+        terms = *entries.arrays[:3], np.empty((3, entries.n_sums + 1))
+        return partial(kernels.sweep_slots, order, frontier.starts, *terms)
+    running = np.empty(4 * len(frontier.rows))
+    return partial(kernels.sweep_lanes, order, frontier.starts, entries.lanes, running)

@@ -9,7 +9,6 @@ from treealg.core.bulk import many
 from treealg.core.parts import part
 from treealg.core.schema import Nominal
 from treealg.core.tests import Partition, Test
-from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import RowCriterion, scores_of
 from treealg.search.search import Blocks, Offers, Search, Segments, Splitter
 from treealg.search.tables import Tables, tables_of
@@ -31,33 +30,32 @@ def _offer(search: Search, segments: Segments) -> Sequence[Offers]:
     features = search.data.schema.features
     widest = max(len(feature.levels) for feature in features if isinstance(feature, Nominal))
     search.criterion.require_branches(max(widest, 2))
-    return list(map(_every_level, tables_of(search, segments, search.enough_rows)))
+    if (tables := tables_of(search, segments)) is None:
+        return []
+    is_large = tables.sums[:, -1] >= search.enough_rows
+    return [_every_level(tables.take((tables.reduce(is_large) >= 2).nonzero()[0]))]
 
 
 def _every_level(tables: Tables) -> Offers:
-    criterion, count = tables.search.criterion, len(tables.codes)
-    everything = _candidates(tables)
+    criterion, count = tables.search.criterion, len(tables.sizes)
 
     def blocks(chosen: Ints) -> Blocks:
-        is_all = len(chosen) == count
-        yield slice(None), everything if is_all else _candidates(tables.take(chosen))
+        for at, levels in tables.by_size(chosen):
+            sides = tables.sums.T.take(levels, axis=1).transpose(1, 0, 2)
+            yield at, tables.candidates(sides, chosen[at])
 
     def tests(chosen: Ints) -> Sequence[Test]:
-        features = [tables.feature(segment) for segment in chosen.tolist()]
-        levels = {feature.name: feature.levels for feature in features}
-        groups = [tuple(zip(own)) for own in levels.values()]
-        by_name = dict(zip(levels, many(Partition, len(levels), levels, groups)))
-        return [by_name[feature.name] for feature in features]
+        columns = tables.segments.columns[chosen].tolist()
+        features = {column: tables.feature(column) for column in set(columns)}
+        names = [feature.name for feature in features.values()]
+        groups = [tuple(zip(feature.levels)) for feature in features.values()]
+        by_column = dict(zip(features, many(Partition, len(names), names, groups)))
+        return [by_column[column] for column in columns]
 
-    if isinstance(criterion, RowCriterion):
-        scores = tables.score_by_rows(np.arange(tables.n_levels)[None])[:, 0]
-    else:
-        scores = scores_of(criterion, everything)
+    scores = np.empty(count)
+    if not isinstance(criterion, RowCriterion):
+        for at, candidates in blocks(np.arange(count)):
+            scores[at] = scores_of(criterion, candidates)
+    elif count:
+        scores = tables.score_by_rows(tables.positions)
     return Offers(tables.segments, scores, np.ones(count, np.int64), tests, blocks)
-
-
-def _candidates(tables: Tables) -> Candidates:
-    known, columns = tables.sums[:-1].sum(-1).T, tables.segments.columns
-    return tables.search.candidates(
-        tables.sums.transpose(2, 0, 1), known, tables.missing, None, columns
-    )

@@ -6,7 +6,7 @@ from attrs import frozen
 from treealg import kernels
 from treealg.core.arrays import Array, Floats, Ints, every
 from treealg.core.errors import BudgetError
-from treealg.core.threads import in_parallel, slices
+from treealg.core.threads import in_parallel, slices, thread_count
 from treealg.inference.frontier import Frontier
 from treealg.kernels.cells import ENTRY
 
@@ -14,14 +14,10 @@ CELLS_PER_JOB = 200_000
 """Enough work to repay handing it to a thread."""
 
 
-def _column_jobs(n_columns: int, n_entries: int) -> list[slice]:
-    if n_entries > ENTRY:
-        raise BudgetError(f"A node can have {ENTRY:,} rows, not {n_entries:,}. Take a sample.")
-    return slices(n_columns, CELLS_PER_JOB // max(n_entries, 1))
-
-
 def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
     """The order of each column of `matrix`, in which the frontier's entries are these rows."""
+    if len(rows) > ENTRY:
+        raise BudgetError(f"A node can have {ENTRY:,} rows, not {len(rows):,}. Take a sample.")
     order = np.empty((matrix.shape[1], len(rows)), np.uint32)
     nodes = frontier.per_entry(np.arange(frontier.n_nodes))
     is_all = len(rows) == len(matrix) and every(rows == np.arange(len(rows)))
@@ -32,7 +28,7 @@ def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
         ranked = np.fmin(values, np.inf).argsort()
         kernels.arrange(values, ranked, nodes, frontier.starts, order[columns])
 
-    in_parallel(sort, _column_jobs(*order.shape))
+    in_parallel(sort, slices(len(order), CELLS_PER_JOB // max(len(rows), 1)))
     return order
 
 
@@ -50,13 +46,19 @@ class Lineage:
 
     def inherit(self, frontier: Frontier) -> Array:
         """The batch's own order, in time linear in its parents' entries."""
-        n_parents, starts = int(self.starts[-1]), frontier.starts
-        links = np.empty((n_parents + len(self.sources), 3), np.int32)
-        parents = np.empty(len(self.starts), np.int64)
-        parents = parents[: kernels.link(self.sources, starts, self.starts, links, parents)]
         order = np.empty((len(self.order), len(self.sources) + 1), np.uint32)
+        n_parents, family = int(self.starts[-1]), (self.starts, self.sources, frontier.starts)
+
+        def partition(columns: slice) -> None:
+            heirs = np.empty(n_parents, np.uint32)
+            links = np.empty((n_parents + len(self.sources), 3), np.int32)
+            scratch = heirs, links, np.empty(len(frontier.starts), np.int64)
+            kernels.inherit(self.order[columns], *family, *scratch, order[columns])
+
+        # Each job works out where the entries go, so there is only one for each thread.
+        is_small = len(order) * n_parents <= CELLS_PER_JOB
         in_parallel(
-            lambda c: kernels.inherit(self.order[c], self.starts, parents, links, starts, order[c]),
-            _column_jobs(len(order), n_parents),
+            partition,
+            slices(len(order), len(order) if is_small else -(-len(order) // thread_count())),
         )
         return order

@@ -11,6 +11,7 @@ from treealg import kernels
 from treealg.core.arrays import TIE, Array, Flags, Floats, Ints
 from treealg.core.schema import Feature
 from treealg.core.tests import Test
+from treealg.core.threads import batches
 from treealg.criteria.candidates import Candidates, Parents
 from treealg.criteria.resolving import AnyCriterion
 from treealg.criteria.statistics import Statistics
@@ -24,7 +25,7 @@ BLOCK = 200_000
 
 
 class Segments(NamedTuple):
-    """Pairs of a column and a node, column by column."""
+    """Pairs of a column and a node, node by node."""
 
     columns: Ints
     nodes: Ints
@@ -86,16 +87,18 @@ class Search:
         extent = sums[..., 0] + sums[..., 1] if self.tally.entries.slots == 2 else sums[..., 0]
         return sums[..., 1] / np.maximum(extent, 1e-300)
 
+    def count_values(self, segments: Segments) -> Ints:
+        """How many different known values each segment has."""
+        counts = np.empty(len(segments.nodes), np.int64)
+        kernels.count_values(self.order, self.frontier.starts, *segments, counts)
+        return counts
+
     def jobs(self, segments: Segments) -> list[slice]:
-        """The segments in runs of about equal work: one run, or an even number of them."""
+        """The segments in runs of about equal work."""
         if len(self.frontier.rows) * len(self.data.schema.names) <= CELLS_PER_JOB:
             return [slice(None)]
-        work = self.frontier.sizes[segments.nodes].cumsum()
-        count = 2 * (1 + int(work[-1]) // (4 * CELLS_PER_JOB))
-        ends = np.unique(
-            work.searchsorted(work[-1] * np.arange(1, count + 1) // count) + 1
-        ).tolist()
-        return list(map(slice, [0, *ends], ends))
+        work = self.frontier.sizes[segments.nodes]
+        return batches(work, min(2 * CELLS_PER_JOB, max(work.sum(), CELLS_PER_JOB) - 1))
 
     def pick(self, scores: Floats, offsets: Ints, slack: float = 0.0) -> tuple[Ints, Ints]:
         """The candidates to offer out of each run of scores, and the run of each."""

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg import kernels
 from treealg.core.arrays import Flags, Ints
 from treealg.core.errors import BadTypeError, named, require_number
 from treealg.core.parts import name_of, unwrapped
@@ -59,17 +58,14 @@ def _in_column(offers: Offers, column: int) -> Offers:
 
 def every_pair(columns: Ints, nodes: Ints) -> Segments:
     """Each of the columns at each of the nodes."""
-    return Segments(columns.repeat(len(nodes)), nodes[None].repeat(len(columns), axis=0).ravel())
+    return Segments(columns[None].repeat(len(nodes), axis=0).ravel(), nodes.repeat(len(columns)))
 
 
 def _draw(search: Search, count: int) -> Flags:
     """`(features, nodes)`: a random `count` of the features that vary at each node."""
-    shape = len(search.order), search.frontier.n_nodes
-    varies = np.empty(math.prod(shape), np.int64)
-    kernels.varies(
-        search.order, search.frontier.starts, *every_pair(*map(np.arange, shape)), varies
-    )
-    luck = uniforms(search.keys, 0, shape[0]).T + varies.reshape(shape)
+    shape = search.frontier.n_nodes, len(search.order)
+    varies = search.count_values(every_pair(np.arange(shape[1]), np.arange(shape[0]))) > 1
+    luck = (uniforms(search.keys, 0, shape[1]) + varies.reshape(shape)).T
     drawn: Flags = luck >= np.partition(luck, -count, axis=0)[-count]
     return drawn
 

@@ -2,18 +2,22 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from treealg.core.arrays import Flags, Floats, Ints, first_best, lowest_tie
+from treealg import kernels
+from treealg.core.arrays import Flags, Floats, Ints, lowest_tie, some, starts_of
 from treealg.core.bulk import many
 from treealg.core.errors import require_number
 from treealg.core.parts import part
 from treealg.core.schema import Nominal
 from treealg.core.tests import Partition, Test
-from treealg.core.threads import slices
-from treealg.criteria.criterion import RowCriterion, scores_of
+from treealg.core.threads import batches, in_parallel
+from treealg.criteria.criterion import Criterion, RowCriterion, scores_of
+from treealg.search.order import CELLS_PER_JOB
+from treealg.search.responses import by_response
 from treealg.search.search import BLOCK, Blocks, Offers, Search, Segments, Splitter
 from treealg.search.tables import Tables, tables_of
 
@@ -39,120 +43,123 @@ def subsets(*, exhaustive: int = 12, trust_order: bool = False) -> Splitter:
 
 
 def _offer(exhaustive: int, trust_order: bool, search: Search, segments: Segments) -> list[Offers]:
-    offers = []
-    for tables in tables_of(search, segments):
-        count = tables.n_levels
-        tables = tables.sorted_by(_responses(tables, exhaustive)) if count > 2 else tables
-        may_try_all = 2 < count <= exhaustive
-        if may_try_all and not (search.may_skip and search.is_planar):
-            offers += _try_all(tables)
-            continue
-        scores, unlimited = _scores(tables, None)
-        if may_try_all and not trust_order:
-            is_doubtful = scores.max(-1) < lowest_tie(unlimited.max(-1))
-            if is_doubtful.any():
-                offers += _try_all(tables.take(is_doubtful.nonzero()[0]))
-                scores[is_doubtful] = -np.inf
-        offers.append(_offers(tables, scores))
-    return offers
+    if (tables := tables_of(search, segments)) is None:
+        return []
+    tables = (
+        by_response(tables, exhaustive) if len(tables.codes) > 2 * len(tables.sizes) else tables
+    )
+    may_try_all = (tables.sizes > 2) & (tables.sizes <= exhaustive)
+    if not (search.may_skip and search.is_planar):
+        return [_offers(_try(tables, may_try_all))]
+    cuts = _try(tables, np.zeros_like(may_try_all))
+    if not trust_order and some(is_doubtful := may_try_all & cuts.best_is_forbidden()):
+        return [_offers(_try(tables, is_doubtful))]
+    return [_offers(cuts)]
 
 
-def _responses(tables: Tables, exhaustive: int) -> Floats:
-    """A key for each level. Keys are rounded, so that rounding error does not order equal ones."""
-    search, sums = tables.search, tables.sums[:-1].transpose(1, 2, 0)
-    if search.is_planar:
-        keys = search.slopes(sums)
-    elif tables.n_levels <= exhaustive:
-        return np.zeros(tables.codes.shape)
-    else:
-        weights = tables.weights[..., None]
-        active = sums[..., : sums.shape[-1] - search.statistics.passive]
-        centred = active / weights - active.sum(1, keepdims=True) / weights.sum(1, keepdims=True)
-        axes = np.linalg.svd(centred * np.sqrt(weights), full_matrices=False)[2][:, 0]
-        keys = np.einsum("slk,sk->sl", centred, axes)
-        keys *= np.sign(keys[np.arange(len(keys)), first_best(np.abs(keys))])[:, None]
-    scale = np.abs(keys).max(-1, keepdims=True)
-    if search.statistics.passive:  # Means that are all zero but for rounding have no scale.
-        spread = np.sqrt(np.abs(sums[..., -1].sum(-1) / tables.weights.sum(-1)))
-        scale = np.maximum(scale, spread[:, None])
-    rounded: Floats = np.rint(keys / np.maximum(scale, 1e-300) * 2.0**36)
-    return rounded
+class _Tried(NamedTuple):
+    """Subsets, of which segment s has `firsts[s]` up to `firsts[s + 1]`, scored at any size."""
+
+    tables: Tables
+    firsts: Ints
+    masks: Ints
+    scores: Floats
+    is_valid: Flags
+
+    def best_is_forbidden(self) -> Flags:
+        """Whether the size limit rules out each segment's best."""
+        allowed = np.where(self.is_valid, self.scores, -np.inf)
+        best, unlimited = np.maximum.reduceat([allowed, self.scores], self.firsts[:-1], axis=1)
+        is_forbidden: Flags = best < lowest_tie(unlimited)
+        return is_forbidden
+
+    def goes_right(self, chosen: Ints) -> tuple[Tables, Flags]:
+        """The chosen subsets' tables, and which levels part from the earliest in the schema."""
+        segments = self.firsts.searchsorted(chosen, "right") - 1
+        tables, numbers = self.tables.take(segments), chosen - self.firsts[segments]
+        masks = self.masks[np.maximum(numbers - tables.sizes + 2, 0) - 1]
+        is_cut, positions = tables.per_level(numbers < tables.sizes - 1), tables.positions
+        is_in = np.where(
+            is_cut, positions <= tables.per_level(numbers), tables.per_level(masks) >> positions & 1
+        )
+        is_earliest = tables.codes == tables.per_level(tables.reduce(tables.codes, np.minimum))
+        return tables, is_in != tables.per_level(is_in[is_earliest])
 
 
 @functools.cache
-def _all_subsets(count: int) -> Flags:
-    """`(subsets, levels)`: which levels leave the last one. Cuts along the order come first."""
-    numbers = np.arange(1, 2 ** (count - 1))
-    cuts_first = numbers[(numbers & (numbers + 1) != 0).argsort(kind="stable")]
-    masks: Flags = (cuts_first[:, None] >> np.arange(count)) & 1 == 1
-    return masks
+def _masks(size: int) -> Ints:
+    """The subsets without the last of so many levels that are no cuts, as bits; then a filler."""
+    numbers = np.arange(2 ** (size - 1))
+    return np.append(numbers[numbers & (numbers + 1) != 0], 0)
 
 
-def _masks(count: int, choices: Ints) -> Flags:
-    """The chosen subsets, without listing them all where only cuts along the order were tried."""
-    if choices.max() < count - 1:
-        return np.arange(count) <= choices[:, None]
-    return _all_subsets(count)[choices]
+def _try(tables: Tables, tries_all: Flags) -> _Tried:
+    """Score each segment's cuts along its order and, where asked, then all its other subsets."""
+    search, criterion, sizes = tables.search, tables.search.criterion, tables.sizes
+    counts, widest = sizes - 1, int(sizes.max(where=tries_all, initial=1))
+    counts[tries_all] = (1 << counts[tries_all]) - 1
+    firsts, width = starts_of(counts), tables.sums.shape[1]
+    tried = _Tried(tables, firsts, _masks(widest), np.empty(firsts[-1]), np.ones(firsts[-1], bool))
 
+    def by_rows(block: slice) -> None:
+        those, goes_right = tried.goes_right(np.arange(block.start, block.stop))
+        tried.scores[block] = those.score_by_rows(goes_right.astype(np.int64))
 
-def _try_all(tables: Tables) -> list[Offers]:
-    masks = _all_subsets(tables.n_levels)
-    pieces = slices(len(tables.codes), 16 * BLOCK // len(masks))
-    return [_offers(some, _scores(some, masks)[0]) for some in map(tables.take, pieces)]
+    def by_sums(criterion: Criterion, job: slice) -> None:
+        block = slice(firsts[job.start], firsts[job.stop])
+        sides = np.empty((2, width, block.stop - block.start))
+        subsets = tables.offsets[job.start :], firsts[job.start : job.stop + 1], tried.masks
+        kernels.sum_subsets(
+            tables.sums, *subsets, np.empty(1 << widest), sides.reshape(2 * width, -1)
+        )
+        is_valid = tried.is_valid[block] = np.minimum(*sides[:, -1]) >= search.enough_rows
+        tried.scores[block] = scores_of(
+            criterion, tables.candidates(sides, job, counts[job]), is_valid
+        )
 
-
-def _scores(tables: Tables, masks: Flags | None) -> tuple[Floats, Floats]:
-    """`(segments, subsets)` scores, with and without the size limit. No masks mean the cuts."""
-    criterion, count = tables.search.criterion, tables.n_levels
     if isinstance(criterion, RowCriterion):
-        chosen = _masks(count, np.arange(count - 1)) if masks is None else masks
-        scores = tables.score_by_rows(chosen.astype(np.int64))
-        return scores, scores
-    size = 2 * len(tables.sums) * (count if masks is None else len(masks))
-    if len(pieces := slices(len(tables.codes), BLOCK // size)) > 1:
-        limited, unlimited = zip(*(_scores(tables.take(piece), masks) for piece in pieces))
-        return np.concatenate(limited), np.concatenate(unlimited)
-    sums = tables.sums
-    if masks is None:
-        sides = np.array([sums[..., :-1].cumsum(-1), sums[..., :0:-1].cumsum(-1)[..., ::-1]])
+        work = search.frontier.sizes[tables.segments.nodes].repeat(counts)
+        in_parallel(by_rows, batches(work, CELLS_PER_JOB))
     else:
-        sides = sums @ np.array([masks.T, ~masks.T], float)[:, None]
-    is_valid = sides[:, -1].min(0) >= tables.search.enough_rows
-    scores = scores_of(criterion, tables.candidates(sides), is_valid.ravel()).reshape(
-        is_valid.shape
-    )
-    return np.where(is_valid, scores, -np.inf), scores
+        in_parallel(functools.partial(by_sums, criterion), batches(counts, BLOCK // (2 * width)))
+    return tried
 
 
-def _offers(tables: Tables, scores: Floats) -> Offers:
-    offsets = np.arange(len(scores) + 1) * scores.shape[1]
-    picked, at = tables.search.pick(scores.ravel(), offsets)
-    choices, tried = picked - offsets[at], (scores > -np.inf).sum(-1)[at]
+def _offers(tried: _Tried) -> Offers:
+    scores = np.where(tried.is_valid, tried.scores, -np.inf)
+    picked, at = tried.tables.search.pick(scores, tried.firsts)
+    counts = np.add.reduceat(scores > -np.inf, tried.firsts[:-1])[at]
 
-    def sides_of(chosen: Ints) -> tuple[Tables, Flags]:
-        """Whether each level parts from the earliest of the schema's that occurs."""
-        some, masks = tables.take(at[chosen]), _masks(tables.n_levels, choices[chosen])
-        return some, masks != masks[np.arange(len(masks)), some.codes.argmin(-1), None]
+    def tests(chosen: Ints) -> Sequence[Test]:
+        return _tests(*tried.goes_right(picked[chosen]))
 
     def blocks(chosen: Ints) -> Blocks:
-        some, right = sides_of(chosen)
-        sides = [(some.sums * side).sum(-1, keepdims=True) for side in (~right, right)]
-        yield slice(None), some.candidates(np.array(sides))
+        tables, right = tried.goes_right(picked[chosen])
+        sides = [tables.reduce(tables.sums * side[:, None]).T for side in (~right, right)]
+        yield slice(None), tables.candidates(np.array(sides), slice(None))
 
-    best = scores.ravel()[picked]
-    return Offers(tables.segments.take(at), best, tried, lambda c: _tests(*sides_of(c)), blocks)
+    return Offers(tried.tables.segments.take(at), scores[picked], counts, tests, blocks)
 
 
 def _tests(tables: Tables, right: Flags) -> Sequence[Test]:
-    left_weights, right_weights = ((tables.weights * side).sum(-1) for side in (~right, right))
-    right_is_larger = (left_weights < lowest_tie(right_weights)).tolist()
-    names, groups = [], []
-    for segment, (codes, sides) in enumerate(zip(tables.codes.tolist(), right.tolist())):
-        feature = tables.feature(segment)
-        goes_right = [right_is_larger[segment]] * len(feature.levels)
-        for code, side in zip(codes, sides):
-            goes_right[code] = side
-        goes_left = [not side for side in goes_right]
-        names.append(feature.name)
-        groups.append(tuple(tuple(compress(feature.levels, s)) for s in (goes_left, goes_right)))
-    return many(Partition, len(names), names, groups)
+    columns = tables.segments.columns.tolist()
+    features = {column: tables.feature(column) for column in set(columns)}
+    counts = np.array([len(features[column].levels) for column in columns])
+    starts = starts_of(counts)
+    left_weights, right_weights = (tables.reduce(tables.weights * side) for side in (~right, right))
+    goes_right = (left_weights < lowest_tie(right_weights)).repeat(counts)
+    goes_right[tables.per_level(starts[:-1]) + tables.codes] = right
+    # As bytes, the sides are keys under which equal tests are built once.
+    lefts, rights, bounds = (~goes_right).tobytes(), goes_right.tobytes(), pairwise(starts.tolist())
+    keys = [(column, lefts[a:b], rights[a:b]) for column, (a, b) in zip(columns, bounds)]
+    distinct = dict.fromkeys(keys)
+    names = [features[column].name for column, _, _ in distinct]
+    groups = [
+        (
+            tuple(compress(features[column].levels, left)),
+            tuple(compress(features[column].levels, right)),
+        )
+        for column, left, right in distinct
+    ]
+    built = dict(zip(distinct, many(Partition, len(names), names, groups)))
+    return [built[key] for key in keys]

@@ -1,7 +1,9 @@
 """CART's surrogates. Each is the stump that best predicts the branch of the split's own test."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -85,14 +87,14 @@ def _stumps(search: Search, nodes: Ints, tests: Sequence[Test]) -> Iterator[_Stu
     is_nominal = np.array([isinstance(f, Nominal) for f in schema.features])[segments.columns]
     if not is_nominal.all():
         yield _by_cut(*_THRESHOLDS.offer(search, segments.take(~is_nominal)))
-    if is_nominal.any():
-        yield from map(_by_level, tables_of(search, segments.take(is_nominal)))
+    if tables := tables_of(search, segments.take(is_nominal)):
+        yield _by_level(tables)
 
 
-def _leanings(sums: Floats) -> Ints:
-    """For `(..., groups, branches)` weights, where most of each group went; ties to the larger."""
+def _leanings(sums: Floats, totals: Floats) -> Ints:
+    """For `(..., branches)` weights, where most of each went; ties to the larger in total."""
     is_most = sums >= lowest_tie(sums.max(-1, keepdims=True))
-    return first_best(is_most * sums.sum(-2, keepdims=True))
+    return first_best(is_most * totals)
 
 
 def _by_cut(offers: Offers) -> _Stumps:
@@ -100,20 +102,24 @@ def _by_cut(offers: Offers) -> _Stumps:
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
         sums = np.concatenate([candidates.branches for _, candidates in offers.blocks(chosen)])
-        return many(Surrogate, len(chosen), offers.tests(chosen), plain_rows(_leanings(sums)))
+        branches = plain_rows(_leanings(sums, sums.sum(1, keepdims=True)))
+        return many(Surrogate, len(chosen), offers.tests(chosen), branches)
 
     return _Stumps(offers.segments, offers.scores, build)
 
 
 def _by_level(tables: Tables) -> _Stumps:
     """Send each level where most of its weight went, and a level that has none nowhere."""
-    sums = tables.sums[:-1].transpose(1, 2, 0)
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
-        leanings = np.where(tables.weights[chosen] > 0, _leanings(sums[chosen]), np.array(None))
+        some = tables.take(chosen)
+        leanings = _leanings(some.sums[:, :-1], some.per_level(some.known[:, :-1]))
+        sides = zip(
+            some.codes.tolist(), np.where(some.weights > 0, leanings, np.array(None)).tolist()
+        )
         names, groups, branches = [], [], []
-        for segment, codes, sides in zip(chosen, tables.codes[chosen].tolist(), leanings.tolist()):
-            feature, side_of = tables.feature(segment), dict(zip(codes, sides))
+        for column, size in zip(some.segments.columns.tolist(), some.sizes.tolist()):
+            feature, side_of = tables.feature(column), dict(islice(sides, size))
             by_side = defaultdict(list)
             for code, level in enumerate(feature.levels):
                 by_side[side_of.get(code)].append(level)
@@ -122,4 +128,6 @@ def _by_level(tables: Tables) -> _Stumps:
             branches.append(tuple(by_side))
         return many(Surrogate, len(names), many(Partition, len(names), names, groups), branches)
 
-    return _Stumps(tables.segments, tables.sums[:-1].max(0).sum(-1), build)
+    return _Stumps(
+        tables.segments, tables.reduce(functools.reduce(np.maximum, tables.sums.T[:-1])), build
+    )

@@ -1,109 +1,125 @@
 """The sums of each level of a nominal feature, at a batch of nodes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from attrs import evolve, frozen
 
 from treealg import kernels
-from treealg.core.arrays import Floats, Ints, ranges, starts_of
+from treealg.core.arrays import Array, Floats, Ints, ranges, starts_of
 from treealg.core.schema import Discrete
 from treealg.core.threads import in_parallel
 from treealg.criteria.candidates import Candidates
 from treealg.search.branchings import Branchings
-from treealg.search.order import CELLS_PER_JOB
 from treealg.search.search import Search, Segments
 
 
 @frozen(eq=False)
 class Tables:
-    """Segments at which equally many levels occur.
+    """The levels that occur in some segments. Segment s has `offsets[s]` up to `offsets[s + 1]`.
 
-    `codes` and `weights` are `(segments, levels)`. `sums` is `(sums + 1, segments, levels)`, with
-    the rows last, and `missing` is `(segments, sums)`.
+    Each level has a code, a weight and a row of `sums`. Each segment has a row of `known` sums
+    and one of `missing` ones. All three have the rows last.
     """
 
     search: Search
     segments: Segments
+    offsets: Ints
     codes: Ints
     weights: Floats
     sums: Floats
+    known: Floats
     missing: Floats
 
-    @property
-    def n_levels(self) -> int:
+    @cached_property
+    def sizes(self) -> Ints:
         """How many levels occur in each segment."""
-        return int(self.codes.shape[1])
+        return self.offsets[1:] - self.offsets[:-1]
 
-    def feature(self, segment: int) -> Discrete:
-        """One segment's feature."""
-        feature = self.search.data.schema.features[self.segments.columns[segment]]
+    @property
+    def positions(self) -> Ints:
+        """Each level's position among its segment's."""
+        return ranges(np.zeros_like(self.sizes), self.sizes)
+
+    def per_level(self, per_segment: Array) -> Array:
+        """Each segment's item, once for each of its levels."""
+        return per_segment.repeat(self.sizes, axis=0)
+
+    def reduce(self, per_level: Array, by: np.ufunc = np.add) -> Array:
+        """Each segment's total, or its maximum or the like, of its levels' items."""
+        reduced: Array = by.reduceat(per_level, self.offsets[:-1])
+        return reduced
+
+    def feature(self, column: int) -> Discrete:
+        """One column's feature."""
+        feature = self.search.data.schema.features[column]
         assert isinstance(feature, Discrete)
         return feature
 
-    def take(self, chosen: Ints | slice) -> "Tables":
-        """Some of the segments."""
-        arrays = (
-            self.codes[chosen],
-            self.weights[chosen],
-            self.sums[:, chosen],
-            self.missing[chosen],
-        )
-        return Tables(self.search, self.segments.take(chosen), *arrays)
+    def take(self, chosen: Ints) -> "Tables":
+        """Some of the segments, each any number of times."""
+        sizes = self.sizes[chosen]
+        levels = self._levels(ranges(self.offsets[chosen], sizes))
+        totals = self.known.take(chosen, axis=0), self.missing.take(chosen, axis=0)
+        return Tables(self.search, self.segments.take(chosen), starts_of(sizes), *levels, *totals)
 
-    def sorted_by(self, keys: Floats) -> "Tables":
-        """The tables with each one's levels in the order of their keys."""
-        at = np.arange(len(keys))[:, None], keys.argsort(kind="stable")
-        return evolve(self, codes=self.codes[at], weights=self.weights[at], sums=self.sums[:, *at])
+    def rearranged(self, levels: Ints) -> "Tables":
+        """The tables with each one's levels in another order."""
+        codes, weights, sums = self._levels(levels)
+        return evolve(self, codes=codes, weights=weights, sums=sums)
 
-    def candidates(self, sides: Floats) -> Candidates:
-        """A batch from `(branches, sums + 1, segments, candidates of each)`."""
-        counts, known = np.full(sides.shape[2], sides.shape[3]), self.sums[:-1].sum(-1).T
-        flat = sides.reshape(*sides.shape[:2], -1)
-        return self.search.candidates(flat, known, self.missing, counts, self.segments.columns)
+    def _levels(self, at: Ints) -> tuple[Ints, Floats, Floats]:
+        return self.codes[at], self.weights[at], self.sums.take(at, axis=0)
 
-    def score_by_rows(self, groupings: Ints) -> Floats:
-        """`(segments, groupings)` scores, from the rows, of each way to give levels a branch."""
+    def by_size(self, chosen: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """The chosen segments that are of each size, with their levels `(size, segments)`.
+
+        The segments are given as positions among the chosen ones.
+        """
+        sizes, firsts = self.sizes[chosen], self.offsets[chosen]
+        for size in np.bincount(sizes).nonzero()[0].tolist():
+            at = (sizes == size).nonzero()[0]
+            yield at, np.arange(size)[:, None] + firsts[at]
+
+    def candidates(
+        self, sides: Floats, chosen: Ints | slice, counts: Ints | None = None
+    ) -> Candidates:
+        """A batch from `(branches, sums + 1, candidates)`: `counts` for each chosen segment."""
+        totals = self.known[chosen, :-1], self.missing[chosen, :-1]
+        return self.search.candidates(sides, *totals, counts, self.segments.columns[chosen])
+
+    def score_by_rows(self, branches: Ints) -> Floats:
+        """Each segment's score, from its rows, were its levels to take these branches."""
         search, frontier, (columns, nodes) = self.search, self.search.frontier, self.segments
         sizes = frontier.sizes[nodes]
         rows = frontier.rows[ranges(frontier.starts[nodes], sizes)]
         values = search.data.matrix[rows, columns.repeat(sizes)]
-        # Each entry's position among its segment's levels, by one search over all segments.
-        span, segment = self.codes.max() + 1, np.arange(len(nodes))
-        keys = (self.codes + span * segment[:, None]).ravel()
+        # Each entry's level, by one search over all segments.
+        bases = np.arange(len(nodes)) * (self.codes.max() + 1)
+        keys = self.codes + self.per_level(bases)
         by_key = keys.argsort()
-        wanted = np.nan_to_num(values) + span * segment.repeat(sizes)
-        level = by_key[keys.searchsorted(wanted, sorter=by_key)] % self.n_levels
-
-        def scores(some: Ints) -> Floats:
-            branch = np.where(np.isnan(values), -1, some[:, level]).ravel()
-            repeated = Segments(np.tile(columns, len(some)), np.tile(nodes, len(some)))
-            return Branchings(search, repeated, branch).scores().reshape(len(some), -1)
-
-        pieces = min(len(groupings), 1 + len(groupings) * len(rows) // CELLS_PER_JOB)
-        return np.concatenate([scores(some) for some in np.array_split(groupings, pieces)]).T
+        level = by_key[keys[by_key].searchsorted(np.nan_to_num(values) + bases.repeat(sizes))]
+        branch = np.where(np.isnan(values), -1, branches[level])
+        return Branchings(search, self.segments, branch).scores()
 
 
-def tables_of(search: Search, segments: Segments, least: float = 0) -> Iterator[Tables]:
-    """The tables of the segments where two levels have `least` rows, grouped by how many occur."""
-    entries, frontier, order = search.tally.entries, search.frontier, search.order
-    missing = np.zeros((len(segments.nodes), entries.n_sums))
+def tables_of(search: Search, segments: Segments) -> Tables | None:
+    """The tables of the segments in which two levels or more occur, if there are any."""
+    entries, frontier, sizes = search.tally.entries, search.frontier, search.count_values(segments)
+    varied = (sizes > 1).nonzero()[0]
+    if not len(varied):
+        return None
+    segments, sizes = segments.take(varied), sizes[varied]
+    offsets, width = starts_of(sizes), entries.n_sums + 1
+    examples, weights = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
+    sums, (known, missing) = np.zeros((offsets[-1], width)), np.zeros((2, len(sizes), width))
 
-    def runs(job: slice) -> tuple[Ints, Ints, Floats, Floats]:
-        offsets, *found = kernels.sum_runs(
-            order, frontier.starts, *segments.take(job), *entries.arrays, missing[job]
-        )
-        return offsets[1:] - offsets[:-1], *found
+    def fill(job: slice) -> None:
+        place = search.order, frontier.starts, *segments.take(job)
+        levels = offsets[job.start :], examples, weights, sums
+        kernels.sum_levels(*place, *entries.arrays, *levels, known[job], missing[job])
 
-    counts, examples, sums, sizes = map(
-        np.concatenate, zip(*in_parallel(runs, search.jobs(segments)))
-    )
-    codes = search.data.matrix[frontier.rows[examples], segments.columns.repeat(counts)]
-    sums, firsts = np.vstack([sums.T, sizes[:, 0]]), counts.cumsum() - counts
-    large = starts_of((sizes[:, 0] >= least).astype(np.int64))
-    counts *= large[firsts + counts] - large[firsts] >= 2
-    for count in (np.bincount(counts)[2:].nonzero()[0] + 2).tolist():
-        chosen = (counts == count).nonzero()[0]
-        at = firsts[chosen, None] + np.arange(count)
-        arrays = codes[at].astype(np.int64), sizes[at, 1], sums.take(at, axis=1), missing[chosen]
-        yield Tables(search, segments.take(chosen), *arrays)
+    in_parallel(fill, search.jobs(segments))
+    codes = search.data.matrix[frontier.rows[examples], segments.columns.repeat(sizes)]
+    return Tables(search, segments, offsets, codes.astype(np.int64), weights, sums, known, missing)

@@ -39,13 +39,13 @@ class Entries:
         return self.slot, self.amounts, self.fractions, self.weights
 
     @cached_property
-    def lanes(self) -> Floats:
-        """Two or three sums in the form that `kernels.sweeps` adds fastest, or else nothing."""
+    def lanes(self) -> Floats | None:
+        """Two or three sums in the form that `kernels.sweeps` adds fastest."""
         if self.n_sums not in (2, 3):
-            return np.empty((0, 4))
+            return None
         lanes = np.zeros((len(self.slot), 4))
-        kernels.fill_lanes(self.slot, self.amounts, self.fractions, lanes)
-        return lanes
+        kernels.fill_lanes(self.slot, self.amounts, self.fractions, self.n_sums, lanes)
+        return lanes.ravel()
 
     def sum(
         self, starts: Ints, nodes: Ints, branch: Ints = NO_INTS, width: int = 1

@@ -1,0 +1,38 @@
+"""Putting the levels of nominal features in the order of their responses."""
+
+import numpy as np
+
+from treealg.core.arrays import Floats, first_best
+from treealg.search.tables import Tables
+
+_BITS = 36
+"""Responses are rounded to this many bits, so that rounding error does not order equal ones."""
+
+
+def by_response(tables: Tables, exhaustive: int) -> Tables:
+    """The tables with each one's levels in order. Equal ones stay as the schema has them."""
+    search = tables.search
+    keys = search.slopes(tables.sums) if search.is_planar else _components(tables, exhaustive)
+    keys = keys * tables.per_level(tables.sizes > 2)
+    scales = tables.reduce(np.abs(keys), np.maximum)
+    if search.statistics.passive:  # Means that are all zero but for rounding have no scale.
+        spreads = np.sqrt(np.abs(tables.known[:, -2] / tables.reduce(tables.weights)))
+        scales = np.maximum(scales, spreads)
+    ranks = np.rint(keys / tables.per_level(np.maximum(scales, 1e-300)) * 2.0**_BITS)
+    # One sort does for all the segments, with each one's number above its ranks.
+    numbers = tables.per_level(np.arange(len(scales)) << _BITS + 2)
+    return tables.rearranged((numbers + ranks.astype(np.int64)).argsort(kind="stable"))
+
+
+def _components(tables: Tables, exhaustive: int) -> Floats:
+    """Each level's place along the first principal component, where there are too many to try."""
+    keys, n_active = np.zeros(len(tables.codes)), -1 - tables.search.statistics.passive
+    for _, levels in tables.by_size((tables.sizes > max(exhaustive, 2)).nonzero()[0]):
+        weights, active = tables.weights[levels.T, None], tables.sums[levels.T, :n_active]
+        centred = active / weights - active.sum(1, keepdims=True) / weights.sum(1, keepdims=True)
+        axes = np.linalg.svd(centred * np.sqrt(weights), full_matrices=False)[2][:, 0]
+        places = np.einsum("slk,sk->sl", centred, axes)
+        keys[levels] = places.T * np.sign(
+            places[np.arange(len(places)), first_best(np.abs(places))]
+        )
+    return keys
