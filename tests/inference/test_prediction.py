@@ -48,7 +48,7 @@ def test_surrogates_belong_to_their_own_split():
 
 @pytest.mark.parametrize("most_entries", [2**21, 1])
 def test_flow(most_entries, monkeypatch):
-    monkeypatch.setattr(flow, "MOST_ENTRIES", most_entries)
+    monkeypatch.setattr("treealg.inference.frontier.MOST_ENTRIES", most_entries)
     flows = ta.flow(TREE, [ROWS[0], ROWS[-1], ROWS[5]])
     assert [(path, dict(zip(f.rows, f.fractions))) for path, f in flows.items()] == [
         ((), {0: 1, 1: 1, 2: 1}),
@@ -63,10 +63,10 @@ def test_flow(most_entries, monkeypatch):
 
 
 def test_a_large_frontier_is_visited_in_halves(monkeypatch):
-    monkeypatch.setattr(flow, "MOST_ENTRIES", 3)
+    monkeypatch.setattr("treealg.inference.frontier.MOST_ENTRIES", 3)
     visits = list(flow.visits(TREE, np.full((2, 4), np.nan), np.arange(2)))
     assert sorted(len(visit.nodes) for visit in visits) == [1, 1, 1, 2, 3]
-    monkeypatch.setattr(flow, "MOST_ENTRIES", 4)
+    monkeypatch.setattr("treealg.inference.frontier.MOST_ENTRIES", 4)
     assert len(list(flow.visits(TREE, np.full((2, 4), np.nan), np.arange(2)))) == 3
 
 

@@ -7,7 +7,7 @@ import treealg as ta
 from tests.transforms.pruning_trees import SCHEMA, TWO_LEVELS, data, leaf, split, tree
 from treealg.inference.frontier import Frontier
 from treealg.laws.pruning import grown, is_rooted_subtree, pruning_is_idempotent
-from treealg.transforms import raising
+from treealg.transforms.draft import Draft
 from treealg.transforms.pessimism import extra_errors
 
 
@@ -115,7 +115,7 @@ def test_raising_is_idempotent(effort):
 def test_halving_a_batch_changes_nothing(case):
     whole = ta.prune_pessimistic(case[0], data=case[1])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(raising, "MOST_ENTRIES", 0)
+        patch.setattr("treealg.inference.frontier.MOST_ENTRIES", 0)
         assert ta.prune_pessimistic(case[0], data=case[1]) == whole
 
 
@@ -130,23 +130,16 @@ def test_bad_settings_are_named(settings):
 
 
 def test_raised_splits_divide_gaps_as_their_known_rows_now_divide():
-    stand_in = ta.Surrogate(ta.Threshold("x", 5), [0, 1])
-    stump = attrs.evolve(
-        split(0, leaf(9, 0), leaf(0, 1)), routing=ta.Routing([0.9, 0.1], [stand_in])
-    )
+    stump = attrs.evolve(split(0, leaf(9, 0), leaf(0, 1)), routing=ta.Routing([0.9, 0.1]))
     whole, refusing = (attrs.evolve(stump, routing=ta.Routing(s)) for s in ([0, 1], []))
-    splits, rows = [stump, stump, whole, refusing], data([0, 1, np.nan], "abb")
+    sky = ta.Split(ta.Threshold("x", 9), [stump, whole])
+    rows = data([0, 1, np.nan], "abb")
+    draft = Draft.of(tree(ta.Split(sky.test, [sky, ta.Split(sky.test, [stump, refusing])])), rows)
     frontier = Frontier(
-        np.array([0, 1, 2, 2, 0]), np.array([0.25, 0.75, 1, 1, 1]), np.array([0, 3, 4, 5, 5])
+        np.array([0, 1, 2, 0, 2]), np.array([0.25, 0.75, 1, 1, 1]), np.array([0, 3, 4, 5, 5])
     )
-    shares = raising._new_shares(rows, splits, frontier, raising._ask(rows, splits, frontier))
-    assert [s.routing for s in raising._with_shares(splits, shares)] == [
-        ta.Routing([0.25, 0.75], [stand_in]),
-        ta.Routing([0.5, 0.5], [stand_in]),
-        whole.routing,
-        refusing.routing,
-    ]
-    assert shares[4:6].tolist() == [0, 1]
+    places, _ = draft.divide(np.arange(3, 7), frontier, refits=True)
+    assert draft.shares[places].tolist() == [0.25, 0.75, 0, 1, 0.5, 0.5, 0, 0]
 
 
 def test_the_datas_weights_count_as_rows_whatever_their_scale():

@@ -5,7 +5,6 @@ import treealg as ta
 from tests import handmade
 from tests.transforms.pruning_trees import SCHEMA, TWO_LEVELS, data, leaf, split, tree
 from treealg.laws.routing import ROUTING_LAWS
-from treealg.transforms import rerouting
 
 STUMP = tree(split(0, leaf(4, 2), leaf(0, 4)))
 GAP = {"x": None}
@@ -127,7 +126,7 @@ def test_bad_routings_are_named(by, message):
 def test_halving_a_batch_changes_nothing(monkeypatch):
     melons = ta.datasets.watermelon("2.0a")
     whole = ta.route_missing(ta.id3(melons), by="surrogate", data=melons)
-    monkeypatch.setattr(rerouting, "MOST_ENTRIES", 0)
+    monkeypatch.setattr("treealg.inference.frontier.MOST_ENTRIES", 0)
     assert ta.route_missing(ta.id3(melons), by="surrogate", data=melons) == whole
 
 

@@ -37,17 +37,10 @@ class Batch:
         n_nodes, width = self.frontier.n_nodes, len(data.schema.names) + 1
         has_too_many_entries = len(self.frontier.rows) > max(len(data), MOST_CELLS // width)
         has_too_many_nodes = n_nodes * (width + int(self.inherited[0].size)) > MOST_CELLS // 2
-        return (has_too_many_entries or has_too_many_nodes) and int(
-            np.count_nonzero(self.frontier.sizes)
-        ) > 1
+        return (has_too_many_entries or has_too_many_nodes) and self.frontier.can_be_halved
 
-    def halves(self) -> list["Batch"]:
-        """The earlier nodes and the later ones, each with some of the rows."""
-        filled = self.frontier.sizes.nonzero()[0][1:]
-        middle = filled[np.abs(2 * self.frontier.starts[filled] - len(self.frontier.rows)).argmin()]
-        return [self._take(nodes) for nodes in np.split(np.arange(self.frontier.n_nodes), [middle])]
-
-    def _take(self, nodes: Ints) -> "Batch":
+    def take(self, nodes: Ints) -> "Batch":
+        """The batch of some of the nodes."""
         frontier, entries = self.frontier.take(nodes)
         lineage = self.lineage and self.lineage.take(entries)
         return Batch(frontier, self.depth, lineage, self.inherited[nodes], self.keys[nodes])

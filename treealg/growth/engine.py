@@ -85,7 +85,7 @@ def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
 
 def _grow_halves(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
     """The smaller half goes first, so that the larger one is not kept waiting in memory."""
-    halves = batch.halves()
+    halves = list(map(batch.take, batch.frontier.halves()))
     step = 1 if len(halves[0].frontier.rows) <= len(halves[1].frontier.rows) else -1
     smaller, larger = (grow_batch(recipe, half) for half in halves[::step])
     del batch, halves

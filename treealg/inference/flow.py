@@ -17,9 +17,6 @@ from treealg.inference.frontier import Frontier
 
 T = TypeVar("T")
 
-MOST_ENTRIES = 2**21
-"""Fractional routing copies rows, so a frontier with more entries than this is halved."""
-
 
 @frozen(eq=False)
 class Flow:
@@ -60,8 +57,8 @@ def visits(tree: Tree, matrix: Floats, rows: Ints) -> Iterator[Visit]:
     visited = 0
     while pending:
         visit = pending.pop()
-        if len(visit.frontier.rows) > MOST_ENTRIES and len(visit.nodes) > 1:
-            pending += map(visit.take, np.array_split(np.arange(len(visit.nodes)), 2))
+        if visit.frontier.is_too_large:
+            pending += map(visit.take, visit.frontier.halves())
             continue
         yield visit
         counts = np.array([len(node.children) for node in visit.nodes])

@@ -13,7 +13,11 @@ from treealg.core.nodes import Split
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
-from treealg.inference.questions import lower, refusal
+from treealg.data.dataset import Dataset
+from treealg.inference.questions import Questions, lower, refusal
+
+MOST_ENTRIES = 2**21
+"""Fractional routing copies rows, so a frontier with more entries than this is halved."""
 
 
 @frozen(eq=False)
@@ -43,6 +47,26 @@ class Frontier:
         """How many entries each node has."""
         return self.starts[1:] - self.starts[:-1]
 
+    @property
+    def is_too_large(self) -> bool:
+        """Whether the frontier should be worked on in `halves`."""
+        return len(self.rows) > MOST_ENTRIES and self.can_be_halved
+
+    @property
+    def can_be_halved(self) -> bool:
+        """Whether two nodes have rows."""
+        return int(np.count_nonzero(self.sizes)) > 1
+
+    def halves(self) -> list[Ints]:
+        """The earlier nodes and the later ones, each with about half of the entries, and some."""
+        filled = self.sizes.nonzero()[0][1:]
+        middle = filled[np.abs(2 * self.starts[filled] - len(self.rows)).argmin()]
+        return np.split(np.arange(self.n_nodes), [middle])
+
+    def weights(self, data: Dataset) -> Floats:
+        """Each entry's weight: its fraction of its row's."""
+        return data.weights[self.rows] * self.fractions if data.is_weighted else self.fractions
+
     def per_entry(self, per_node: Array) -> Array:
         """Each node's item, once for each of its entries."""
         return per_node.repeat(self.sizes, axis=0)
@@ -65,9 +89,19 @@ class Frontier:
         surrogates: Sequence[Sequence[Surrogate]] = (),
     ) -> Ints:
         """The branch that each entry takes at its node's test, or -1 where it cannot answer."""
+        return self.answers(lower(schema, tests, surrogates), matrix, np.arange(len(tests)))
+
+    def answers(self, questions: Questions, matrix: Floats, asked: Ints) -> Ints:
+        """The same for tests that are lowered, where node n asks `asked[n]`, or with -1 none."""
         branch = np.empty(len(self.rows), np.int64)
-        kernels.branches(*lower(schema, tests, surrogates), matrix, self.rows, self.starts, branch)
+        kernels.branches(*questions, asked, matrix, self.rows, self.starts, branch)
         return branch
+
+    def weigh_branches(self, weights: Floats, branch: Ints, firsts: Ints) -> Floats:
+        """The known weight of each branch, where node n's are `firsts[n]` up to `firsts[n + 1]`."""
+        known = np.zeros(firsts[-1])
+        kernels.sum_branches(self.starts, firsts, branch, weights, known)
+        return known
 
     def divide(
         self, tests: Sequence[Test] | None, branch: Ints, firsts: Ints, shares: Floats

@@ -1,20 +1,18 @@
 """Tests lowered to the arrays that the routing kernels read."""
 
 from collections.abc import Sequence
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treealg.core.arrays import Floats, Ints
+from treealg.core.arrays import Floats, Ints, starts_of
 from treealg.core.errors import BadValueError, listed
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
 from treealg.core.tests import CUT, Lowered, Test, Threshold
 
 _NO_TEST: Lowered = (CUT, 0, np.inf, ())
-_FIELDS = [itemgetter(position) for position in range(4)]
 
 
 class Questions(NamedTuple):
@@ -31,26 +29,25 @@ def lower(
     """Lower one test for each node (None for a leaf), and each node's surrogates if any."""
     if not any(surrogates) and set(map(type, tests)) == {Threshold}:
         return _lower_thresholds(schema, tests)
-    lowered = [_NO_TEST if test is None else test.lower(schema) for test in tests]
     stand_ins = list(chain.from_iterable(surrogates))
-    lowered += [surrogate.test.lower(schema) for surrogate in stand_ins]
-    operations, columns, thresholds, numbers = (list(map(get, lowered)) for get in _FIELDS)
-    records = np.empty((len(lowered), 5), np.int64)
-    records.fill(-1)
-    records[:, 0], records[:, 1] = operations, columns
-    pool = np.empty(0)
-    if stand_ins or any(numbers):
-        pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
-        pool = np.fromiter(chain.from_iterable(pieces), float)
-        sizes = np.fromiter(map(len, pieces), np.int64)
-        starts = sizes.cumsum() - sizes
-        records[:, 2], records[len(tests) :, 3] = starts[: len(lowered)], starts[len(lowered) :]
+    # Growth builds equal partitions once, so many nodes may hold the very same test.
+    asked = [*tests, *(surrogate.test for surrogate in stand_ins)]
+    distinct = dict(zip(map(id, asked), asked))
+    lowered = [_NO_TEST if test is None else test.lower(schema) for test in distinct.values()]
+    which = np.fromiter(map(dict(zip(distinct, count())).__getitem__, map(id, asked)), np.int64)
+    operations, columns, thresholds, numbers = zip(*lowered)
+    pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
+    pool = np.fromiter(chain.from_iterable(pieces), float)
+    starts = starts_of(np.fromiter(map(len, pieces), np.int64))
+    records = np.full((len(asked), 5), -1)
+    records[:, :3] = np.array([operations, columns, starts[: len(lowered)]]).T[which]
     if stand_ins:
+        records[len(tests) :, 3] = starts[len(lowered) : -1]
         counts = np.fromiter(map(len, surrogates), np.int64)
         ends = len(tests) + counts.cumsum()
         records[:, 4] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
         records[ends[counts > 0] - 1, 4] = -1
-    return Questions(records, np.array(thresholds), pool)
+    return Questions(records, np.array(thresholds)[which], pool)
 
 
 def _lower_thresholds(schema: Schema, tests: Sequence[Any]) -> Questions:

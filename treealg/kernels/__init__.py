@@ -7,9 +7,10 @@ import importlib
 from typing import Any
 
 _MODULES = {
-    "routes": ("branches", "divide", "descend", "spread"),
+    "routes": ("branches", "divide"),
+    "descents": ("descend", "spread"),
     "orders": ("arrange", "inherit", "count_values"),
-    "sums": ("sum_groups", "fill_lanes"),
+    "sums": ("sum_groups", "sum_branches", "sum_classes", "fill_lanes"),
     "sweeps": ("sweep_lanes", "sweep_slots"),
     "cuts": ("list_cuts", "first_best", "beside_cuts", "midpoints"),
     "levels": ("sum_levels", "sum_subsets"),

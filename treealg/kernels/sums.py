@@ -10,6 +10,7 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
+    OutDoubles,
     OutGrid,
     U,
     lean_kernel,
@@ -54,6 +55,35 @@ def sum_groups(
             sizes[at, 0] += fractions[entry]
             sizes[at, 1] += weights[entry]
             item += 1
+
+
+@lean_kernel
+def sum_branches(
+    starts: Indices, firsts: Indices, branch: Indices, weights: Doubles, out: OutDoubles
+) -> None:
+    """Add each entry's weight to its branch, if any. Node n's are in `out` from `firsts[n]` on."""
+    for node in range(len(starts) - 1):
+        first = firsts[node]
+        for entry in range(starts[node], starts[node + 1]):
+            if branch[U(entry)] >= 0:
+                out[U(first + branch[U(entry)])] += weights[U(entry)]
+
+
+@lean_kernel
+def sum_classes(
+    starts: Indices,
+    nodes: Indices,
+    rows: Indices,
+    fractions: Doubles,
+    y: Indices,
+    weights: Doubles,
+    out: OutGrid,
+) -> None:
+    """Add each listed node's entries to its row of `out`, given each row's class and weight."""
+    for listing in range(len(nodes)):
+        for entry in range(starts[nodes[listing]], starts[nodes[listing] + 1]):
+            row = U(rows[U(entry)])
+            out[listing, y[row]] += weights[row] * fractions[U(entry)]
 
 
 @lean_kernel

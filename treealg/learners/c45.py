@@ -42,7 +42,7 @@ def c45(
     """
     data = settle(data, "classification", "c45")
     data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
-    tree = snap_thresholds(collapse(grow(data, **over(C45, settings))), data=data)
-    if not prune:
-        return tree
-    return prune_pessimistic(tree, data=data, confidence=confidence, raising=raising)
+    tree = collapse(grow(data, **over(C45, settings)))
+    if prune:
+        tree = prune_pessimistic(tree, data=data, confidence=confidence, raising=raising)
+    return snap_thresholds(tree, data=data)

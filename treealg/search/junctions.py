@@ -34,14 +34,6 @@ class Evidence:
     entries: Ints | slice
     branch: Ints
 
-    def sums(self, width: int) -> tuple[Floats, Floats]:
-        """`(nodes, width + 1, ...)`: each branch's sums and its rows and weight; then the gaps'."""
-        search, shape = self.search, (len(self.nodes), width + 1, -1)
-        sums, sizes = search.tally.entries.sum(
-            search.frontier.starts, self.nodes, self.branch, width + 1
-        )
-        return sums.reshape(shape), sizes.reshape(shape)
-
 
 @frozen(eq=False)
 class Junctions:
@@ -71,7 +63,12 @@ class Junctions:
 
     @cached_property
     def _sums(self) -> Floats:
-        return self.evidence.sums(self.weights.shape[1])[0]
+        """Each branch's sums, and then the gaps'."""
+        search, nodes, width = self.evidence.search, self.evidence.nodes, self.weights.shape[1] + 1
+        sums, _ = search.tally.entries.sum(
+            search.frontier.starts, nodes, self.evidence.branch, width
+        )
+        return sums.reshape(len(nodes), width, -1)
 
     @property
     def sums(self) -> Floats:
@@ -130,8 +127,9 @@ def observe(search: Search, nodes: Ints, tests: Sequence[Test]) -> Junctions:
     frontier, entries = (search.frontier, slice(None)) if is_all else search.frontier.take(nodes)
     branch = frontier.ask(search.data.schema, search.data.matrix, tests)
     evidence = Evidence(search, nodes, frontier, entries, branch)
-    sizes = evidence.sums(max([test.n_branches for test in tests]))[1]
-    return Junctions(tests, sizes[:, :-1, 1], evidence)
+    firsts = np.arange(len(tests) + 1) * max([test.n_branches for test in tests])
+    known = frontier.weigh_branches(search.tally.entries.weights[entries], branch, firsts)
+    return Junctions(tests, known.reshape(len(tests), -1), evidence)
 
 
 def route(routing: Router, junctions: Junctions) -> Routes:

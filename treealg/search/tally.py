@@ -128,7 +128,7 @@ def _summaries(figures: Floats) -> list[Summary]:
 def tally(statistics: Statistics, data: Dataset, frontier: Frontier) -> Tally:
     """The sums and value of each node. The statistics see only the nodes that have rows."""
     rows, fractions, starts = frontier.rows, frontier.fractions, frontier.starts
-    weights = data.weights[rows] * fractions if data.is_weighted else fractions
+    weights = frontier.weights(data)
     filled = slice(None) if every(frontier.sizes) else np.flatnonzero(frontier.sizes)
     filled_starts = starts if isinstance(filled, slice) else np.append(starts[filled], len(rows))
     sample = Sample(data, rows, data.y.take(rows, axis=0), weights, filled_starts)

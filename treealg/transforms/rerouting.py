@@ -20,7 +20,6 @@ from treealg.criteria.resolving import AnyCriterion, CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
-from treealg.inference.flow import MOST_ENTRIES
 from treealg.inference.frontier import Frontier
 from treealg.search.junctions import Junctions, NoRowsError, Router, observe, route
 from treealg.search.routings import RoutingLike, as_routing, majority
@@ -80,9 +79,9 @@ def _reroute(
     frontier: Frontier,
 ) -> Recursion[list[Node]]:
     """From the top down, since a split's routing decides which rows its children learn from."""
-    if len(frontier.rows) > MOST_ENTRIES and len(nodes) > 1:
+    if frontier.is_too_large:
         result: list[Node] = []
-        for half in np.array_split(np.arange(len(nodes)), 2):
+        for half in frontier.halves():
             some = [nodes[i] for i in half]
             result += yield _reroute(routing, lesson, values, some, frontier.take(half)[0])
         return result

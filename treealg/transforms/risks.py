@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
+from treealg import kernels
 from treealg.core.arrays import Floats, Ints
 from treealg.core.errors import BadValueError, named
 from treealg.core.nodes import Node
@@ -35,12 +36,13 @@ _TASKS = {
 }
 
 
-def count_classes(data: Dataset, frontier: Frontier) -> Floats:
+def count_classes(data: Dataset, frontier: Frontier, nodes: Ints | None = None) -> Floats:
     """`(nodes, classes + 1)`: each class's weight, and last that of classes outside the schema."""
-    width = len(data.schema.classes or ()) + 1
-    cells = frontier.per_entry(np.arange(frontier.n_nodes) * width) + data.y[frontier.rows] % width
-    weights = data.weights[frontier.rows] * frontier.fractions
-    return np.bincount(cells, weights, frontier.n_nodes * width).reshape(-1, width).astype(float)
+    nodes = np.arange(frontier.n_nodes) if nodes is None else nodes
+    counts = np.zeros((len(nodes), len(data.schema.classes or ()) + 1))
+    entries = frontier.rows, frontier.fractions
+    kernels.sum_classes(frontier.starts, nodes, *entries, data.y, data.weights, counts)
+    return counts
 
 
 def class_weights(tree: Tree, nodes: Sequence[Node], data: Dataset | None) -> Floats:

@@ -1,0 +1,119 @@
+"""A classifier as arrays in which splits are cut, moved and refitted, within one call."""
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealg.core.arrays import Flags, Floats, Ints, ranges, some, starts_of
+from treealg.core.nodes import Leaf, Node, Split, Summary, as_leaf, with_children
+from treealg.core.outputs import output_of
+from treealg.core.recursion import Recursion, each
+from treealg.core.tree import Tree
+from treealg.core.validity import vouched
+from treealg.criteria.statistics import proportions
+from treealg.data.dataset import Dataset
+from treealg.inference.flat import Flat, flatten
+from treealg.inference.frontier import Frontier
+from treealg.transforms.risks import labels_of
+from treealg.transforms.stand_ins import valued_nodes
+
+
+@frozen(eq=False)
+class Draft:
+    """Each node starts in the place of its own number in `flat`, and its children's places stay.
+
+    A place has a share and a holder. A node has a width, which is 0 once it is cut, and a label.
+    One that `follows` has fractional shares, which a refit renews. `fits` has each refitted
+    node's rows, class counts and distribution.
+    """
+
+    data: Dataset
+    flat: Flat
+    shares: Floats
+    holders: Ints
+    widths: Ints
+    labels: Ints
+    follows: Flags
+    fits: dict[int, tuple[float, Floats, Floats]]
+
+    @staticmethod
+    def of(tree: Tree, data: Dataset) -> "Draft":
+        """The draft of a checked tree, for data under its schema."""
+        flat = flatten(vouched(Tree(tree.schema, valued_nodes(tree)[0])))
+        nodes, labels = flat.nodes, labels_of(tree.schema, flat.nodes)
+        follows = np.array([isinstance(node, Split) and _follows(node) for node in nodes])
+        places = flat.shares.copy(), np.arange(len(nodes))
+        return Draft(data, flat, *places, np.diff(flat.firsts), labels, follows, {})
+
+    def fit(
+        self, nodes: Ints, frontier: Frontier, counts: Floats, parents: Floats | None
+    ) -> Floats:
+        """The counts as distributions. Given `parents` to fall back on, the nodes keep them."""
+        distributions = proportions(counts[:, :-1])
+        if parents is not None:
+            distributions = np.where(counts.any(-1, keepdims=True), distributions, parents)
+            rows = np.bincount(
+                frontier.per_entry(np.arange(len(nodes))), frontier.fractions, len(nodes)
+            )
+            self.labels[nodes] = self.data.schema.choose(distributions)
+            self.fits.update(zip(nodes.tolist(), zip(rows.tolist(), counts, distributions)))
+        return distributions
+
+    def divide(self, nodes: Ints, frontier: Frontier, refits: bool) -> tuple[Ints, Frontier]:
+        """The places of these splits' children, and their rows."""
+        branch, firsts, places = self._ask(nodes, frontier)
+        if refits:
+            shares = self.shares[places] = self._renewed(nodes, frontier, branch, firsts, places)
+            self.follows[nodes] &= np.add.reduceat(shares > 0, firsts[:-1]) > 1
+        return places, frontier.divide(None, branch, firsts, self.shares[places])[0]
+
+    def rehearse(self, nodes: Ints, frontier: Frontier) -> tuple[Ints, Frontier]:
+        """What `divide` would give if it refitted, with no change. A leaf's rows go no further."""
+        branch, firsts, places = self._ask(nodes, frontier)
+        has_gaps = some(branch == -1)
+        shares = (
+            self._renewed(nodes, frontier, branch, firsts, places)
+            if has_gaps
+            else self.shares[places]
+        )
+        return places, frontier.divide(None, branch, firsts, shares)[0]
+
+    def _ask(self, nodes: Ints, frontier: Frontier) -> tuple[Ints, Ints, Ints]:
+        widths = self.widths[nodes]
+        branch = frontier.answers(
+            self.flat.questions, self.data.matrix, np.where(widths, nodes, -1)
+        )
+        return branch, starts_of(widths), ranges(self.flat.firsts[nodes], widths)
+
+    def _renewed(
+        self, nodes: Ints, frontier: Frontier, branch: Ints, firsts: Ints, places: Ints
+    ) -> Floats:
+        """Every child's share. Those that follow are as the known rows divide, or else equal."""
+        parent = np.arange(len(nodes)).repeat(self.widths[nodes])
+        known = frontier.weigh_branches(frontier.weights(self.data), branch, firsts)
+        known[np.bincount(parent, known)[parent] == 0] = 1
+        renewed = known / np.bincount(parent, known)[parent]
+        return np.where(self.follows[nodes][parent], renewed, self.shares[places])
+
+    def node_at(self, place: int) -> Recursion[Node]:
+        """What now stands at a place. It shares the branches that are as they were."""
+        number = int(self.holders[place])
+        node, first = self.flat.nodes[number], int(self.flat.firsts[number])
+        places = range(first, first + self.widths[number])
+        children = yield from each(map(self.node_at, places))
+        if number not in self.fits:
+            return with_children(node, children) if children else as_leaf(node)
+        rows, counts, distribution = self.fits[number]
+        schema, summary = self.data.schema, Summary(float(rows), float(counts.sum()), counts[:-1])
+        is_label = output_of(schema, [node.value]) == "label"
+        value = schema.label(distribution) if is_label else distribution
+        if not children:
+            return Leaf(value, summary)
+        assert isinstance(node, Split)
+        routing = (
+            evolve(node.routing, shares=self.shares[places]) if _follows(node) else node.routing
+        )
+        return Split(node.test, children, routing, value, summary)
+
+
+def _follows(split: Split) -> bool:
+    return split.routing.is_fractional and len(split.children) == split.test.n_branches
