@@ -1,6 +1,6 @@
 """Compiled loops that only move data. They know nothing of any criterion.
 
-Importing numba is slow, so each module is loaded when one of its kernels is first asked for.
+Importing numba and compiling are slow, so each kernel is loaded when it is first asked for.
 """
 
 import importlib
@@ -9,10 +9,12 @@ from typing import Any
 _MODULES = {
     "routes": ("branches", "divide"),
     "descents": ("descend", "spread"),
-    "orders": ("arrange", "inherit", "count_values"),
+    "sorting": ("pack", "unpack", "arrange"),
+    "orders": ("inherit", "count_values"),
     "sums": ("sum_groups", "sum_branches", "sum_classes", "fill_lanes"),
     "sweeps": ("sweep_lanes", "sweep_slots"),
-    "cuts": ("list_cuts", "first_best", "beside_cuts", "midpoints"),
+    "cuts": ("list_cuts", "first_best"),
+    "values": ("beside_cuts", "count_close", "midpoints"),
     "levels": ("sum_levels", "sum_subsets"),
     "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
@@ -22,6 +24,6 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
-            globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+            globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)()
             return globals()[name]
     raise AttributeError(name)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -23,6 +24,7 @@ Cells: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
 OutDoubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C")]
 OutGrid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C")]
 OutIndices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C")]
+OutRecords: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C")]
 OutCells: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C")]
 OutLinks: TypeAlias = Annotated[Array, types.Array(types.int32, 2, "C")]
 
@@ -35,27 +37,27 @@ _SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: typ
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
     hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
     signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
     options |= {"nogil": True, **_OPTIONS}
     try:
-        return cast(F, numba.njit(signature, cache=True, **options)(function))
+        return numba.njit(signature, cache=True, **options)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
-        return cast(F, numba.njit(signature, **options)(function))
+        return numba.njit(signature, **options)(function)
 
 
-def kernel(function: F) -> F:
-    """Compile a function that runs without the interpreter's lock, and cache it on disk."""
-    return _compile(function)
+def kernel(function: Callable[..., Any]) -> Callable[[], Any]:
+    """What compiles a function to run without the interpreter's lock, and caches it on disk."""
+    return partial(_compile, function)
 
 
-def lean_kernel(function: F) -> F:
+def lean_kernel(function: Callable[..., Any]) -> Callable[[], Any]:
     """A kernel that allocates nothing, and so can do without numba's reference counts.
 
     In a loop that slices arrays or passes them on, those cost several times what the loop does.
     """
-    return _compile(function, _nrt=False)
+    return partial(_compile, function, _nrt=False)
 
 
 def step(function: F) -> F:

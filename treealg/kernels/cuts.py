@@ -9,19 +9,18 @@ import math
 import numpy as np
 
 from treealg.core.arrays import TIE, Array
-from treealg.kernels.cells import ENTRY, GAP, RISE
+from treealg.kernels.cells import ENTRY, RISE
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
     Indices,
-    Matrix,
     OutDoubles,
-    OutGrid,
     OutIndices,
     U,
     lean_kernel,
     step,
 )
+from treealg.kernels.segments import count_known, segment_cells
 
 
 @step
@@ -29,7 +28,7 @@ def _fewest(cells: Array, fractions: Array, first: int, stride: int, least: floa
     """How many entries, from one end of a segment, make up `least` rows."""
     count, rows = 0, 0.0
     while count < len(cells) and rows < least:
-        rows += fractions[cells[first + count * stride] & ENTRY]
+        rows += fractions[cells[U(first + count * stride)] & ENTRY]
         count += 1
     return max(count, 1)
 
@@ -108,10 +107,11 @@ def list_cuts(
     the running sums' convex hull are then left out.
     """
     for segment in range(len(nodes)):
-        start, end = starts[nodes[segment]], starts[nodes[segment] + 1]
-        while end > start and order[columns[segment], end - 1] & GAP:
-            end -= 1
-        cells, parts, enough = order[columns[segment], start:end], fractions[start:], least
+        start, cells = (
+            U(starts[U(nodes[segment])]),
+            segment_cells(order, starts, columns[segment], nodes[segment]),
+        )
+        cells, parts, enough = cells[: U(count_known(cells))], fractions[start:], least
         if share:
             known = 0.0
             for cell in cells:
@@ -119,7 +119,7 @@ def list_cuts(
             enough = max(least, min(share * known * (1 - TIE), cap))
         lowest = _fewest(cells, parts, 0, 1, enough)
         highest = len(cells) - _fewest(cells, parts, len(cells) - 1, -1, enough)
-        listed, count = cuts[offsets[segment] :], 0
+        listed, count = cuts[U(offsets[segment]) :], 0
         for position in range(lowest, highest + 1):
             count += cells[U(position)] >> RISE
         tried[segment] = count
@@ -139,12 +139,12 @@ def list_cuts(
 
 @lean_kernel
 def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices) -> None:
-    """In each run of scores, the first that ties with the highest; -1 if all are -inf.
+    """In each run of scores, which first ties with the highest; -1 if all are -inf.
 
     With `slack`, a score takes over only by beating the best so far, from 0, by more than that.
     """
     for run in range(len(out)):
-        mine, best, winner = scores[offsets[run] : offsets[run + 1]], -np.inf, -1
+        mine, best, winner = scores[U(offsets[run]) : U(offsets[run + 1])], -np.inf, -1
         if slack:
             best = 0.0
             for at in range(len(mine)):
@@ -155,44 +155,6 @@ def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices)
                 best = mine[at] if mine[at] > best else best
             if best > -np.inf:
                 winner, lowest = 0, best * (1 - math.copysign(TIE, best))
-                while mine[winner] < lowest:
+                while mine[U(winner)] < lowest:
                     winner += 1
-        out[run] = offsets[run] + winner if winner >= 0 else -1
-
-
-@lean_kernel
-def beside_cuts(
-    order: Cells,
-    starts: Indices,
-    columns: Indices,
-    nodes: Indices,
-    cuts: Indices,
-    matrix: Matrix,
-    rows: Indices,
-    out: OutGrid,
-) -> None:
-    """The values just below each segment's one cut, and those just above it."""
-    for cut in range(len(cuts)):
-        column, start = columns[cut], starts[nodes[cut]]
-        for side in range(2):
-            entry = start + (order[column, start + cuts[cut] - 1 + side] & ENTRY)
-            out[side, cut] = matrix[rows[entry], column]
-
-
-@lean_kernel
-def midpoints(lows: Doubles, highs: Doubles, out: OutDoubles) -> None:
-    """A threshold with `low <= threshold < high`: the midpoint, wherever there is one.
-
-    One that is only rounding error away from a short decimal becomes that decimal, so that
-    0.36 and 0.403 give 0.3815 and not 0.38150000000000006.
-    """
-    for i in range(len(out)):
-        low, high = lows[i], highs[i]
-        middle = 0.0 if low == -high else low / 2 + high / 2
-        size = max(abs(low), abs(high))
-        if 1e-10 < size < 1e12:
-            scale = 10.0 ** float(11 - math.floor(math.log10(size)))
-            short = np.rint(middle * scale) / scale
-            if abs(short - middle) <= 4e-16 * size and low <= short < high:
-                middle = short
-        out[i] = middle + 0.0 if low <= middle < high else low
+        out[run] = winner

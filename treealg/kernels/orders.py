@@ -13,14 +13,11 @@ from treealg.core.arrays import Array
 from treealg.kernels.cells import ENTRY, GAP, RISE
 from treealg.kernels.compiling import (
     Cells,
-    Grid,
     Indices,
     OutCells,
     OutIndices,
     OutLinks,
-    Records,
     U,
-    kernel,
     lean_kernel,
     step,
 )
@@ -31,26 +28,6 @@ MOST_SIFTED = 3
 
 _RISEN = np.uint32(1 << RISE)
 _Span: TypeAlias = tuple[int, int]
-
-
-@kernel
-def arrange(values: Grid, ranked: Records, nodes: Indices, starts: Indices, order: Cells) -> None:
-    """The order of `values`, given their ranking over all the nodes and each entry's node."""
-    cursor, last = np.empty(len(starts), np.int64), np.empty(len(starts))
-    for column in range(len(values)):
-        for node in range(len(starts)):
-            cursor[node], last[node] = starts[node], np.nan
-        for entry in ranked[column]:
-            x, node = values[column, entry], nodes[entry]
-            if x == x:
-                order[column, cursor[node]] = entry - starts[node] | (x != last[node]) << RISE
-                cursor[node] += 1
-                last[node] = x
-        for entry in range(len(nodes)):
-            if values[column, entry] != values[column, entry]:
-                node = nodes[entry]
-                order[column, cursor[node]] = entry - starts[node] | GAP
-                cursor[node] += 1
 
 
 @step

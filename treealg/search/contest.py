@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Array, Floats, Ints, some
+from treealg.core.arrays import Array, Flags, Floats, Ints, some
 from treealg.core.errors import BadValueError
 from treealg.core.parts import name_of
 from treealg.core.schema import Feature
@@ -47,17 +47,22 @@ class Contest:
         """Each node's weight, where the table's mean weight counts as 1."""
         return self.search.tally.weights / self.search.data.mean_weight
 
-    @property
+    @cached_property
     def _shape(self) -> tuple[int, int]:
         return self.search.frontier.n_nodes, max(self.n_columns, 1)
 
     def _table(self, per_offer: Sequence[Any], absent: float) -> Array:
-        # Stored column by column, as offers come, so that reducing over columns is quick too.
-        table = np.empty(self._shape[::-1], type(absent))
+        table = np.empty(self._shape, type(absent))
         table.fill(absent)
-        for offer, values in zip(self.offers, per_offer):
-            table[offer.segments] = values
-        return table.T
+        for cells, values in zip(self._cells, per_offer):
+            table.ravel()[cells] = values
+        return table
+
+    @cached_property
+    def _cells(self) -> list[Ints]:
+        """Where each offer goes in a flattened table."""
+        width = self._shape[1]
+        return [offer.segments.nodes * width + offer.segments.columns for offer in self.offers]
 
     @cached_property
     def scores(self) -> Floats:
@@ -73,13 +78,17 @@ class Contest:
         """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
         return uniforms(self.search.keys, 1, self._shape[1])
 
-    def measure(self, score: Score) -> Floats:
-        """Any function of `Candidates` on each column's best, or NaN where it has none."""
-        results = [np.empty(len(offer.scores)) for offer in self.offers]
-        for offer, result in zip(self.offers, results):
-            for at, candidates in offer.blocks(np.arange(len(result))):
-                result[at] = scores_of(Criterion(score), candidates)
-        return self._table(results, np.nan)
+    def measure(self, score: Score, where: Flags | None = None) -> Floats:
+        """Any function of `Candidates` on each column's best, or only `where` it is wanted.
+
+        The rest, and those that have no candidate, get NaN.
+        """
+        table, criterion = self._table([], np.nan), Criterion(score)
+        for offer, cells in zip(self.offers, self._cells):
+            chosen = np.arange(len(cells)) if where is None else where.ravel()[cells].nonzero()[0]
+            for at, candidates in offer.blocks(chosen) if len(chosen) else ():
+                table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
+        return table
 
     def winners(self, selector: Selector) -> tuple[Ints, Ints]:
         """The nodes at which a selector chooses a column that has a candidate, and the columns."""
@@ -96,16 +105,14 @@ class Contest:
 
     def tests(self, nodes: Ints, columns: Ints) -> list[Test]:
         """The test that each of these columns offers at its node."""
-        winner = np.full(self._shape[0], -1)
-        winner[nodes] = columns
+        is_chosen = np.zeros(self._shape, bool)
+        is_chosen[nodes, columns] = True
         tests: list[Test] = []
         owners = []
-        for offer in self.offers:
-            offered = offer.segments
-            if len(chosen := (winner[offered.nodes] == offered.columns).nonzero()[0]):
-                chosen = chosen[offered.nodes[chosen].argsort()]
+        for offer, cells in zip(self.offers, self._cells):
+            if len(chosen := is_chosen.ravel()[cells].nonzero()[0]):
                 tests += offer.tests(chosen)
-                owners.append(offered.nodes[chosen])
+                owners.append(cells[chosen])
         if len(owners) > 1:
             tests = list(map(tests.__getitem__, np.concatenate(owners).argsort().tolist()))
         return tests

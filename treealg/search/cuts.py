@@ -138,20 +138,21 @@ def _best_cuts(
     elif len(cuts):
         scores = row_losses.score_cuts(search, order, segments, cuts, offsets)
     if rules.resolution:
-        tried -= _count_close(search, order, segments, cuts, tried, rules.resolution)
+        tried -= _count_close(search, order, segments, cuts, offsets, rules.resolution)
     picked, at = search.pick(scores, offsets, rules.slack)
     return *segments.take(at), cuts[picked], scores[picked], tried[at]
 
 
 def _count_close(
-    search: Search, order: Array, segments: Segments, cuts: Ints, counts: Ints, resolution: float
+    search: Search, order: Array, segments: Segments, cuts: Ints, offsets: Ints, resolution: float
 ) -> Ints:
     """How many of each segment's cuts part two values that are closer than the resolution."""
-    segment = np.arange(len(counts)).repeat(counts)
-    lows, highs = Cuts(search, order, segments.take(segment), cuts).values()
-    with np.errstate(all="ignore"):
-        is_close = lows + resolution * np.minimum(np.abs(lows), 1) >= highs
-    return np.bincount(segment[is_close], minlength=len(counts))
+    frontier, counts = search.frontier, np.empty(len(segments.nodes), np.int64)
+    values = search.data.matrix, frontier.rows
+    kernels.count_close(
+        order, frontier.starts, *segments, cuts, offsets, *values, resolution, counts
+    )
+    return counts
 
 
 def _blocks(

@@ -24,12 +24,23 @@ def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
 
     def sort(columns: slice) -> None:
         values = np.ascontiguousarray((matrix[:, columns] if is_all else matrix[rows, columns]).T)
-        # NumPy's vectorised sort gives way to a slow one at the first NaN.
-        ranked = np.fmin(values, np.inf).argsort()
-        kernels.arrange(values, ranked, nodes, frontier.starts, order[columns])
+        kernels.arrange(*_sorted(values), nodes, frontier.starts, order[columns])
 
     in_parallel(sort, slices(len(order), CELLS_PER_JOB // max(len(rows), 1)))
     return order
+
+
+def _sorted(values: Floats) -> tuple[Floats, Ints]:
+    """Each row's values in order, with gaps last, and where each was."""
+    ranked, ordered = np.empty(values.shape, np.int64), np.empty(values.shape)
+    mask, falls = 2 ** values.shape[1].bit_length() - 1, np.empty(len(values), np.int64)
+    kernels.pack(values.view(np.int64), mask, ranked)
+    ranked.sort()
+    kernels.unpack(values, mask, ranked, ordered, falls)
+    for row in falls.nonzero()[0]:
+        mended = ordered[row].argsort(kind="stable")  # This is quick where few are out of place.
+        ordered[row], ranked[row] = ordered[row][mended], ranked[row][mended]
+    return ordered, ranked
 
 
 @frozen(eq=False)

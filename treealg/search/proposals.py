@@ -98,7 +98,7 @@ def _best(search: Search, tests: list[Test], tested: Segments, offered: Segments
     job = search.frontier.sizes[tested.nodes].cumsum() // CELLS_PER_JOB
     jobs = np.split(np.arange(len(tests)), np.diff(job).nonzero()[0] + 1)
     scores = np.concatenate([branchings(chosen).scores() for chosen in jobs])
-    groups = offered.columns * search.frontier.n_nodes + offered.nodes
+    groups = offered.nodes * (len(search.data.schema.features) + 1) + offered.columns
     picked = best_of_each(search, groups, scores)
     picked = picked[scores[picked] > -np.inf]
     tried = np.bincount(groups, scores > -np.inf).astype(np.int64)[groups[picked]]

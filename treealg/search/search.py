@@ -108,7 +108,7 @@ class Search:
         best = np.empty(len(offsets) - 1, np.int64)
         kernels.first_best(scores, offsets, slack, best)
         runs = (best >= 0).nonzero()[0]
-        return best[runs], runs
+        return (offsets[:-1] + best)[runs], runs
 
     def candidates(
         self, sides: Floats, known: Floats, missing: Floats, counts: Ints | None, columns: Ints
@@ -127,7 +127,7 @@ Blocks: TypeAlias = Iterator[tuple[Ints | slice, Candidates]]
 
 @frozen(eq=False)
 class Offers:
-    """A splitter's best candidate for each of some columns at some nodes.
+    """A splitter's best candidate for each of some columns at some nodes, node by node.
 
     `tried` counts the candidates that each one beat or tied with, itself included. `tests` builds
     the tests of any chosen offers. For chosen ones in rising order, `blocks` gives their sums, each

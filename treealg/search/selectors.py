@@ -3,7 +3,7 @@
 import numpy as np
 
 from treealg import kernels
-from treealg.core.arrays import Ints, first_best, lowest_tie
+from treealg.core.arrays import Floats, Ints, lowest_tie
 from treealg.core.schema import Nominal
 from treealg.criteria.gains import split_information
 from treealg.search.contest import Contest
@@ -12,13 +12,21 @@ C45_SLACK = 1e-6
 """In C4.5, one gain or ratio beats another only by more than this."""
 
 
+def _first_best(table: Floats, slack: float = 0.0) -> Ints:
+    """`kernels.first_best` in each row of a table."""
+    offsets = np.arange(0, table.size + 1, table.shape[1])
+    best = np.empty(len(table), np.int64)
+    kernels.first_best(table.ravel(), offsets, slack, best)
+    return best
+
+
 def highest(contest: Contest) -> Ints:
     """The feature with the highest score, and the earliest of those that tie.
 
     >>> ta.id3(ta.datasets.tax(), selector=ta.highest).root.test.feature
     'MaritalStatus'
     """
-    return first_best(contest.scores)
+    return _first_best(contest.scores)
 
 
 def random_ties(contest: Contest) -> Ints:
@@ -55,8 +63,6 @@ def c45_selector(contest: Contest) -> Ints:
     average = np.where(averaged, gains, 0).sum(-1, keepdims=True) / np.maximum(count, 1)
     contends = usable & (count > 0) & (gains >= average - 1e-3)
 
-    information = contest.measure(split_information)
+    information = contest.measure(split_information, where=contends)
     ratios = np.where(contends, gains, 0) / np.where(information > 0, information, np.inf)
-    offsets, best = np.arange(len(ratios) + 1) * len(levels), np.empty(len(ratios), np.int64)
-    kernels.first_best(ratios.ravel(), offsets, C45_SLACK, best)
-    return np.where(best < 0, -1, best - offsets[:-1])
+    return _first_best(ratios, C45_SLACK)

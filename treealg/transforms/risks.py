@@ -1,6 +1,7 @@
 """The risk of each node as a leaf, from its summary or from rows. A row counts by its fraction."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,7 +59,9 @@ def labels_of(schema: Schema, nodes: Sequence[Node]) -> Ints:
     values = [node.value for node in nodes]
     output = output_of(schema, values)
     if output == "distribution":
-        return schema.choose(np.array(values, float))
+        return schema.choose(
+            np.fromiter(chain.from_iterable(values), float).reshape(len(values), -1)
+        )
     if output == "label":
         return np.array([(schema.classes or ()).index(value) for value in values])
     raise _not_predictions(schema)
