@@ -18,6 +18,7 @@ Grid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C", readonly=T
 Matrix: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
 Indices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C", readonly=True)]
 Records: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
+Slots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C", readonly=True)]
 Cells: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
 
 # A kernel writes only to arguments of these types, and to Cells.

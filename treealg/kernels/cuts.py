@@ -16,6 +16,7 @@ from treealg.kernels.compiling import (
     Indices,
     OutDoubles,
     OutIndices,
+    Slots,
     U,
     lean_kernel,
     step,
@@ -94,7 +95,7 @@ def list_cuts(
     share: float,
     cap: float,
     drift: Doubles,
-    slot: Indices,
+    slot: Slots,
     scratch: OutDoubles,
     cuts: OutIndices,
     offsets: OutIndices,
@@ -154,7 +155,7 @@ def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices)
             for at in range(len(mine)):
                 best = mine[at] if mine[at] > best else best
             if best > -np.inf:
-                winner, lowest = 0, best * (1 - math.copysign(TIE, best))
-                while mine[U(winner)] < lowest:
-                    winner += 1
+                winner, lowest = len(mine), best * (1 - math.copysign(TIE, best))
+                for at in range(len(mine)):  # Stopping early would be mispredicted.
+                    winner = min(winner, at if mine[at] >= lowest else len(mine))
         out[run] = winner

@@ -12,6 +12,7 @@ from treealg.kernels.compiling import (
     OutDoubles,
     OutGrid,
     OutIndices,
+    Slots,
     U,
     lean_kernel,
 )
@@ -24,7 +25,7 @@ def sum_levels(
     starts: Indices,
     columns: Indices,
     nodes: Indices,
-    slot: Indices,
+    slot: Slots,
     amounts: Grid,
     fractions: Doubles,
     weights: Doubles,
@@ -47,10 +48,10 @@ def sum_levels(
                 weight += weights[U(start + (cells[U(end)] & ENTRY))]
                 end += 1
             examples[U(level)], level_weights[U(level)] = example, weight
-            add_cells(cells[U(begin) : U(end)], terms, sums[U(level)])
+            add_cells(cells, begin, end, terms, sums[U(level)])
             for j in range(sums.shape[1]):
                 known[segment, j] += sums[U(level), j]
-        add_cells(cells[U(n_known) :], terms, missing[segment])
+        add_cells(cells, n_known, len(cells), terms, missing[segment])
 
 
 @lean_kernel

@@ -1,8 +1,13 @@
 """Steps that find and add up a segment of an order. A segment is one column at one node."""
 
+from typing import TypeAlias
+
 from treealg.core.arrays import Array
 from treealg.kernels.cells import ENTRY, GAP
 from treealg.kernels.compiling import U, pasted, step
+
+Terms: TypeAlias = tuple[int, Array, Array, Array]
+"""Where a node starts, and each entry's slot, amounts and fraction. No amounts mean all are 1."""
 
 
 @pasted
@@ -22,19 +27,21 @@ def count_known(cells: Array) -> int:
 
 
 @step
-def add_cells(cells: Array, terms: tuple[int, Array, Array, Array], sums: Array) -> None:
-    """Add these cells' entries to the sums, as in `kernels.sums`, and last to the rows.
-
-    `terms` are where their node starts, and each entry's slot, amounts and fraction.
-    """
+def add_cells(cells: Array, begin: int, end: int, terms: Terms, sums: Array) -> None:
+    """Add the entries of some cells to the sums, as in `kernels.sums`, and last to the rows."""
     start, slot, amounts, fractions = terms
-    width, rows = amounts.shape[1], sums[U(len(sums) - 1)]
-    for position in range(len(cells)):
+    width, rows, position = amounts.shape[1], sums[U(len(sums) - 1)], U(begin)
+    while position < U(end):
         entry = U(start + (cells[position] & ENTRY))
-        rows += fractions[entry]
-        if width == 1:
-            sums[U(slot[entry])] += amounts[entry, 0]
+        position += U(1)
+        if not len(amounts):
+            sums[slot[entry]] += 1
+            rows += 1
+        elif width == 1:
+            sums[slot[entry]] += amounts[entry, 0]
+            rows += fractions[entry]
         else:
             for j in range(width):
                 sums[U(slot[entry] * width + j)] += amounts[entry, j]
+            rows += fractions[entry]
     sums[U(len(sums) - 1)] = rows

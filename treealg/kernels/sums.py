@@ -12,6 +12,7 @@ from treealg.kernels.compiling import (
     Indices,
     OutDoubles,
     OutGrid,
+    Slots,
     U,
     lean_kernel,
     step,
@@ -33,7 +34,7 @@ def sum_groups(
     starts: Indices,
     nodes: Indices,
     branch: Indices,
-    slot: Indices,
+    slot: Slots,
     amounts: Grid,
     fractions: Doubles,
     weights: Doubles,
@@ -84,11 +85,3 @@ def sum_classes(
         for entry in range(starts[nodes[listing]], starts[nodes[listing] + 1]):
             row = U(rows[U(entry)])
             out[listing, y[row]] += weights[row] * fractions[U(entry)]
-
-
-@lean_kernel
-def fill_lanes(slot: Indices, amounts: Grid, fractions: Doubles, size: int, lanes: OutGrid) -> None:
-    """Add each entry to its own row of `lanes`, and put its fraction after its `size` sums."""
-    for entry in range(len(lanes)):
-        add_entry(lanes, entry, slot, amounts, entry)
-        lanes[entry, size] = fractions[entry]

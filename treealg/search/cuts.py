@@ -12,10 +12,10 @@ from treealg.core.arrays import TIE, Array, Floats, Ints, every
 from treealg.core.tests import Test
 from treealg.core.threads import in_parallel
 from treealg.criteria.criterion import RowCriterion, scores_of
-from treealg.kernels.cells import ENTRY, GAP
+from treealg.kernels.cells import ENTRY, GAP, STRETCH
 from treealg.search import row_losses
 from treealg.search.search import BLOCK, Blocks, Offers, Search, Segments
-from treealg.search.tally import NO_FLOATS, NO_INTS
+from treealg.search.tally import NO_FLOATS, NO_SLOTS
 
 
 @frozen
@@ -74,7 +74,7 @@ def offer_cuts(
     first_column: int = 0,
 ) -> Offers:
     """The best cut in each segment. The order's columns are offered from `first_column` on."""
-    shortcut = (NO_FLOATS, NO_INTS) if rules.slack or rules.resolution else _shortcut(search)
+    shortcut = (NO_FLOATS, NO_SLOTS) if rules.slack or rules.resolution else _shortcut(search)
     search.tally.entries.lanes  # noqa: B018 (worked out once, before the threads need it)
     best = partial(_best_cuts, search, order, rules, shortcut, first_column)
     found = in_parallel(best, [segments.take(job) for job in search.jobs(segments)])
@@ -91,25 +91,25 @@ def offer_cuts(
     return Offers(offered, scores, tried, lambda chosen: tests(cuts.take(chosen)), blocks)
 
 
-def _shortcut(search: Search) -> tuple[Floats, Ints]:
+def _shortcut(search: Search) -> tuple[Floats, Array]:
     """What `kernels.list_cuts` needs to leave out the cuts at which no convex score peaks."""
     entries = search.tally.entries
     if not search.may_skip:
-        return NO_FLOATS, NO_INTS
+        return NO_FLOATS, NO_SLOTS
     if search.is_planar:
         # Each entry's response less its node's mean, so that a useless feature's total hovers.
         slope, extent = search.frontier.per_entry(search.slopes(search.tally.sums)), entries.amounts
         response = extent[:, 0] * entries.slot if entries.slots == 2 else extent[:, 1]
-        return response - slope * extent[:, 0], NO_INTS
+        return response - slope * extent[:, 0], NO_SLOTS
     counts_only = entries.amounts.shape[1] == 1 and entries.amounts.min() >= 0
-    return NO_FLOATS, entries.slot if counts_only else NO_INTS
+    return NO_FLOATS, entries.slot if counts_only else NO_SLOTS
 
 
 def _best_cuts(
     search: Search,
     order: Array,
     rules: CutRules,
-    shortcut: tuple[Floats, Ints],
+    shortcut: tuple[Floats, Array],
     first_column: int,
     segments: Segments,
 ) -> tuple[Ints, Ints, Ints, Floats, Ints]:
@@ -168,7 +168,7 @@ def _blocks(
         last = min(first + stride, len(cuts))
         low, high = offsets.searchsorted((first, last - 1), "right").tolist()
         touched, counts = segments.take(slice(low - 1, high)), np.empty(high - low + 1, np.int64)
-        sides, totals = np.empty((2 * size, last - first)), np.zeros((2 * size, len(counts)))
+        sides, totals = np.empty((2 * size, last - first)), np.empty((2 * size, len(counts)))
         sweep(*touched, cuts, offsets[low - 1 :], first, sides, totals, counts)
         parents = totals[: size - 1].T, totals[size:-1].T, counts, touched.columns + first_column
         yield slice(first, last), search.candidates(sides.reshape(2, size, -1), *parents)
@@ -178,7 +178,7 @@ def _sweep(search: Search, order: Array) -> Callable[..., None]:
     """The kernel for this many sums, with its terms and room for what a block leaves the next."""
     entries, frontier = search.tally.entries, search.frontier
     if entries.lanes is None:
-        terms = *entries.arrays[:3], np.empty((3, entries.n_sums + 1))
+        terms = *entries.terms, np.empty((3, entries.n_sums + 1))
         return partial(kernels.sweep_slots, order, frontier.starts, *terms)
-    running = np.empty(4 * len(frontier.rows))
-    return partial(kernels.sweep_lanes, order, frontier.starts, entries.lanes, running)
+    scratch = np.empty(4 * STRETCH), np.empty(12)
+    return partial(kernels.sweep_lanes, order, frontier.starts, *entries.lanes, *scratch)

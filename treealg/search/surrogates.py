@@ -70,7 +70,9 @@ def _mimicking(junctions: Junctions) -> Search:
     branch = np.full(len(old.slot), -1)
     branch[evidence.entries] = evidence.branch
     weights, fractions = old.weights * (branch >= 0), old.fractions * (branch >= 0)
-    entries = Entries(np.maximum(branch, 0), weights[:, None], fractions, weights, width)
+    entries = Entries(
+        np.maximum(branch, 0).astype(np.uint32), weights[:, None], fractions, weights, width
+    )
     sums = np.zeros((search.frontier.n_nodes, width))
     sums[evidence.nodes] = junctions.weights
     tally = evolve(search.tally, entries=entries, sums=sums)

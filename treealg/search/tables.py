@@ -118,7 +118,9 @@ def tables_of(search: Search, segments: Segments) -> Tables | None:
     def fill(job: slice) -> None:
         place = search.order, frontier.starts, *segments.take(job)
         levels = offsets[job.start :], examples, weights, sums
-        kernels.sum_levels(*place, *entries.arrays, *levels, known[job], missing[job])
+        kernels.sum_levels(
+            *place, *entries.terms, entries.weights, *levels, known[job], missing[job]
+        )
 
     in_parallel(fill, search.jobs(segments))
     codes = search.data.matrix[frontier.rows[examples], segments.columns.repeat(sizes)]

@@ -15,18 +15,23 @@ from treealg.criteria.statistics import Sample, Statistics, Terms
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
 
-NO_INTS, NO_FLOATS = np.empty(0, np.int64), np.empty(0)
+NO_INTS, NO_FLOATS, NO_SLOTS = np.empty(0, np.int64), np.empty(0), np.empty(0, np.uint32)
+_WHOLE_LANES = {size: (np.eye(size, 4) + np.eye(4)[size]).ravel() for size in (2, 3)}
 
 
 @frozen(eq=False)
 class Entries:
-    """What each entry of a frontier brings: weighted `amounts` for its `slot`, and its sizes."""
+    """What each entry of a frontier brings: weighted `amounts` for its `slot`, and its sizes.
 
-    slot: Ints
+    Where all `are_whole` rows that add 1, a kernel need only fetch their slots.
+    """
+
+    slot: Array
     amounts: Floats
     fractions: Floats
     weights: Floats
     slots: int
+    are_whole: bool = False
 
     @property
     def n_sums(self) -> int:
@@ -34,25 +39,37 @@ class Entries:
         return int(self.slots * self.amounts.shape[1])
 
     @property
-    def arrays(self) -> tuple[Ints, Floats, Floats, Floats]:
-        """The arrays, as the kernels take them."""
-        return self.slot, self.amounts, self.fractions, self.weights
+    def terms(self) -> tuple[Array, Floats, Floats]:
+        """The arrays, as `kernels.segments` takes them."""
+        return self.slot, self.amounts[:0] if self.are_whole else self.amounts, self.fractions
 
     @cached_property
-    def lanes(self) -> Floats | None:
-        """Two or three sums in the form that `kernels.sweeps` adds fastest."""
+    def lanes(self) -> tuple[Array, Floats] | None:
+        """The slots and the lanes of `kernels.lanes`, if there are two or three sums."""
         if self.n_sums not in (2, 3):
             return None
+        if self.are_whole:
+            return self.slot, _WHOLE_LANES[self.n_sums]
         lanes = np.zeros((len(self.slot), 4))
-        kernels.fill_lanes(self.slot, self.amounts, self.fractions, self.n_sums, lanes)
-        return lanes.ravel()
+        kernels.fill_lanes(*self.terms, self.n_sums, lanes)
+        return NO_SLOTS, lanes.ravel()
 
     def sum(
         self, starts: Ints, nodes: Ints, branch: Ints = NO_INTS, width: int = 1
     ) -> tuple[Floats, Floats]:
         """The sums `(nodes * width, sums)`, and the rows and weight, as in `kernels.sum_groups`."""
         sums, sizes = np.zeros((len(nodes) * width, self.n_sums)), np.zeros((len(nodes) * width, 2))
-        kernels.sum_groups(starts, nodes, branch, *self.arrays, sums, sizes)
+        kernels.sum_groups(
+            starts,
+            nodes,
+            branch,
+            self.slot,
+            self.amounts,
+            self.fractions,
+            self.weights,
+            sums,
+            sizes,
+        )
         return sums, sizes
 
 
@@ -116,7 +133,9 @@ class Tally:
         frontier, at = self.frontier.take(nodes)
         old = self.entries
         amounts, weights = old.amounts.take(at, axis=0), old.weights[at]
-        entries = Entries(old.slot[at], amounts, frontier.fractions, weights, old.slots)
+        entries = Entries(
+            old.slot[at], amounts, frontier.fractions, weights, old.slots, old.are_whole
+        )
         per_node = self.sums[nodes], self.sizes[nodes], self.values[nodes]
         return Tally(frontier, entries, self.y[at], *per_node), at
 
@@ -160,7 +179,15 @@ def _entries(statistics: Statistics, sample: Sample, fractions: Floats) -> Entri
     weighted = (
         weights[:, None] if amounts is None else amounts.reshape(count, -1) * weights[:, None]
     )
-    return Entries(slot, np.ascontiguousarray(weighted), fractions, weights, int(terms.slots))
+    are_whole = amounts is None and weights is fractions and every(fractions == 1)
+    return Entries(
+        slot.astype(np.uint32),
+        np.ascontiguousarray(weighted),
+        fractions,
+        weights,
+        int(terms.slots),
+        are_whole,
+    )
 
 
 def _values(statistics: Statistics, sums: Floats, centre: Floats | None) -> Floats:
