@@ -3,15 +3,15 @@
 import functools
 import gc
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
-from treealg.core.arrays import Array
+from treealg.core.arrays import Array, Floats
 
 T = TypeVar("T")
 
@@ -66,6 +66,12 @@ def plain_rows(array: Array) -> list[Any]:
         cells[is_filled] = array[is_filled]
         return list(map(tuple, cells.tolist()))
     return list(zip(*array.T.tolist()))
+
+
+def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
+    """Equally long tuples as an array, several times as fast as `np.array`."""
+    shape = len(rows), len(rows[0])
+    return np.fromiter(chain.from_iterable(rows), float, shape[0] * shape[1]).reshape(shape)
 
 
 def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:

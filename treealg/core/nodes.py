@@ -1,6 +1,7 @@
 """Leaves and splits. Equality, hashing, `repr` and pickling work at any depth."""
 
 from collections.abc import Iterable, Iterator
+from operator import is_
 from typing import Any, ClassVar, TypeAlias
 
 from attrs import field, frozen
@@ -103,7 +104,8 @@ def walk(root: Node) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending += node.children[::-1]
+        if node.children:
+            pending += node.children[::-1]
 
 
 def leaves_of(root: Node) -> list[Leaf]:
@@ -161,6 +163,8 @@ def with_children(node: Node, children: Iterable[Node]) -> Node:
     (0.4, 0.6)
     """
     children = tuple(children)
-    if isinstance(node, Leaf) or list(map(id, children)) == list(map(id, node.children)):
+    if isinstance(node, Leaf) or (
+        len(children) == len(node.children) and all(map(is_, children, node.children))
+    ):
         return node
     return Split(node.test, children, node.routing, node.value, node.summary)

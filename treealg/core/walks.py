@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treealg.core.arrays import Flags, Floats
+from treealg.core.arrays import Flags, Floats, Ints
 from treealg.core.nodes import Node, as_leaf, walk, with_children
 
 
@@ -13,7 +13,8 @@ def parents_of(nodes: Sequence[Node]) -> list[int]:
     parents, pending = [], [-1]
     for position, node in enumerate(nodes):
         parents.append(pending.pop())
-        pending += [position] * len(node.children)
+        if node.children:
+            pending += [position] * len(node.children)
     return parents
 
 
@@ -33,9 +34,9 @@ def depths_of(parents: Sequence[int]) -> list[int]:
     return depths
 
 
-def savings(parents: Sequence[int], costs: Floats) -> Floats:
+def savings(parents: Sequence[int] | Ints, costs: Floats) -> Floats:
     """Each node's cost less its children's."""
-    return costs - np.bincount(parents[1:], costs[1:], len(costs)) if parents[1:] else costs
+    return costs - np.bincount(parents[1:], costs[1:], len(costs)) if len(costs) > 1 else costs
 
 
 def cut(root: Node, nodes: Sequence[Node], is_cut: Flags) -> Node:
@@ -46,8 +47,8 @@ def cut(root: Node, nodes: Sequence[Node], is_cut: Flags) -> Node:
     originals = nodes if nodes[0] is root else list(walk(root))
     built: list[Node] = []
     for original, node, marked in zip(reversed(originals), reversed(nodes), is_cut[::-1].tolist()):
-        if node.children:
-            children = [built.pop() for _ in node.children]
+        if width := len(node.children):
+            children, built[-width:] = built[: -width - 1 : -1], ()
             original = as_leaf(node) if marked else with_children(original, children)
         built.append(original)
     return built[0]

@@ -5,6 +5,7 @@ from attrs import frozen
 
 from treealg.core.arrays import Array, Floats, Ints
 from treealg.data.dataset import Dataset
+from treealg.growth.race import Race
 from treealg.inference.frontier import Frontier
 from treealg.search.draws import root_key
 from treealg.search.order import Lineage
@@ -25,12 +26,14 @@ class Batch:
     lineage: Lineage | None
     inherited: Floats
     keys: Array
+    race: Race | None
 
     @staticmethod
-    def root(data: Dataset, seed: int) -> "Batch":
+    def root(data: Dataset, seed: int, max_leaves: int | None) -> "Batch":
         """The root, with every row that has weight."""
         rows = data.weights.nonzero()[0]
-        return Batch(Frontier.of(rows), 0, None, np.array([np.nan]), root_key(seed))
+        race = None if max_leaves is None else Race.start(max_leaves)
+        return Batch(Frontier.of(rows), 0, None, np.array([np.nan]), root_key(seed), race)
 
     def is_too_large(self, data: Dataset) -> bool:
         """Whether the batch should be grown in halves."""
@@ -42,5 +45,8 @@ class Batch:
     def take(self, nodes: Ints) -> "Batch":
         """The batch of some of the nodes."""
         frontier, entries = self.frontier.take(nodes)
-        lineage = self.lineage and self.lineage.take(entries)
-        return Batch(frontier, self.depth, lineage, self.inherited[nodes], self.keys[nodes])
+        lineage, race = (
+            self.lineage and self.lineage.take(entries),
+            self.race and self.race.take(nodes),
+        )
+        return Batch(frontier, self.depth, lineage, self.inherited[nodes], self.keys[nodes], race)

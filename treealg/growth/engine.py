@@ -18,6 +18,7 @@ from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
 from treealg.growth.batch import Batch
 from treealg.growth.limits import Limits
+from treealg.growth.race import Race
 from treealg.search.contest import Contest, Selector
 from treealg.search.draws import child_keys
 from treealg.search.junctions import Router, Routes, observe, route
@@ -54,6 +55,7 @@ class _Stems(NamedTuple):
     summaries: list[Summary]
     searched: Ints
     depth: int
+    race: Race | None
 
 
 class _Choice(NamedTuple):
@@ -77,7 +79,7 @@ def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
     del batch
     if not search or not (choice := _choose(recipe, search, stems.depth)).tests:
         return Grown([*many(Leaf, len(stems.values), stems.values, stems.summaries)], [])
-    routes, below = _divide(recipe, search, choice, stems.depth)
+    routes, below = _divide(recipe, search, choice, stems)
     growing = grow_batch(recipe, below)
     del search, below
     return _assemble(stems, choice, routes, children=(yield growing))
@@ -97,7 +99,9 @@ def _summarise(recipe: Recipe, batch: Batch) -> tuple[_Stems, Search | None]:
     """Each node's value and summary, and the search among those that may be split."""
     nodes = tally(recipe.statistics, recipe.data, batch.frontier).inheriting(batch.inherited)
     searched = recipe.limits.worth_searching(nodes, batch.depth)
-    stems = _Stems(shared(plain_rows, nodes.values), nodes.summaries(), searched, batch.depth)
+    searched = batch.race.runners(searched) if batch.race else searched
+    held = shared(plain_rows, nodes.values), nodes.summaries()
+    stems = _Stems(*held, searched, batch.depth, batch.race)
     if not len(searched):
         return stems, None
     nodes, entries = nodes.take(searched)
@@ -117,7 +121,7 @@ def _choose(recipe: Recipe, search: Search, depth: int) -> _Choice:
     return _Choice(nodes, contest.tests(nodes, columns), scores * search.tally.weights[nodes])
 
 
-def _divide(recipe: Recipe, search: Search, choice: _Choice, depth: int) -> tuple[Routes, Batch]:
+def _divide(recipe: Recipe, search: Search, choice: _Choice, stems: _Stems) -> tuple[Routes, Batch]:
     """The routing of each split, and the batch of all their children."""
     junctions = observe(search, choice.nodes, choice.tests)
     routes = route(recipe.routing, junctions)
@@ -126,7 +130,8 @@ def _divide(recipe: Recipe, search: Search, choice: _Choice, depth: int) -> tupl
     counts = routes.firsts[1:] - routes.firsts[:-1]
     inherited = search.tally.values[choice.nodes].repeat(counts, axis=0)
     keys = child_keys(search.keys[choice.nodes], routes.firsts)
-    return routes, Batch(frontier, depth + 1, lineage, inherited, keys)
+    race = stems.race and stems.race.take(stems.searched[choice.nodes]).below(choice.gains, counts)
+    return routes, Batch(frontier, stems.depth + 1, lineage, inherited, keys, race)
 
 
 def _assemble(stems: _Stems, choice: _Choice, routes: Routes, children: Grown) -> Grown:

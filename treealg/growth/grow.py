@@ -98,7 +98,7 @@ def grow(
     splitters = share_out(data.schema, splitter, max_features)
     recipe = Recipe(data, statistics, splitters, criterion, selector, as_routing(routing), limits)
     with collector_paused():
-        grown = run(grow_batch(recipe, Batch.root(data, seed)))
+        grown = run(grow_batch(recipe, Batch.root(data, seed, max_leaf_nodes)))
     root = grown.nodes[0]
     if max_leaf_nodes is not None:
         gains = {id(split): gain for batch in grown.gains for split, gain in zip(*batch)}

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from treealg import kernels
 from treealg.core.arrays import Array, Floats, Ints, starts_of
+from treealg.core.bulk import as_matrix
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Split, levels
 from treealg.core.outputs import Output, output_of
@@ -70,6 +71,8 @@ class Flat:
             return np.asarray(positions[:, None] == np.arange(len(classes)), np.float64)
         if self.output == "other":
             return np.empty((len(self.nodes), 0))
+        if isinstance(self._values[0], tuple):
+            return as_matrix(self._values)
         return np.array(self._values, float).reshape(len(self.nodes), -1)
 
     @cached_property

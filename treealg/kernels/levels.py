@@ -67,7 +67,7 @@ def sum_subsets(
     for segment in range(len(firsts) - 1):
         levels, at = (
             sums[U(offsets[segment]) : U(offsets[segment + 1])],
-            firsts[segment] - firsts[0],
+            firsts[segment],
         )
         n_cuts = len(levels) - 1
         n_more = firsts[segment + 1] - firsts[segment] - n_cuts

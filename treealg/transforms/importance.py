@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from treealg.core.arrays import Floats
-from treealg.core.errors import BadTypeError, BadValueError
+from treealg.core.errors import BadTypeError
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Split
 from treealg.core.parts import name_of, unwrapped
@@ -54,11 +54,4 @@ def _impurities(tree: Tree, nodes: Sequence[Node], impurity: Any, data: Any) -> 
             f"{name_of(impurity)} is not an impurity, such as entropy, which reduces the last axis "
             "of class proportions to a number, as in .sum(-1)."
         )
-    with np.errstate(all="ignore"):
-        found = risks(tree, nodes, impurity or "impurity", data)
-    if not np.isfinite(found).all():
-        raise BadValueError(
-            f"The impurity {name_of(impurity)} is not finite at some node. The usual causes are "
-            "0 * log(0) and 0 / 0."
-        )
-    return found
+    return risks(tree, nodes, impurity or "impurity", data)

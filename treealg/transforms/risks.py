@@ -1,7 +1,6 @@
 """The risk of each node as a leaf, from its summary or from rows. A row counts by its fraction."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ from attrs import evolve
 
 from treealg import kernels
 from treealg.core.arrays import Floats, Ints
+from treealg.core.bulk import as_matrix
 from treealg.core.errors import BadValueError, named
 from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
@@ -59,9 +59,7 @@ def labels_of(schema: Schema, nodes: Sequence[Node]) -> Ints:
     values = [node.value for node in nodes]
     output = output_of(schema, values)
     if output == "distribution":
-        return schema.choose(
-            np.fromiter(chain.from_iterable(values), float).reshape(len(values), -1)
-        )
+        return schema.choose(as_matrix(values))
     if output == "label":
         return np.array([(schema.classes or ()).index(value) for value in values])
     raise _not_predictions(schema)
@@ -76,7 +74,9 @@ def _not_predictions(schema: Schema) -> BadValueError:
 
 def label_losses(schema: Schema) -> Floats:
     """`(labels, classes + 1)`: each label's cost for each true class. A new one costs the most."""
-    losses = np.array(schema.loss or 1 - np.eye(len(schema.classes or ())), float).T
+    if schema.loss is None:
+        return 1 - np.eye(count := len(schema.classes or ()), count + 1)
+    losses = np.array(schema.loss, float).T
     return np.column_stack([losses, np.full(len(losses), losses.max() or 1.0)])
 
 
@@ -134,7 +134,13 @@ def impurities(
     if tree.schema.classes is None:
         return errors(tree, nodes, data)
     counts = class_weights(tree, nodes, data)[:, :-1]
-    weighted: Floats = counts.sum(-1) * impurity(proportions(counts))
+    with np.errstate(all="ignore"):
+        weighted: Floats = counts.sum(-1) * impurity(proportions(counts))
+    if not np.isfinite(weighted).all():
+        raise BadValueError(
+            f"The impurity {name_of(impurity)} is not finite at some node. The usual causes are "
+            "0 * log(0) and 0 / 0."
+        )
     return weighted
 
 

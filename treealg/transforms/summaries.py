@@ -1,11 +1,11 @@
 """Reading a tree's summaries in place of its rows, where they can stand for them."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
 from treealg.core.arrays import Floats
+from treealg.core.bulk import as_matrix
 from treealg.core.errors import BadValueError
 from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
@@ -23,7 +23,7 @@ def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
             "This needs the class counts or squared error of every node, and the tree does not "
             "have them all. Pass data=, or give it summaries with refit(tree, data=...)."
         )
-    return np.fromiter(chain.from_iterable(sums), float).reshape(len(nodes), -1)
+    return as_matrix(sums)
 
 
 def summary_counts(schema: Schema, nodes: Sequence[Node]) -> Floats:
@@ -55,8 +55,9 @@ def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:
 def _add_up(nodes: Sequence[Node]) -> bool:
     """Rows that a split has and its children lack would pass for errors that the split mends."""
     weights = np.array([node.summary.weight if node.summary else 0.0 for node in nodes])
-    lost = savings(parents_of(nodes), weights) * [bool(node.children) for node in nodes]
-    return bool((np.abs(lost) <= 1e-6 * weights).all())
+    parents = np.array(parents_of(nodes))
+    lost, splits = savings(parents, weights), parents[1:]
+    return bool((np.abs(lost[splits]) <= 1e-6 * weights[splits]).all())
 
 
 def _are_plain_totals(schema: Schema, nodes: Sequence[Node], sums: Floats) -> bool:
