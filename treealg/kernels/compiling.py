@@ -33,7 +33,7 @@ U = np.uint64
 """An unsigned index spares the check for a negative one, which can double a short loop's time."""
 
 # glibc keeps freed memory up to twice the largest block that it has freed. Without this one, a
-# criterion's temporary arrays would go back to the system at each call, doubling a small fit's time.
+# criterion's temporary arrays go back to the system at each call, which can double a fit's time.
 np.empty(2**21)
 
 _SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
