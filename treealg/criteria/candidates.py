@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealg.core.arrays import Array, Floats, Ints
+from treealg.core.arrays import Array, Floats, Ints, read_only
 from treealg.core.errors import BadValueError
 
 
@@ -68,7 +68,7 @@ class Candidates:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the batch, which its scores must have."""
-        return tuple(self.branches.shape[:-2])
+        return self.branches.shape[:-2]
 
     @property
     def parents(self) -> Parents:
@@ -80,7 +80,8 @@ class Candidates:
         return Parents(known, missing, None, np.zeros(self.shape, np.int64), [self._feature])
 
     def _spread(self, per_parent: Array, *tail: int) -> Array:
-        return np.broadcast_to(self.parents.spread(per_parent), (*self.shape, *tail))
+        spread, shape = self.parents.spread(per_parent), (*self.shape, *tail)
+        return read_only(spread) if spread.shape == shape else np.broadcast_to(spread, shape)
 
     @property
     def known(self) -> Floats:

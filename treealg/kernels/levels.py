@@ -36,19 +36,23 @@ def sum_levels(
     known: OutGrid,
     missing: OutGrid,
 ) -> None:
-    """An entry of each level, its weight, and its sums and rows; each segment's in all."""
+    """An entry of each level, its weight, and its sums and rows; each segment's in all.
+
+    No `weights` mean that they are the fractions.
+    """
     for segment in range(len(nodes)):
         cells = segment_cells(order, starts, columns[segment], nodes[segment])
         start, n_known, end = starts[U(nodes[segment])], count_known(cells), 0
         terms = start, slot, amounts, fractions
         for level in range(offsets[segment], offsets[segment + 1]):
-            begin, example = end, start + (cells[U(end)] & ENTRY)
-            weight, end = weights[U(example)], end + 1
+            begin, end, weight = end, end + 1, 0.0
             while end < n_known and not cells[U(end)] >> RISE:
-                weight += weights[U(start + (cells[U(end)] & ENTRY))]
                 end += 1
-            examples[U(level)], level_weights[U(level)] = example, weight
             add_cells(cells, begin, end, terms, sums[U(level)])
+            for position in range(begin, end if len(weights) else begin):
+                weight += weights[U(start + (cells[U(position)] & ENTRY))]
+            examples[U(level)] = start + (cells[U(begin)] & ENTRY)
+            level_weights[U(level)] = weight if len(weights) else sums[U(level), -1]
             for j in range(sums.shape[1]):
                 known[segment, j] += sums[U(level), j]
         add_cells(cells, n_known, len(cells), terms, missing[segment])

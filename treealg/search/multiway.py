@@ -38,10 +38,11 @@ def _offer(search: Search, segments: Segments) -> Sequence[Offers]:
 
 def _every_level(tables: Tables) -> Offers:
     criterion, count = tables.search.criterion, len(tables.sizes)
+    by_sum = np.ascontiguousarray(tables.sums.T)
 
     def blocks(chosen: Ints) -> Blocks:
         for at, levels in tables.by_size(chosen):
-            sides = tables.sums.T.take(levels, axis=1).transpose(1, 0, 2)
+            sides = by_sum.take(levels, axis=1).transpose(1, 0, 2)
             yield at, tables.candidates(sides, chosen[at])
 
     def tests(chosen: Ints) -> Sequence[Test]:

@@ -13,6 +13,7 @@ from treealg.core.threads import in_parallel
 from treealg.criteria.candidates import Candidates
 from treealg.search.branchings import Branchings
 from treealg.search.search import Search, Segments
+from treealg.search.tally import NO_FLOATS
 
 
 @frozen(eq=False)
@@ -115,12 +116,12 @@ def tables_of(search: Search, segments: Segments) -> Tables | None:
     examples, weights = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
     sums, (known, missing) = np.zeros((offsets[-1], width)), np.zeros((2, len(sizes), width))
 
+    entry_weights = entries.weights if search.data.is_weighted else NO_FLOATS
+
     def fill(job: slice) -> None:
         place = search.order, frontier.starts, *segments.take(job)
         levels = offsets[job.start :], examples, weights, sums
-        kernels.sum_levels(
-            *place, *entries.terms, entries.weights, *levels, known[job], missing[job]
-        )
+        kernels.sum_levels(*place, *entries.terms, entry_weights, *levels, known[job], missing[job])
 
     in_parallel(fill, search.jobs(segments))
     codes = search.data.matrix[frontier.rows[examples], segments.columns.repeat(sizes)]

@@ -13,7 +13,7 @@ from treealg.core.tree import Tree
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
 from treealg.inference.firing import covered, meets
-from treealg.transforms.pessimism import estimates
+from treealg.transforms.pessimism import pessimist
 from treealg.transforms.risks import label_losses, labels_of
 from treealg.transforms.rule_lists import Conditions, as_list, leaf_regions, one_sided
 
@@ -67,6 +67,7 @@ def _generalised(conditions: Conditions, label: int, data: Dataset, confidence: 
     schema, rows, width = data.schema, np.arange(len(data)), len(data.schema.classes or ()) + 1
     fails = ~np.array([meets(c, schema, data.matrix, rows) for c in conditions])
     failures, kept = fails.sum(0), list(range(len(conditions)))
+    estimate = pessimist(schema, confidence, 1)
     while True:
         inside, near = np.flatnonzero(failures == 0), np.flatnonzero(failures == 1)
         gained = [near[fails[c, near]] for c in kept]
@@ -74,7 +75,7 @@ def _generalised(conditions: Conditions, label: int, data: Dataset, confidence: 
             [np.bincount(data.y[r], data.weights[r], width) for r in (inside, *gained)], float
         )
         counts[1:] += counts[0]
-        rates = estimates(schema, counts, np.full(len(counts), label), confidence) / counts.sum(1)
+        rates = estimate(counts, np.full(len(counts), label)) / counts.sum(1)
         if len(kept) == 1 or rates[1:].min() > rates[0]:
             return _Rule(tuple(conditions[c] for c in kept), label, rates[0], inside)
         failures -= fails[kept.pop(rates[1:].argmin())]

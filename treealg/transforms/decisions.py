@@ -51,10 +51,14 @@ def decide(
     passed_up: list[float] = []
     as_split = []
     for node, cost, bar in zip(reversed(nodes), costs[::-1].tolist(), bars[::-1].tolist()):
-        below = sum([passed_up.pop() for _ in node.children]) if node.children else cost
+        below = cost
+        if width := len(node.children):
+            below = sum(passed_up[: -width - 1 : -1])
+            del passed_up[-width:]
+            stays = rival == "whole subtree" or (rival == "pruned subtree" and below < bar)
+            cost = below if stays else cost
         as_split.append(below)
-        stays = rival == "whole subtree" or (rival == "pruned subtree" and below < bar)
-        passed_up.append(below if stays else cost)
+        passed_up.append(cost)
     totals = np.array(as_split[::-1])
     return Decisions(nodes, costs, totals, (totals >= bars) & (costs < np.inf))
 

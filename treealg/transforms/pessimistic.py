@@ -7,7 +7,7 @@ from treealg.core.lowering import checked, in_form_of
 from treealg.core.tree import Tree
 from treealg.data.conforming import conform, require_known_classes
 from treealg.transforms.decisions import Decisions, decide
-from treealg.transforms.pessimism import SLACK, estimates
+from treealg.transforms.pessimism import SLACK, pessimist
 from treealg.transforms.raising import can_raise, prune_and_raise
 from treealg.transforms.risks import class_weights, labels_of, rows_per_weight
 from treealg.transforms.stand_ins import valued_nodes
@@ -48,6 +48,6 @@ def by_pessimism(tree: Tree, data: Any, confidence: float) -> Decisions:
     """The decisions of `prune_pessimistic`, without raising."""
     nodes = valued_nodes(_classifier(tree))
     data = None if data is None else conform(tree.schema, data)
-    counts = class_weights(tree, nodes, data) * rows_per_weight(tree, data)
-    costs = estimates(tree.schema, counts, labels_of(tree.schema, nodes), confidence)
+    estimate = pessimist(tree.schema, confidence, rows_per_weight(tree, data))
+    costs = estimate(class_weights(tree, nodes, data), labels_of(tree.schema, nodes))
     return decide(nodes, costs, slack=SLACK)

@@ -10,7 +10,7 @@ from treealg.core.validity import vouched
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
 from treealg.transforms.draft import Draft
-from treealg.transforms.pessimism import SLACK, estimates
+from treealg.transforms.pessimism import SLACK, Estimate, pessimist
 from treealg.transforms.risks import count_classes
 
 
@@ -23,13 +23,14 @@ def can_raise(tree: Tree, data: Dataset) -> bool:
 
 def prune_and_raise(tree: Tree, data: Dataset, confidence: float) -> Tree:
     """`prune_pessimistic` for a checked tree and data under its schema."""
+    estimate = pessimist(tree.schema, confidence, 1 / data.mean_weight)
     draft, everything = Draft.of(tree, data), Frontier.of(data.weights.nonzero()[0])
-    run(_prune(draft, confidence, np.array([0]), everything, None))
+    run(_prune(draft, estimate, np.array([0]), everything, None))
     return vouched(Tree(tree.schema, run(draft.node_at(0))))
 
 
 def _prune(
-    draft: Draft, confidence: float, places: Ints, frontier: Frontier, parents: Floats | None
+    draft: Draft, estimate: Estimate, places: Ints, frontier: Frontier, parents: Floats | None
 ) -> Recursion[tuple[Floats, Floats]]:
     """Prune the subtrees at these places, and give their estimated errors and their weights.
 
@@ -39,23 +40,23 @@ def _prune(
         halves = []
         for half in frontier.halves():
             rows, inherited = frontier.take(half)[0], None if parents is None else parents[half]
-            halves.append((yield _prune(draft, confidence, places[half], rows, inherited)))
+            halves.append((yield _prune(draft, estimate, places[half], rows, inherited)))
         costs, weights = map(np.concatenate, zip(*halves))
         return costs, weights
     nodes, is_raised = draft.holders[places], parents is not None
     counts = count_classes(draft.data, frontier)
     distributions = draft.fit(nodes, frontier, counts, parents)
-    costs = _estimates(draft.data, confidence, counts, draft.labels[nodes])
+    costs = estimate(counts, draft.labels[nodes])
     if len(at := draft.widths[nodes].nonzero()[0]):
         splits = places[at], frontier.take(at)[0], costs[at], distributions[at]
         del frontier
-        costs[at] = yield from _prune_splits(draft, confidence, *splits, is_raised)
+        costs[at] = yield from _prune_splits(draft, estimate, *splits, is_raised)
     return costs, counts.sum(-1)
 
 
 def _prune_splits(
     draft: Draft,
-    confidence: float,
+    estimate: Estimate,
     places: Ints,
     frontier: Frontier,
     as_leaf: Floats,
@@ -67,24 +68,20 @@ def _prune_splits(
     widths = draft.widths[nodes]
     children, below = draft.divide(nodes, frontier, is_raised)
     parents = distributions.repeat(widths, axis=0) if is_raised else None
-    costs, weights = yield _prune(draft, confidence, children, below, parents)
+    costs, weights = yield _prune(draft, estimate, children, below, parents)
 
     firsts = starts_of(widths)[:-1]
     heaviest = draft.holders[children[_heaviest(weights / draft.data.mean_weight, firsts, widths)]]
     as_subtree = np.add.reduceat(costs, firsts)
-    as_branch = _costs_if_raised(draft, confidence, heaviest, frontier)
+    as_branch = _costs_if_raised(draft, estimate, heaviest, frontier)
     is_cut = as_leaf <= np.minimum(as_subtree, as_branch) + SLACK
     draft.widths[nodes[is_cut]] = 0
     totals: Floats = np.where(is_cut, as_leaf, as_subtree)
     if len(raised := (~is_cut & (as_branch <= as_subtree + SLACK)).nonzero()[0]):
         draft.holders[places[raised]] = heaviest[raised]
         again = places[raised], frontier.take(raised)[0], distributions[raised]
-        totals[raised], _ = yield _prune(draft, confidence, *again)
+        totals[raised], _ = yield _prune(draft, estimate, *again)
     return totals
-
-
-def _estimates(data: Dataset, confidence: float, counts: Floats, labels: Ints) -> Floats:
-    return estimates(data.schema, counts / data.mean_weight, labels, confidence)
 
 
 def _heaviest(rows: Floats, firsts: Ints, widths: Ints) -> Ints:
@@ -93,7 +90,7 @@ def _heaviest(rows: Floats, firsts: Ints, widths: Ints) -> Ints:
     return np.maximum.reduceat(np.arange(len(rows)) * is_most, firsts)
 
 
-def _costs_if_raised(draft: Draft, confidence: float, nodes: Ints, frontier: Frontier) -> Floats:
+def _costs_if_raised(draft: Draft, estimate: Estimate, nodes: Ints, frontier: Frontier) -> Floats:
     """Each subtree's estimated errors on its node's rows, were it refitted to them."""
     data, count, found, owners = draft.data, len(nodes), [], []
     owner = np.arange(count)
@@ -104,7 +101,7 @@ def _costs_if_raised(draft: Draft, confidence: float, nodes: Ints, frontier: Fro
         owners.append(owner[leaves])
         if len(leaves) == len(nodes):
             counts = np.concatenate(found)
-            costs = _estimates(data, confidence, counts, data.schema.choose(counts[:, :-1]))
+            costs = estimate(counts, data.schema.choose(counts[:, :-1]))
             return np.bincount(np.concatenate(owners), costs, count).astype(float)
         children, frontier = draft.rehearse(nodes, frontier)
         nodes, owner = draft.holders[children], owner.repeat(widths)
