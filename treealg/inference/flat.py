@@ -15,11 +15,12 @@ from treealg.core.nodes import Node, Split, levels
 from treealg.core.outputs import Output, output_of
 from treealg.core.plain import Value
 from treealg.core.schema import Schema
-from treealg.core.tests import CUT
+from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.core.threads import in_parallel, slices
 from treealg.core.tree import Tree
 from treealg.inference.frontier import shares_of
 from treealg.inference.questions import Questions, lower, refusal
+from treealg.kernels.layouts import HOP
 
 ROWS_PER_JOB = 25_000
 
@@ -43,11 +44,15 @@ class Landing:
 
 @frozen(eq=False)
 class Flat:
-    """A tree's nodes, depth by depth, with their tests and shares as arrays."""
+    """A tree's nodes, depth by depth, with their tests and shares as arrays.
+
+    `asked` has each node's place among the `questions`, and -1 for a leaf.
+    """
 
     schema: Schema
     nodes: Sequence[Node]
     questions: Questions
+    asked: Ints
     firsts: Ints
     shares: Floats
 
@@ -105,11 +110,20 @@ class Flat:
     @cached_property
     def _descent(self) -> tuple[Array, ...]:
         """The tree as `kernels.descend` takes it."""
-        count, (tests, thresholds, _) = len(self.nodes), self.questions
-        is_cut = (tests[:count, 0] == CUT) & (self.firsts[1:] > self.firsts[:-1])
-        hops = [tests[:count, 1] * is_cut, np.where(is_cut, self.firsts[:-1], np.arange(count))]
-        bars = np.where(is_cut, thresholds[:count], np.inf)
-        return *self.questions, self.firsts, np.column_stack(hops).astype(np.uint32), bars
+        (tests, thresholds, pool), count = self.questions, len(self.nodes)
+        hops = np.zeros(count, HOP)
+        hops["bar"], hops["first"], hops["test"] = np.inf, np.arange(count), self.asked
+        splits = (self.asked >= 0).nonzero()[0]
+        movers = splits[tests[: len(splits), 0] != WEIGHTED_SUM]
+        operations, columns, starts = tests[self.asked[movers], :3].T
+        is_lookup = operations == LOOKUP
+        hops["bar"][movers] = np.where(is_lookup, np.inf, thresholds[self.asked[movers]])
+        hops["top"][movers[is_lookup]] = np.inf
+        hops["column"][movers], hops["first"][movers] = columns, self.firsts[movers]
+        # The two ways of every threshold come first, and under an infinite bar a row takes way 0.
+        hops["start"][movers] = (starts + 2) * is_lookup
+        ways = np.concatenate([[0, 1], np.clip(pool, 0, count)]).astype(np.uint32)
+        return *self.questions, self.firsts, hops, ways
 
     def land(self, matrix: Floats) -> Landing:
         """Send rows `(rows, features)` down to the leaves."""
@@ -125,7 +139,7 @@ class Flat:
         rows = np.flatnonzero(self.firsts[reached] < self.firsts[reached + 1])
         nodes, counts = reached[rows], np.zeros(len(rows), np.int64)
         mixtures = np.zeros((len(rows), self.numbers.shape[1]))
-        tree = (*self.questions, self.firsts, self.shares, self.numbers)
+        tree = (*self.questions, self.firsts, self.asked, self.shares, self.numbers)
         in_parallel(
             lambda job: kernels.spread(
                 *tree, matrix, rows[job], nodes[job], counts[job], mixtures[job]
@@ -147,8 +161,18 @@ def flatten(tree: Tree) -> Flat:
     """Lower a tree to arrays, in time linear in its size."""
     tree = checked(tree)
     nodes = list(chain.from_iterable(levels(tree.root)))
-    tests = [node.test if isinstance(node, Split) else None for node in nodes]
-    surrogates = [node.routing.surrogates if isinstance(node, Split) else () for node in nodes]
-    firsts = 1 + starts_of(np.array([len(node.children) for node in nodes]))
-    shares = np.append(1.0, shares_of([node for node in nodes if isinstance(node, Split)]))
-    return Flat(tree.schema, nodes, lower(tree.schema, tests, surrogates), firsts, shares)
+    widths = np.array([len(node.children) for node in nodes])
+    splits = [node for node in nodes if isinstance(node, Split)]
+    tests, surrogates = [s.test for s in splits], [s.routing.surrogates for s in splits]
+    asked, shares = (
+        np.where(widths, (widths > 0).cumsum() - 1, -1),
+        np.append(1.0, shares_of(splits)),
+    )
+    return Flat(
+        tree.schema,
+        nodes,
+        lower(tree.schema, tests, surrogates),
+        asked,
+        1 + starts_of(widths),
+        shares,
+    )

@@ -10,9 +10,7 @@ from treealg.core.arrays import Floats, Ints, starts_of
 from treealg.core.errors import BadValueError, listed
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
-from treealg.core.tests import CUT, Lowered, Test, Threshold
-
-_NO_TEST: Lowered = (CUT, 0, np.inf, ())
+from treealg.core.tests import CUT, Test, Threshold
 
 
 class Questions(NamedTuple):
@@ -24,16 +22,16 @@ class Questions(NamedTuple):
 
 
 def lower(
-    schema: Schema, tests: Sequence[Test | None], surrogates: Sequence[Sequence[Surrogate]] = ()
+    schema: Schema, tests: Sequence[Test], surrogates: Sequence[Sequence[Surrogate]] = ()
 ) -> Questions:
-    """Lower one test for each node (None for a leaf), and each node's surrogates if any."""
-    if not any(surrogates) and set(map(type, tests)) == {Threshold}:
+    """Lower one test for each node, and each node's surrogates if any."""
+    if not any(surrogates) and set(map(type, tests)) <= {Threshold}:
         return _lower_thresholds(schema, tests)
     stand_ins = list(chain.from_iterable(surrogates))
     # Growth builds equal partitions once, so many nodes may hold the very same test.
     asked = [*tests, *(surrogate.test for surrogate in stand_ins)]
     distinct = dict(zip(map(id, asked), asked))
-    lowered = [_NO_TEST if test is None else test.lower(schema) for test in distinct.values()]
+    lowered = [test.lower(schema) for test in distinct.values()]
     which = np.fromiter(map(dict(zip(distinct, count())).__getitem__, map(id, asked)), np.int64)
     operations, columns, thresholds, numbers = zip(*lowered)
     pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]

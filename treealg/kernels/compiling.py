@@ -10,6 +10,7 @@ import numpy as np
 from numba import types
 
 from treealg.core.arrays import Array
+from treealg.kernels.layouts import HOP
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -18,6 +19,7 @@ Grid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C", readonly=T
 Matrix: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
 Indices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C", readonly=True)]
 Records: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
+Hops: TypeAlias = Annotated[Array, types.Array(numba.from_dtype(HOP), 1, "C")]
 Slots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C", readonly=True)]
 Cells: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
 

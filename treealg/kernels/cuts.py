@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from treealg.core.arrays import TIE, Array
-from treealg.kernels.cells import ENTRY, RISE
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -21,6 +20,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.kernels.layouts import ENTRY, RISE
 from treealg.kernels.segments import count_known, segment_cells
 
 

@@ -4,14 +4,15 @@ import numpy as np
 
 from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
-    Cells,
     Doubles,
     Grid,
+    Hops,
     Indices,
     Matrix,
     OutGrid,
     OutIndices,
     Records,
+    Slots,
     U,
     kernel,
     step,
@@ -21,19 +22,22 @@ from treealg.kernels.routes import branch_of
 LANES = 128
 """Rows that descend in lockstep, so that one's wait for memory overlaps the others'."""
 
+STRIDE = 4
+"""The hops that they take between two looks at which of them have finished."""
+
 
 @step
-def _hop(hops: Array, bars: Array, matrix: Array, rows: Array, out: Array, moved: Array) -> int:
-    """Move each row past its node if that is a threshold, with no branch to mispredict."""
-    count = U(0)
-    for row in rows:
-        node = U(out[row])
-        x = matrix[row, hops[node, 0]]
-        child = U(hops[node, 1]) + U(x > bars[node])
-        child = child if x == x else node
-        out[row], moved[count] = child, row
-        count += U(child != node)
-    return int(np.int64(count))
+def _hop(hops: Array, ways: Array, matrix: Array, rows: Array, nodes: Array) -> None:
+    """Move each row past its node, if its value is known, with no branch to mispredict."""
+    for lane in range(len(rows)):
+        hop = hops[nodes[lane]]
+        x = matrix[rows[lane], hop.column]
+        level = x if x > 0 else 0.0
+        child = (
+            hop.first
+            + ways[U(hop.start + (x > hop.bar) + int(level if level < hop.top else hop.top))]
+        )
+        nodes[lane] = child if x == x else nodes[lane]
 
 
 @kernel
@@ -42,36 +46,37 @@ def descend(
     thresholds: Doubles,
     pool: Doubles,
     firsts: Indices,
-    hops: Cells,
-    bars: Doubles,
+    hops: Hops,
+    ways: Slots,
     matrix: Matrix,
     out: OutIndices,
 ) -> int:
     """Move each row down until a leaf or a test that it cannot answer. Count the latter rows.
 
-    At a threshold, `hops` has the column and the first child, and `bars` the threshold. Any other
-    node hops to itself, under an infinite bar.
+    A node's hop has its column, its first child, where its branches start in `ways`, and its test.
+    A threshold is its bar, and its top is 0. A partition has both infinite, and so goes by level.
+    A leaf, whose test is -1, hops to itself, and so does a linear test.
     """
-    lanes, stuck = np.empty((2, LANES), np.uint64), 0
+    rows, nodes, stuck = np.empty(LANES, np.uint64), np.empty(LANES, np.uint32), 0
     for begin in range(0, len(out) * (firsts[0] < firsts[1]), LANES):
-        end = min(begin + LANES, len(out))
-        count, side, waiting = end - begin, 0, 0
+        count = min(LANES, len(out) - begin)
         for lane in range(count):
-            lanes[side, lane] = begin + lane
+            rows[lane], nodes[lane] = begin + lane, 0
         while count:
-            while count:
-                count = _hop(hops, bars, matrix, lanes[side, :count], out, lanes[1 - side])
-                side = 1 - side
-            waiting = 0
-            for row in range(begin, end):
-                node = out[row]
-                if firsts[node] < firsts[node + 1]:
-                    branch = branch_of(tests, thresholds, pool, node, matrix, row)
-                    if branch >= 0:
-                        out[row], lanes[side, count] = firsts[node] + branch, row
-                        count += 1
-                    waiting += branch < 0
-        stuck += waiting
+            for _ in range(STRIDE):
+                _hop(hops, ways, matrix, rows[:count], nodes)
+            left = 0
+            for lane in range(count):
+                row, node = rows[lane], int(nodes[lane])
+                if node == out[row]:
+                    branch = branch_of(tests, thresholds, pool, hops[node].test, matrix, row)
+                    if branch < 0:
+                        stuck += 1
+                        continue
+                    node = firsts[node] + branch
+                out[row], rows[U(left)], nodes[U(left)] = node, row, node
+                left += hops[U(node)].test >= 0
+            count = left
     return stuck
 
 
@@ -81,6 +86,7 @@ def spread(
     thresholds: Doubles,
     pool: Doubles,
     firsts: Indices,
+    asked: Indices,
     shares: Doubles,
     values: Grid,
     matrix: Matrix,
@@ -107,7 +113,7 @@ def spread(
                 if part > most:
                     nodes[i], most = node, part
                 continue
-            branch, before = branch_of(tests, thresholds, pool, node, matrix, rows[i]), top
+            branch, before = branch_of(tests, thresholds, pool, asked[node], matrix, rows[i]), top
             if branch >= 0:
                 pending[top] = firsts[node] + branch
                 top += 1

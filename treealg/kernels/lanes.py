@@ -6,7 +6,6 @@ The sums and then the rows are four lanes, which stay in registers.
 from typing import TypeAlias
 
 from treealg.core.arrays import Array
-from treealg.kernels.cells import ENTRY, STRETCH
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -20,6 +19,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.kernels.layouts import ENTRY, STRETCH
 from treealg.kernels.segments import count_known, segment_cells
 from treealg.kernels.sums import add_entry
 

@@ -3,7 +3,6 @@
 Segment s has the levels from `offsets[s]` up to `offsets[s + 1]`: those that occur in it.
 """
 
-from treealg.kernels.cells import ENTRY, RISE
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -16,6 +15,7 @@ from treealg.kernels.compiling import (
     U,
     lean_kernel,
 )
+from treealg.kernels.layouts import ENTRY, RISE
 from treealg.kernels.segments import add_cells, count_known, segment_cells
 
 

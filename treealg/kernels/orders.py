@@ -10,7 +10,6 @@ from typing import TypeAlias
 import numpy as np
 
 from treealg.core.arrays import Array
-from treealg.kernels.cells import ENTRY, GAP, RISE
 from treealg.kernels.compiling import (
     Cells,
     Indices,
@@ -21,6 +20,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.kernels.layouts import ENTRY, GAP, RISE
 from treealg.kernels.segments import count_known, segment_cells
 
 MOST_SIFTED = 3

@@ -6,7 +6,6 @@ sorts as it does, with its last bits given up to its entry.
 
 import numpy as np
 
-from treealg.kernels.cells import GAP, RISE
 from treealg.kernels.compiling import (
     Cells,
     Grid,
@@ -19,6 +18,7 @@ from treealg.kernels.compiling import (
     kernel,
     lean_kernel,
 )
+from treealg.kernels.layouts import GAP, RISE
 
 _MAGNITUDE, _INFINITY = 2**63 - 1, 0x7FF << 52
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from treealg.kernels.cells import ENTRY
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -16,6 +15,7 @@ from treealg.kernels.compiling import (
     U,
     lean_kernel,
 )
+from treealg.kernels.layouts import ENTRY
 from treealg.kernels.segments import segment_cells
 
 

@@ -12,7 +12,7 @@ from treealg.core.arrays import TIE, Array, Floats, Ints, every
 from treealg.core.tests import Test
 from treealg.core.threads import in_parallel
 from treealg.criteria.criterion import RowCriterion, scores_of
-from treealg.kernels.cells import ENTRY, GAP, STRETCH
+from treealg.kernels.layouts import ENTRY, GAP, STRETCH
 from treealg.search import row_losses
 from treealg.search.search import BLOCK, Blocks, Offers, Search, Segments
 from treealg.search.tally import NO_FLOATS, NO_SLOTS

@@ -8,7 +8,7 @@ from treealg.core.arrays import Array, Floats, Ints, every
 from treealg.core.errors import BudgetError
 from treealg.core.threads import in_parallel, slices, thread_count
 from treealg.inference.frontier import Frontier
-from treealg.kernels.cells import ENTRY
+from treealg.kernels.layouts import ENTRY
 
 CELLS_PER_JOB = 200_000
 """Enough work to repay handing it to a thread."""

@@ -6,7 +6,7 @@ from treealg.core.arrays import Floats, Ints, ranges, starts_of
 from treealg.core.errors import BadValueError
 from treealg.criteria.criterion import RowCriterion
 from treealg.criteria.gains import denoised
-from treealg.kernels.cells import ENTRY, GAP
+from treealg.kernels.layouts import ENTRY, GAP
 from treealg.search.search import Search, Segments
 
 

@@ -80,7 +80,7 @@ class Draft:
     def _ask(self, nodes: Ints, frontier: Frontier) -> tuple[Ints, Ints, Ints]:
         widths = self.widths[nodes]
         branch = frontier.answers(
-            self.flat.questions, self.data.matrix, np.where(widths, nodes, -1)
+            self.flat.questions, self.data.matrix, np.where(widths, self.flat.asked[nodes], -1)
         )
         return branch, starts_of(widths), ranges(self.flat.firsts[nodes], widths)
 
