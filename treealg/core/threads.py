@@ -87,7 +87,9 @@ def in_parallel(f: Callable[[S], T], jobs: Sequence[S]) -> list[T]:
 
 def slices(count: int, most: int) -> list[slice]:
     """`range(count)` in even pieces of at most `most`, and at least one."""
-    pieces = max(-(-count // max(most, 1)), 1)
+    if count <= max(most, 1):
+        return [slice(0, count)]
+    pieces = -(-count // max(most, 1))
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from toolz import compose
 
-from treealg.core.arrays import Floats, some
+from treealg.core.arrays import Floats, every, some, total
 from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.parts import name_of, part, unwrapped
 from treealg.criteria.candidates import Candidates
@@ -27,7 +27,7 @@ def denoised(gains: Floats, scale: Floats) -> Floats:
     return np.where(noise, 0.0, gains)[()] if some(noise) else gains
 
 
-def _total(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
+def _weighted(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
     """Each impurity times its weight."""
     values = impurity(proportions(counts, weights))
     if np.shape(values) != weights.shape:
@@ -39,12 +39,12 @@ def _total(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
 
 
 def _gain(impurity: Impurity, candidates: Candidates) -> Floats:
-    parents = candidates.parents
-    known = parents.known.sum(-1)
-    before = parents.spread(_total(impurity, parents.known, known))
-    after = _total(impurity, candidates.branches, candidates.branches.sum(-1)).sum(-1)
+    parents, branches = candidates.parents, candidates.branches
+    known = total(parents.known)
+    before = parents.spread(_weighted(impurity, parents.known, known))
+    after = total(_weighted(impurity, branches, total(branches)))
     gains: Floats = denoised(before - after, before) / parents.spread(
-        known + parents.missing.sum(-1)
+        known + total(parents.missing)
     )
     return gains
 
@@ -88,7 +88,7 @@ def split_information(candidates: Candidates) -> Floats:
     >>> ta.split_information(ta.Candidates([[1, 1], [2, 0]], missing=[2, 2]))
     np.float64(1.5)
     """
-    parts = [candidates.branches.sum(-1), candidates.missing.sum(-1, keepdims=True)]
+    parts = [total(candidates.branches), total(candidates.missing)[..., None]]
     return entropy(proportions(np.concatenate(parts, -1)))
 
 
@@ -112,7 +112,7 @@ def _explained(sums: Floats) -> Floats:
     weight, totals = sums[..., 0], sums[..., 1:-1]
     squares = totals[..., 0] ** 2 if totals.shape[-1] == 1 else (totals**2).sum(-1)
     explained: Floats = squares / (
-        np.where(weight > 0, weight, np.inf) if some(weight <= 0) else weight
+        weight if every(weight > 0) else np.where(weight > 0, weight, np.inf)
     )
     return explained
 
@@ -126,7 +126,7 @@ def _variance(sums: Floats) -> Floats:
 def _squared_error(candidates: Candidates) -> Floats:
     parents, spread = candidates.parents, candidates.parents.spread
     before = _explained(parents.known)
-    saved = _explained(candidates.branches).sum(-1) - spread(before)
+    saved = total(_explained(candidates.branches)) - spread(before)
     weight = parents.known[..., 0] + parents.missing[..., 0]
     squares = parents.known[..., -1]
     if some(saved <= NEGLIGIBLE * np.abs(squares).max(initial=0)):

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from treealg.core.arrays import Array, Floats, Ints, some
+from treealg.core.arrays import Array, Floats, Ints, some, total
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
 
@@ -114,7 +114,7 @@ def proportions(counts: Floats, totals: Floats | None = None) -> Floats:
     array([[0.25, 0.75],
            [0.5 , 0.5 ]])
     """
-    totals = counts.sum(-1) if totals is None else totals
+    totals = total(counts) if totals is None else totals
     if some(empty := totals == 0):
         return proportions(counts + np.asarray(empty)[..., None])
     return counts / totals[..., None]

@@ -113,12 +113,11 @@ def _summarise(recipe: Recipe, batch: Batch) -> tuple[_Stems, Search | None]:
 def _choose(recipe: Recipe, search: Search, depth: int) -> _Choice:
     """Splitters offer, the selector picks, and the limits have the last word."""
     contest = Contest(search, recipe.splitters.offers(search), recipe.splitters.n_columns)
-    nodes, columns = contest.winners(recipe.selector)
-    scores = contest.scores[nodes, columns]
+    nodes, cells, scores = contest.winners(recipe.selector)
     if recipe.limits.looks_at_tests:
         goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
-        nodes, columns, scores = nodes[goes_on], columns[goes_on], scores[goes_on]
-    return _Choice(nodes, contest.tests(nodes, columns), scores * search.tally.weights[nodes])
+        nodes, cells, scores = nodes[goes_on], cells[goes_on], scores[goes_on]
+    return _Choice(nodes, contest.tests(cells), scores * search.tally.weights[nodes])
 
 
 def _divide(recipe: Recipe, search: Search, choice: _Choice, stems: _Stems) -> tuple[Routes, Batch]:
@@ -128,7 +127,7 @@ def _divide(recipe: Recipe, search: Search, choice: _Choice, stems: _Stems) -> t
     frontier, sources = routes.divide(junctions.evidence)
     lineage = Lineage(search.order, search.frontier.starts, sources)
     counts = routes.firsts[1:] - routes.firsts[:-1]
-    inherited = search.tally.values[choice.nodes].repeat(counts, axis=0)
+    inherited = search.tally.values.take(choice.nodes, axis=0).repeat(counts, axis=0)
     keys = child_keys(search.keys[choice.nodes], routes.firsts)
     race = stems.race and stems.race.take(stems.searched[choice.nodes]).below(choice.gains, counts)
     return routes, Batch(frontier, stems.depth + 1, lineage, inherited, keys, race)

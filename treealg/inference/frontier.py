@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from treealg import kernels
-from treealg.core.arrays import Array, Floats, Ints, every, ranges, starts_of
+from treealg.core.arrays import Array, Floats, Ints, every, ranges, some, starts_of
 from treealg.core.nodes import Split
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
@@ -112,8 +112,11 @@ class Frontier:
         of an entry whose branch is -1. Where those are all 0, the entry is refused in the name of
         its node's test or, without `tests`, dropped.
         """
-        if tests is not None and not every(totals := np.add.reduceat(shares, firsts[:-1])):
-            for entry in np.flatnonzero(self.per_entry(totals == 0) & (branch < 0)):
+        if tests is not None and not every(shares):
+            refuses = np.add.reduceat(shares, firsts[:-1]) == 0
+            for entry in (
+                np.flatnonzero(self.per_entry(refuses) & (branch < 0)) if some(refuses) else ()
+            ):
                 node = int(self.starts.searchsorted(entry, "right")) - 1
                 raise refusal(tests[node], self.rows[entry])
         starts, sources, fractions = kernels.divide(

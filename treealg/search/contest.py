@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Array, Flags, Floats, Ints, some
+from treealg.core.arrays import Array, Flags, Floats, Ints, every, some
 from treealg.core.errors import BadValueError
 from treealg.core.parts import name_of
 from treealg.core.schema import Feature
@@ -90,8 +90,11 @@ class Contest:
                 table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
         return table
 
-    def winners(self, selector: Selector) -> tuple[Ints, Ints]:
-        """The nodes at which a selector chooses a column that has a candidate, and the columns."""
+    def winners(self, selector: Selector) -> tuple[Ints, Ints, Floats]:
+        """The nodes at which a selector chooses a column that has a candidate.
+
+        With them come the winners' cells in a flattened table, and their scores.
+        """
         columns, (n_nodes, n_columns) = np.asarray(selector(self)), self._shape
         fits = columns.shape == (n_nodes,) and columns.dtype.kind in "iu"
         if not fits or some(columns >= n_columns):
@@ -99,20 +102,23 @@ class Contest:
                 f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
                 f"{self._shape}. It must return each node's column, or -1, as .argmax(-1) does."
             )
-        has_candidate = self.scores[np.arange(n_nodes), columns] > -np.inf
-        nodes = (has_candidate & (columns >= 0)).nonzero()[0]
-        return nodes, columns[nodes]
+        nodes = (columns >= 0).nonzero()[0]
+        cells = nodes * n_columns + columns[nodes].astype(np.int64)
+        scores = self.scores.take(cells)
+        if every(has_candidate := scores > -np.inf):
+            return nodes, cells, scores
+        return nodes[has_candidate], cells[has_candidate], scores[has_candidate]
 
-    def tests(self, nodes: Ints, columns: Ints) -> list[Test]:
-        """The test that each of these columns offers at its node."""
-        is_chosen = np.zeros(self._shape, bool)
-        is_chosen[nodes, columns] = True
+    def tests(self, winners: Ints) -> list[Test]:
+        """The test that is offered in each of these cells."""
+        has_won = np.zeros(self.scores.size, bool)
+        has_won[winners] = True
         tests: list[Test] = []
-        owners = []
+        places = []
         for offer, cells in zip(self.offers, self._cells):
-            if len(chosen := is_chosen.ravel()[cells].nonzero()[0]):
+            if len(chosen := has_won[cells].nonzero()[0]):
                 tests += offer.tests(chosen)
-                owners.append(cells[chosen])
-        if len(owners) > 1:
-            tests = list(map(tests.__getitem__, np.concatenate(owners).argsort().tolist()))
-        return tests
+                places += cells[chosen].tolist()
+        if places == winners.tolist():
+            return tests
+        return [tests[at] for at in np.argsort(places).tolist()]

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Floats, Ints, every, starts_of
+from treealg.core.arrays import Floats, Ints, every, starts_of, total
 from treealg.core.bulk import many, plain_rows, shared
 from treealg.core.errors import BadValueError
 from treealg.core.parts import name_of
@@ -127,7 +128,8 @@ def observe(search: Search, nodes: Ints, tests: Sequence[Test]) -> Junctions:
     frontier, entries = (search.frontier, slice(None)) if is_all else search.frontier.take(nodes)
     branch = frontier.ask(search.data.schema, search.data.matrix, tests)
     evidence = Evidence(search, nodes, frontier, entries, branch)
-    firsts = np.arange(len(tests) + 1) * max([test.n_branches for test in tests])
+    width = max(map(attrgetter("n_branches"), tests))
+    firsts = np.arange(0, len(tests) * width + 1, width)
     known = frontier.weigh_branches(search.tally.entries.weights[entries], branch, firsts)
     return Junctions(tests, known.reshape(len(tests), -1), evidence)
 
@@ -156,7 +158,7 @@ def route(routing: Router, junctions: Junctions) -> Routes:
 
 
 def _scaled(shares: Floats) -> Floats:
-    scaled: Floats = shares / np.maximum(np.add.reduce(shares, -1, keepdims=True), 5e-324)
+    scaled: Floats = shares / np.maximum(total(shares), 5e-324)[:, None]
     return scaled
 
 

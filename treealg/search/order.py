@@ -67,9 +67,6 @@ class Lineage:
             kernels.inherit(self.order[columns], *family, *scratch, order[columns])
 
         # Each job works out where the entries go, so there is only one for each thread.
-        is_small = len(order) * n_parents <= CELLS_PER_JOB
-        in_parallel(
-            partition,
-            slices(len(order), len(order) if is_small else -(-len(order) // thread_count())),
-        )
+        n_jobs = thread_count() if len(order) * n_parents > CELLS_PER_JOB else 1
+        in_parallel(partition, slices(len(order), -(-len(order) // n_jobs)))
         return order

@@ -78,9 +78,7 @@ class Search:
     def is_planar(self) -> bool:
         """Whether a score depends on two sums alone, and every row moves them the same way on."""
         entries = self.tally.entries
-        if entries.n_sums - self.statistics.passive != 2:
-            return False
-        return bool(entries.amounts[:, 0].min() >= 0)
+        return entries.n_sums - self.statistics.passive == 2 and entries.move_on
 
     def slopes(self, sums: Floats) -> Floats:
         """For planar sums, the mean response: the second class's share, or the mean target."""
@@ -127,7 +125,7 @@ Blocks: TypeAlias = Iterator[tuple[Ints | slice, Candidates]]
 
 @frozen(eq=False)
 class Offers:
-    """A splitter's best candidate for each of some columns at some nodes, node by node.
+    """A splitter's best candidate for each of some columns at some nodes.
 
     `tried` counts the candidates that each one beat or tied with, itself included. `tests` builds
     the tests of any chosen offers. For chosen ones in rising order, `blocks` gives their sums, each

@@ -39,6 +39,11 @@ class Entries:
         return int(self.slots * self.amounts.shape[1])
 
     @property
+    def move_on(self) -> bool:
+        """Whether no entry's first amount is negative."""
+        return self.are_whole or bool(self.amounts[:, 0].min() >= 0)
+
+    @property
     def terms(self) -> tuple[Array, Floats, Floats]:
         """The arrays, as `kernels.segments` takes them."""
         return self.slot, self.amounts[:0] if self.are_whole else self.amounts, self.fractions
@@ -59,17 +64,8 @@ class Entries:
     ) -> tuple[Floats, Floats]:
         """The sums `(nodes * width, sums)`, and the rows and weight, as in `kernels.sum_groups`."""
         sums, sizes = np.zeros((len(nodes) * width, self.n_sums)), np.zeros((len(nodes) * width, 2))
-        kernels.sum_groups(
-            starts,
-            nodes,
-            branch,
-            self.slot,
-            self.amounts,
-            self.fractions,
-            self.weights,
-            sums,
-            sizes,
-        )
+        entries = self.slot, self.amounts, self.fractions, self.weights
+        kernels.sum_groups(starts, nodes, branch, *entries, sums, sizes)
         return sums, sizes
 
 
@@ -136,7 +132,7 @@ class Tally:
         entries = Entries(
             old.slot[at], amounts, frontier.fractions, weights, old.slots, old.are_whole
         )
-        per_node = self.sums[nodes], self.sizes[nodes], self.values[nodes]
+        per_node = (each.take(nodes, axis=0) for each in (self.sums, self.sizes, self.values))
         return Tally(frontier, entries, self.y[at], *per_node), at
 
 
@@ -176,18 +172,12 @@ def _entries(statistics: Statistics, sample: Sample, fractions: Floats) -> Entri
             f"The terms {name_of(statistics.terms)} must give each of the {count:,} rows a row of "
             f"amounts, as np.column_stack does, and any slot must be from 0 to {terms.slots - 1}."
         )
-    weighted = (
-        weights[:, None] if amounts is None else amounts.reshape(count, -1) * weights[:, None]
-    )
     are_whole = amounts is None and weights is fractions and every(fractions == 1)
-    return Entries(
-        slot.astype(np.uint32),
-        np.ascontiguousarray(weighted),
-        fractions,
-        weights,
-        int(terms.slots),
-        are_whole,
-    )
+    weighted = weights[:, None]
+    if amounts is not None:
+        weighted = np.ascontiguousarray(amounts.reshape(count, -1) * weighted)
+    sizes = fractions, weights
+    return Entries(slot.astype(np.uint32), weighted, *sizes, int(terms.slots), are_whole)
 
 
 def _values(statistics: Statistics, sums: Floats, centre: Floats | None) -> Floats:
