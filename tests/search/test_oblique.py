@@ -238,3 +238,8 @@ def test_it_prints_and_pickles():
 def test_mistakes_are_named(make, message):
     with pytest.raises(ta.TreeAlgError, match=message):
         ta.grow(ta.dataset(*diagonal(9)), splitter=make())
+
+
+def test_the_splitter_needs_no_brackets():
+    melons = ta.datasets.watermelon("3.0a")
+    assert ta.grow(melons, splitter=ta.oblique) == ta.grow(melons, splitter=ta.oblique())

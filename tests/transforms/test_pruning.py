@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -347,3 +348,11 @@ def test_a_cost_gets_rows_under_the_trees_schema():
         PARITY, cost=lambda n, p, rows: rows.schema == SCHEMA, data=PARITY_ROWS
     )
     assert table["as_leaf"] == (1, 1, 1)
+
+
+@pytest.mark.parametrize("f", [partial(ta.prune_cost_complexity, alpha=0.001), ta.pruning_path])
+def test_a_risk_that_is_nan_at_a_pure_leaf_is_refused(f):
+    with pytest.raises(
+        ValueError, match=r"not finite at some node\. The usual causes are 0 \* log"
+    ):
+        f(ta.grow(ta.datasets.tax()), risk=lambda p: -(p * np.log(p)).sum(-1))

@@ -14,6 +14,7 @@ from treealg.core.parts import name_of, unwrapped
 from treealg.core.schema import Schema
 from treealg.search.draws import uniforms
 from treealg.search.multiway import multiway
+from treealg.search.oblique import oblique
 from treealg.search.search import Offers, Search, Segments, Splitter
 from treealg.search.subsets import subsets
 from treealg.search.thresholds import thresholds
@@ -78,7 +79,7 @@ def as_splitters(given: SplitterLike) -> list[Splitter]:
     splitters = []
     for item in several:
         item = named("splitter", item, _BY_NAME) if isinstance(item, str) else item
-        splitter = unwrapped(item() if item in _BY_NAME.values() else item)
+        splitter = unwrapped(item() if item in (*_BY_NAME.values(), oblique) else item)
         if not isinstance(splitter, Splitter):
             raise BadTypeError(
                 f"A splitter is multiway(), subsets(), thresholds(), oblique() or propose(f), not "

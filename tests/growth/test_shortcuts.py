@@ -1,0 +1,98 @@
+"""What the engine does for speed on large or unusual nodes changes no result."""
+
+import numpy as np
+import pytest
+
+import treealg as ta
+from tests.growth.test_against_oracle import seeded_table, shrink
+from treealg.kernels.layouts import STRETCH
+
+
+def sums_by_hand(data, thresholds):
+    """`(thresholds, 2, classes)` for the first column."""
+    x, by_class = data.matrix[:, 0], np.eye(len(data.schema.classes))[data.y]
+    sides = np.stack([x <= thresholds[:, None], x > thresholds[:, None]], axis=1)
+    return (sides * data.weights) @ by_class
+
+
+@pytest.mark.parametrize("block", [16, 5000, 200_000])
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+@pytest.mark.parametrize("n_known", [STRETCH, STRETCH + 1, 3 * STRETCH - 7])
+def test_every_cut_of_a_long_column_has_its_sums(
+    n_known, n_classes, is_weighted, block, monkeypatch
+):
+    random, n_rows = np.random.default_rng(0), n_known + STRETCH + 9
+    x = random.permutation(np.r_[random.integers(0, n_known, n_known), [np.nan] * (STRETCH + 9)])
+    weights = random.integers(1, 9, n_rows) / 4 if is_weighted else None
+    data = ta.dataset({"x": x}, random.integers(0, n_classes, n_rows), weights=weights)
+    seen = []
+
+    def spy(candidates):
+        seen.append((candidates.branches.copy(), candidates.missing.copy(), candidates.rows.copy()))
+        return np.zeros(candidates.shape)
+
+    shrink(monkeypatch, BLOCK=block)
+    ta.grow(data, criterion=spy, max_depth=1)
+    branches, missing, rows = map(np.concatenate, zip(*seen))
+    values = np.unique(x[~np.isnan(x)])[:-1]
+    assert np.array_equal(branches, sums_by_hand(data, values))
+    assert (missing == np.bincount(data.y, data.weights * np.isnan(x))).all()
+    assert rows.tolist() == [[(x <= v).sum(), (x > v).sum()] for v in values]
+
+
+@pytest.mark.parametrize("start", [1.0, -1.0, 0.0, -5e-322, 1.7e15, -1.79e308])
+def test_values_that_differ_in_their_last_bits_are_put_in_order(start):
+    x = [start]
+    for _ in range(199):
+        x.append(np.nextafter(x[-1], np.inf))
+    x, labels = [-np.inf, *x, np.inf, np.nan], [0] * 120 + [1] * 83
+    at = np.random.default_rng(0).permutation(len(x))
+    tree = ta.grow(ta.dataset({"x": np.take(x, at)}, np.take(labels, at)), routing="branch")
+    assert (tree.root.test.threshold, tree.n_leaves) == (x[119], 3)
+
+
+def test_zeros_of_either_sign_are_one_value():
+    assert ta.grow(ta.dataset({"x": [0.0, -0.0, 0.0, -0.0]}, list("abab"))).n_leaves == 1
+
+
+def searched_nodes(data, **settings):
+    counts = []
+
+    def counting(contest):
+        counts.append(len(contest.scores))
+        return ta.highest(contest)
+
+    return ta.grow(data, selector=counting, **settings), sum(counts)
+
+
+@pytest.mark.parametrize("leaves", [2, 5, 12, 40])
+@pytest.mark.parametrize("splitter", [None, "multiway"])
+@pytest.mark.parametrize(("seed", "n_classes"), [(0, 2), (2, 3), (4, None), (6, None)])
+def test_a_leaf_count_gives_the_truncated_tree(seed, n_classes, splitter, leaves, monkeypatch):
+    data = seeded_table(seed, n_classes, 1000)
+    truncated = ta.truncate(ta.grow(data, splitter=splitter), max_leaf_nodes=leaves)
+    assert ta.grow(data, splitter=splitter, max_leaf_nodes=leaves) == truncated
+    shrink(monkeypatch, MOST_CELLS=256)
+    assert ta.grow(data, splitter=splitter, max_leaf_nodes=leaves) == truncated
+
+
+def test_a_leaf_count_leaves_most_nodes_unsearched():
+    data = seeded_table(4, None, 1000)
+    tree, searched = searched_nodes(data, max_leaf_nodes=16)
+    assert tree.n_leaves == 16
+    assert searched < 60 < 400 < searched_nodes(data, max_depth=15)[1]
+
+
+@pytest.mark.parametrize("splitter", [None, "multiway"])
+def test_a_selector_can_measure_some_columns_only(splitter):
+    def selector(contest):
+        where = np.random.default_rng(0).random(contest.scores.shape) < 0.5
+        everywhere = contest.measure(ta.information_gain)
+        assert np.allclose(np.nan_to_num(everywhere, nan=-np.inf), contest.scores)
+        some = contest.measure(ta.information_gain, where=where)
+        assert np.allclose(some, np.where(where, everywhere, np.nan), equal_nan=True)
+        return ta.highest(contest)
+
+    data = seeded_table(1, 3)
+    assert ta.grow(data, criterion="entropy", splitter=splitter, selector=selector).depth > 3
