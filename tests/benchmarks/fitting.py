@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import treealg as ta
 from tests.benchmarks import peers
-from tests.benchmarks.tables import bundled, public, synthetic, text_columns
+from tests.benchmarks.tables import bundled, public, sparse, synthetic, text_columns
 from tests.benchmarks.timing import duration, heading, ratio, row, timed
 from treealg.sklearn import TreeClassifier
 
@@ -31,6 +31,8 @@ OTHERS = [
     ("100,000 × 20, ten levels each", partial(synthetic, kind="nominal"), BOTH, None),
     ("100,000 × 20, 20% gaps", partial(synthetic, gaps=0.2), [8], None),
     ("iris, 150 × 4", partial(bundled, "iris"), [None], None),
+    ("diabetes, 442 × 10, regression", partial(bundled, "diabetes"), [None], None),
+    ("20,000 × 300, 2% ones", sparse, [None], None),
     ("1,000 × 5", partial(synthetic, 1000, 5), [None], None),
     ("10,000 × 20", partial(synthetic, 10_000), [None], None),
     ("2,000 × 2,000", partial(synthetic, 2000, 2000), [None], None),

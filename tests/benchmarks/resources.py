@@ -13,7 +13,7 @@ from tests.benchmarks.timing import duration, heading, ratio, row, timed
 
 # Linux can reset a process's peak resident size, which leaves out making the input.
 MEASURE = """
-import json, re, time
+import gc, json, re, sys, time
 import treealg as ta
 from tests.benchmarks.tables import synthetic
 
@@ -27,12 +27,19 @@ fit(slice(200))
 open("/proc/self/clear_refs", "w").write("5")
 before, start = resident("VmRSS"), time.perf_counter()
 tree = fit(slice(None))
-print(json.dumps([time.perf_counter() - start, resident("VmHWM") - before, tree.n_leaves]))
+seconds, peak = time.perf_counter() - start, resident("VmHWM") - before
+
+sizes, pending = {{}}, [tree.root]
+while pending:
+    if id(part := pending.pop()) not in sizes and not isinstance(part, type):
+        sizes[id(part)] = sys.getsizeof(part)
+        pending += gc.get_referents(part)
+print(json.dumps([seconds, peak, sum(sizes.values()), tree.n_leaves]))
 """
 
 
 def measured(learner, table, settings):
-    """The seconds of one fit, the bytes by which it raised the peak, and its leaves."""
+    """The seconds of one fit, the bytes by which it raised the peak, the tree's, and its leaves."""
     code = MEASURE.format(learner=learner, table=table, settings=settings)
     return json.loads(subprocess.run([sys.executable, "-c", code], stdout=-1, check=True).stdout)
 
@@ -44,17 +51,19 @@ def memory():
         "Depth",
         "Time",
         "Leaves",
-        "Peak, with the tree, in bytes a cell",
+        "Tree",
+        "Peak beyond the tree, in bytes a cell",
     )
-    for classes, depth in ((2, 8), (2, None), (100, 8)):
+    for classes, depth in ((2, 8), (2, None), (100, 8), (100, None)):
         table = {"rows": 1_000_000, "classes": classes}
-        seconds, peak, leaves = measured("grow", table, {"max_depth": depth})
+        seconds, peak, size, leaves = measured("grow", table, {"max_depth": depth})
         row(
             f"{classes} classes",
             depth or "any",
             duration(seconds),
             f"{leaves:,}",
-            f"{peak / 2e7:.1f}",
+            f"{size / 1e6:,.1f} MB",
+            f"{(peak - size) / 2e7:.1f}",
         )
 
 
@@ -70,7 +79,7 @@ def gaps():
     )
     for rows in (10_000, 100_000):
         for learner in ("grow", "c45"):
-            seconds, peak, leaves = measured(learner, {"rows": rows, "gaps": 0.2}, {})
+            seconds, peak, _, leaves = measured(learner, {"rows": rows, "gaps": 0.2}, {})
             j48 = peers.j48(*synthetic(rows, gaps=0.2)) if learner == "c45" else None
             cells = duration(seconds), f"{leaves:,}", f"{peak / 1e6:.0f} MB"
             row(f"{rows:,}", f"`{learner}`", *cells, ratio(j48 and j48[0], seconds))

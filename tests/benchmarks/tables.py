@@ -31,6 +31,14 @@ def synthetic(rows=100_000, columns=20, classes=2, kind="continuous", gaps=0.0):
     return frame, y
 
 
+def sparse(rows=20_000, columns=300):
+    """Rare indicators, which give a tree over a hundred levels deep."""
+    rng = np.random.default_rng(0)
+    x = (rng.random((rows, columns)) < 0.02).astype(float)
+    y = (x @ rng.normal(size=columns) > 0).astype(int)
+    return pd.DataFrame(x, columns=[f"x{i}" for i in range(columns)]), y
+
+
 def bundled(name):
     return getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
 
