@@ -1,5 +1,6 @@
 """What the engine does for speed on large or unusual nodes changes no result."""
 
+import attrs
 import numpy as np
 import pytest
 
@@ -96,3 +97,56 @@ def test_a_selector_can_measure_some_columns_only(splitter):
 
     data = seeded_table(1, 3)
     assert ta.grow(data, criterion="entropy", splitter=splitter, selector=selector).depth > 3
+
+
+def test_a_root_that_gains_nothing_holds_no_node_back():
+    a, b, noise = np.indices((2, 2, 200)).reshape(3, -1)
+    y = (-1.0) ** (a ^ b) * np.random.default_rng(0).normal(1000, size=200)[noise]
+    data = ta.dataset({"a": a, "b": b, "noise": noise}, y)
+    tree, searched = searched_nodes(data, max_leaf_nodes=12)
+    assert tree == ta.truncate(ta.grow(data), max_leaf_nodes=12)
+    assert searched < searched_nodes(data, max_depth=11)[1] / 2
+
+
+@pytest.mark.parametrize("scale", [1, 1e9, 1e90])
+@pytest.mark.parametrize("seed", range(6))
+def test_levels_with_no_hessian_are_ordered_with_the_rest(seed, scale):
+    random = np.random.default_rng(seed)
+    levels = {name: random.choice(list("pqrstu"), 60) for name in "ab"}
+    hessians = (levels["a"] != "r") * 1.0
+    data = ta.dataset(levels, random.normal(size=60) * scale, extras={"h": hessians})
+    sums = ta.Statistics(
+        lambda s: np.column_stack([s.extras["h"], s.y]), lambda s: s[..., 1] / (s[..., 0] + 1)
+    )
+
+    def newton(candidates):
+        return (candidates.branches[..., 1] ** 2 / (candidates.branches[..., 0] + 1)).sum(-1)
+
+    by_order, by_trying_all = (
+        ta.grow(data, criterion=ta.Criterion(newton, sums, convex=convex), max_depth=1)
+        for convex in (True, False)
+    )
+    assert by_order == by_trying_all
+
+
+def test_the_lower_of_tied_surrogate_cuts_wins_beside_a_wide_split():
+    """Rows 4 to 6 lack the split's feature, so that the cuts among them tie."""
+    wide = [*"aaaa", None, None, None, *"bbbbbbbcc"]
+    data = ta.dataset({"wide": wide, "x": range(16)}, list("ppppqpqqqqqqqqpp"))
+    root = ta.id3(data, routing="surrogate", selector=lambda c: np.zeros(len(c.scores), int)).root
+    assert root.routing.surrogates[0].test == ta.Threshold("x", 3.5)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        lambda d: {"y": d.y.astype(np.int8)},
+        lambda d: {"y": d.y.repeat(2)[::2]},
+        lambda d: {"weights": np.broadcast_to(1, len(d))},
+        lambda d: {"weights": np.ones(len(d), np.float32)},
+        lambda d: {"matrix": d.matrix.astype(np.float32)},
+    ],
+)
+def test_a_dataset_takes_arrays_of_any_layout(changes):
+    data = ta.datasets.watermelon("2.0a")
+    assert ta.c45(attrs.evolve(data, **changes(data))) == ta.c45(data)

@@ -9,6 +9,7 @@ from treealg.inference.frontier import Frontier
 from treealg.laws.pruning import grown, is_rooted_subtree, pruning_is_idempotent
 from treealg.transforms.draft import Draft
 from treealg.transforms.pessimism import extra_errors
+from treealg.transforms.risks import count_classes
 
 
 def wilson(n, e, z=0.6744897501960817):
@@ -154,3 +155,16 @@ def test_a_raised_leaf_that_no_row_reaches_predicts_as_its_parent():
         ta.graft(noisy_tree(), (0,), wider), data=NOISY.take(range(12))
     ).root
     assert raised.children[2].value == pytest.approx((10 / 24, 14 / 24))
+
+
+def test_raising_refuses_a_row_whose_sum_is_undefined():
+    rows = ta.dataset({"a": [0, 1, np.inf], "b": [1, 0, np.inf]}, list("npn"))
+    stump = ta.Split(ta.Linear({"a": 1, "b": -1}, 0), [ta.Leaf("n"), ta.Leaf("p")])
+    with pytest.raises(ValueError, match="Row 2 is missing"):
+        ta.prune_pessimistic(ta.Tree(rows.schema, stump), data=rows)
+
+
+@pytest.mark.parametrize("stray", [-1, 2, 10**9])
+def test_a_class_outside_the_schema_is_counted_last(stray):
+    rows = attrs.evolve(data([1, 2], "ab"), y=np.array([0, stray]))
+    assert count_classes(rows, Frontier.of(np.arange(2))).tolist() == [[1, 0, 1]]

@@ -96,10 +96,9 @@ def slices(count: int, most: int) -> list[slice]:
 def batches(costs: Ints, most: int) -> list[slice]:
     """Consecutive items in runs that each cost about `most` at most, or have one item."""
     totals = costs.cumsum()
-    if totals[-1] <= most:
+    if not len(costs) or totals[-1] <= most:
         return [slice(0, len(costs))]
     count = 2 * -(-int(totals[-1]) // (2 * max(most, 1)))  # Two threads share an even number well.
-    ends = np.unique(
-        totals.searchsorted(totals[-1] * np.arange(1, count + 1) // count) + 1
-    ).tolist()
+    marks = totals.searchsorted(totals[-1] * np.arange(1, count) // count) + 1
+    ends = sorted({*marks.tolist(), len(costs)})
     return list(map(slice, [0, *ends], ends))

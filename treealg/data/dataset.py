@@ -15,6 +15,18 @@ from treealg.data.strays import MANY
 from treealg.data.targets import Target, read_target
 
 
+def _matrix(matrix: Array) -> Floats:
+    return read_only(np.asarray(matrix, float))
+
+
+def _targets(y: Array) -> Array:
+    return read_only(np.ascontiguousarray(y, float if y.dtype.kind == "f" else np.int64))
+
+
+def _weights(weights: Array) -> Floats:
+    return read_only(np.ascontiguousarray(weights, float))
+
+
 def _sealed(extras: Mapping[str, Array]) -> Mapping[str, Array]:
     return {name: read_only(column) for name, column in extras.items()}
 
@@ -35,9 +47,9 @@ class Dataset:
     """
 
     schema: Schema
-    matrix: Floats = field(converter=read_only)
-    y: Array = field(converter=read_only)
-    weights: Floats = field(converter=read_only)
+    matrix: Floats = field(converter=_matrix)
+    y: Array = field(converter=_targets)
+    weights: Floats = field(converter=_weights)
     extras: Mapping[str, Array] = field(factory=dict, converter=_sealed)
     whole: Array | None = None
 

@@ -42,7 +42,9 @@ class Race:
 
     def below(self, gains: Floats, widths: Ints) -> "Race":
         """The race among the children, once each node is split with this gain."""
-        leads, is_binary = np.minimum(self.leads, gains), self.is_binary and every(widths == 2)
+        # The root opens first whatever it gains, so its gain holds nothing back.
+        leads = np.minimum(self.leads, gains) if len(self.rivals) else self.leads
+        is_binary = self.is_binary and every(widths == 2)
         rivals = (
             np.sort(np.append(self.rivals, leads))[-self.places :] if is_binary else self.rivals
         )

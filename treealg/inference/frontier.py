@@ -92,7 +92,10 @@ class Frontier:
         return self.answers(lower(schema, tests, surrogates), matrix, np.arange(len(tests)))
 
     def answers(self, questions: Questions, matrix: Floats, asked: Ints) -> Ints:
-        """The same for tests that are lowered, where node n asks `asked[n]`, or with -1 none."""
+        """The same for tests that are lowered, where node n asks `asked[n]`.
+
+        A node with -1 asks none, and its entries get -2.
+        """
         branch = np.empty(len(self.rows), np.int64)
         kernels.branches(*questions, asked, matrix, self.rows, self.starts, branch)
         return branch

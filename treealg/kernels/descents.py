@@ -53,6 +53,8 @@ def descend(
 ) -> int:
     """Move each row down until a leaf or a test that it cannot answer. Count the latter rows.
 
+    `out` starts as zeros, since it has the node at which each row was last seen.
+
     A node's hop has its column, its first child, where its branches start in `ways`, and its test.
     A threshold is its bar, and its top is 0. A partition has both infinite, and so goes by level.
     A leaf, whose test is -1, hops to itself, and so does a linear test.

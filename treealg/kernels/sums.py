@@ -80,8 +80,11 @@ def sum_classes(
     weights: Doubles,
     out: OutGrid,
 ) -> None:
-    """Add each listed node's entries to its row of `out`, given each row's class and weight."""
+    """Add each listed node's entries to its row of `out`, given each row's class and weight.
+
+    The last column takes every class that is not one of the others', such as -1.
+    """
     for listing in range(len(nodes)):
         for entry in range(starts[nodes[listing]], starts[nodes[listing] + 1]):
             row = U(rows[U(entry)])
-            out[listing, y[row]] += weights[row] * fractions[U(entry)]
+            out[listing, min(U(y[row]), U(out.shape[1] - 1))] += weights[row] * fractions[U(entry)]

@@ -2,7 +2,7 @@
 
 `out` gets a column for each cut: the left side's sums and rows, then the right side's. The
 segments are those that the block touches. `totals` gets a column for each: its known sums and
-rows and then, where it has gaps, its missing ones. `counts` gets its number of cuts. The first
+rows and then its missing ones. `counts` gets its number of cuts. The first
 segment may have begun in the block before, and `carried` has what that block left for it.
 
 The right side is the total less the left, both added in the same order, so that a class that is

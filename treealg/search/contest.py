@@ -78,14 +78,15 @@ class Contest:
         """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
         return uniforms(self.search.keys, 1, self._shape[1])
 
-    def measure(self, score: Score, where: Flags | None = None) -> Floats:
+    def measure(self, score: Score, where: Flags | bool = True) -> Floats:
         """Any function of `Candidates` on each column's best, or only `where` it is wanted.
 
         The rest, and those that have no candidate, get NaN.
         """
         table, criterion = self._table([], np.nan), Criterion(score)
+        is_wanted = np.broadcast_to(where, self._shape).ravel()
         for offer, cells in zip(self.offers, self._cells):
-            chosen = np.arange(len(cells)) if where is None else where.ravel()[cells].nonzero()[0]
+            chosen = is_wanted[cells].nonzero()[0]
             for at, candidates in offer.blocks(chosen) if len(chosen) else ():
                 table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
         return table

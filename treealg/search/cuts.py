@@ -101,7 +101,8 @@ def _shortcut(search: Search) -> tuple[Floats, Array]:
         slope, extent = search.frontier.per_entry(search.slopes(search.tally.sums)), entries.amounts
         response = extent[:, 0] * entries.slot if entries.slots == 2 else extent[:, 1]
         return response - slope * extent[:, 0], NO_SLOTS
-    counts_only = entries.amounts.shape[1] == 1 and entries.move_on
+    # An entry that adds nothing would make a tie, in which the lower cut must not be left out.
+    counts_only = entries.are_whole or (entries.amounts.shape[1] == 1 and entries.amounts.min() > 0)
     return NO_FLOATS, entries.slot if counts_only else NO_SLOTS
 
 

@@ -11,6 +11,7 @@ from treealg.core.errors import BadTypeError, BadValueError, listed
 from treealg.core.parts import name_of, part
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema
 from treealg.core.tests import Test
+from treealg.core.threads import batches
 from treealg.core.validity import faults_of_test
 from treealg.search.branchings import Branchings
 from treealg.search.node_data import NodeData, best_of_each, each_node
@@ -95,9 +96,8 @@ def _best(search: Search, tests: list[Test], tested: Segments, offered: Segments
         branch = frontier.ask(data.schema, data.matrix, [tests[at] for at in chosen])
         return Branchings(search, tested.take(chosen), branch)
 
-    job = search.frontier.sizes[tested.nodes].cumsum() // CELLS_PER_JOB
-    jobs = np.split(np.arange(len(tests)), np.diff(job).nonzero()[0] + 1)
-    scores = np.concatenate([branchings(chosen).scores() for chosen in jobs])
+    jobs = batches(search.frontier.sizes[tested.nodes], CELLS_PER_JOB)
+    scores = np.concatenate([branchings(np.r_[job]).scores() for job in jobs])
     groups = offered.nodes * (len(search.data.schema.features) + 1) + offered.columns
     picked = best_of_each(search, groups, scores)
     picked = picked[scores[picked] > -np.inf]

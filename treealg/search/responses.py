@@ -3,6 +3,7 @@
 import numpy as np
 
 from treealg.core.arrays import Floats, first_best
+from treealg.search.search import STEEPEST
 from treealg.search.tables import Tables
 
 _BITS = 36
@@ -14,13 +15,16 @@ def by_response(tables: Tables, exhaustive: int) -> Tables:
     search = tables.search
     keys = search.slopes(tables.sums) if search.is_planar else _components(tables, exhaustive)
     keys = keys * tables.per_level(tables.sizes > 2)
-    scales = tables.reduce(np.abs(keys), np.maximum)
+    sizes = np.abs(keys)
+    scales = tables.reduce(sizes * (sizes < STEEPEST / 1e20), np.maximum)
     if search.statistics.passive:  # Means that are all zero but for rounding have no scale.
-        spreads = np.sqrt(np.abs(tables.known[:, -2] / tables.reduce(tables.weights)))
-        scales = np.maximum(scales, spreads)
-    ranks = np.rint(keys / tables.per_level(np.maximum(scales, 1e-300)) * 2.0**_BITS)
+        weights = np.maximum(tables.reduce(tables.weights), 1e-300)
+        scales = np.maximum(scales, np.sqrt(np.abs(tables.known[:, -2])) / np.sqrt(weights))
+    # A level with no extent sets no scale, and goes just beyond the others.
+    scale = tables.per_level(np.maximum(scales, 1e-300))
+    ranks = np.rint(np.copysign(np.fmin(sizes, 1.5 * scale), keys) / scale * 2.0**_BITS)
     # One sort does for all the segments, with each one's number above its ranks.
-    numbers = tables.per_level(np.arange(len(scales)) << _BITS + 2)
+    numbers = tables.per_level(np.arange(len(tables.sizes)) << _BITS + 2)
     return tables.rearranged((numbers + ranks.astype(np.int64)).argsort(kind="stable"))
 
 
@@ -28,7 +32,8 @@ def _components(tables: Tables, exhaustive: int) -> Floats:
     """Each level's place along the first principal component, where there are too many to try."""
     keys, n_active = np.zeros(len(tables.codes)), -1 - tables.search.statistics.passive
     for _, levels in tables.by_size((tables.sizes > max(exhaustive, 2)).nonzero()[0]):
-        weights, active = tables.weights[levels.T, None], tables.sums[levels.T, :n_active]
+        weights = np.maximum(tables.weights[levels.T, None], 5e-324)
+        active = tables.sums[levels.T, :n_active]
         centred = active / weights - active.sum(1, keepdims=True) / weights.sum(1, keepdims=True)
         axes = np.linalg.svd(centred * np.sqrt(weights), full_matrices=False)[2][:, 0]
         places = np.einsum("slk,sk->sl", centred, axes)

@@ -23,9 +23,12 @@ from treealg.search.tally import Tally
 BLOCK = 200_000
 """How many numbers a criterion gets at once: its work stays in cache, and repays the call."""
 
+STEEPEST = 1e250
+"""The slope of sums with no extent, such as a gradient whose Hessian is 0."""
+
 
 class Segments(NamedTuple):
-    """Pairs of a column and a node, node by node."""
+    """Pairs of a column and a node."""
 
     columns: Ints
     nodes: Ints
@@ -78,12 +81,14 @@ class Search:
     def is_planar(self) -> bool:
         """Whether a score depends on two sums alone, and every row moves them the same way on."""
         entries = self.tally.entries
-        return entries.n_sums - self.statistics.passive == 2 and entries.move_on
+        if entries.n_sums - self.statistics.passive != 2:
+            return False
+        return entries.are_whole or bool(entries.amounts[:, 0].min() >= 0)
 
     def slopes(self, sums: Floats) -> Floats:
         """For planar sums, the mean response: the second class's share, or the mean target."""
         extent = sums[..., 0] + sums[..., 1] if self.tally.entries.slots == 2 else sums[..., 0]
-        return sums[..., 1] / np.maximum(extent, 1e-300)
+        return sums[..., 1] / np.maximum(extent, np.abs(sums[..., 1]) / STEEPEST + 1e-300)
 
     def count_values(self, segments: Segments) -> Ints:
         """How many different known values each segment has."""
@@ -96,7 +101,10 @@ class Search:
         if len(self.frontier.rows) * len(self.data.schema.names) <= CELLS_PER_JOB:
             return [slice(None)]
         work = self.frontier.sizes[segments.nodes]
-        return batches(work, min(2 * CELLS_PER_JOB, max(work.sum(), CELLS_PER_JOB) - 1))
+        # Large jobs cost least, but there should be two as soon as there is work for two.
+        return batches(
+            work, CELLS_PER_JOB if work.sum() <= 2 * CELLS_PER_JOB else 2 * CELLS_PER_JOB
+        )
 
     def pick(self, scores: Floats, offsets: Ints, slack: float = 0.0) -> tuple[Ints, Ints]:
         """The candidates to offer out of each run of scores, and the run of each."""

@@ -39,11 +39,6 @@ class Entries:
         return int(self.slots * self.amounts.shape[1])
 
     @property
-    def move_on(self) -> bool:
-        """Whether no entry's first amount is negative."""
-        return self.are_whole or bool(self.amounts[:, 0].min() >= 0)
-
-    @property
     def terms(self) -> tuple[Array, Floats, Floats]:
         """The arrays, as `kernels.segments` takes them."""
         return self.slot, self.amounts[:0] if self.are_whole else self.amounts, self.fractions

@@ -1,5 +1,7 @@
 """A classifier as arrays in which splits are cut, moved and refitted, within one call."""
 
+from typing import cast
+
 import numpy as np
 from attrs import evolve, frozen
 
@@ -64,7 +66,8 @@ class Draft:
         if refits:
             shares = self.shares[places] = self._renewed(nodes, frontier, branch, firsts, places)
             self.follows[nodes] &= np.add.reduceat(shares > 0, firsts[:-1]) > 1
-        return places, frontier.divide(None, branch, firsts, self.shares[places])[0]
+        tests = [cast(Split, self.flat.nodes[node]).test for node in nodes.tolist()]
+        return places, frontier.divide(tests, branch, firsts, self.shares[places])[0]
 
     def rehearse(self, nodes: Ints, frontier: Frontier) -> tuple[Ints, Frontier]:
         """What `divide` would give if it refitted, with no change. A leaf's rows go no further."""
