@@ -44,8 +44,7 @@ class Race:
         """The race among the children, once each node is split with this gain."""
         # The root opens first whatever it gains, so its gain holds nothing back.
         leads = np.minimum(self.leads, gains) if len(self.rivals) else self.leads
-        is_binary = self.is_binary and every(widths == 2)
-        rivals = (
-            np.sort(np.append(self.rivals, leads))[-self.places :] if is_binary else self.rivals
-        )
-        return Race(self.places, leads.repeat(widths), rivals, is_binary)
+        if not (self.is_binary and every(widths == 2)):
+            return Race(self.places, leads.repeat(widths), self.rivals, is_binary=False)
+        rivals = np.sort(np.append(self.rivals, leads))[-self.places :]
+        return Race(self.places, leads.repeat(2), rivals)

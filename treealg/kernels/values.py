@@ -82,4 +82,4 @@ def midpoints(lows: Doubles, highs: Doubles, out: OutDoubles) -> None:
             short = np.rint(middle * scale) / scale
             if abs(short - middle) <= 4e-16 * size and low <= short < high:
                 middle = short
-        out[i] = middle + 0.0 if low <= middle < high else low
+        out[i] = (middle if low <= middle < high else low) + 0.0  # No threshold is -0.0.

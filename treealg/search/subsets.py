@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
@@ -41,10 +41,9 @@ def subsets(*, exhaustive: int = 12, trust_order: bool = False) -> Splitter:
 def _offer(exhaustive: int, trust_order: bool, search: Search, segments: Segments) -> list[Offers]:
     if (tables := tables_of(search, segments)) is None:
         return []
-    tables = (
-        by_response(tables, exhaustive) if len(tables.codes) > 2 * len(tables.sizes) else tables
-    )
-    may_try_all = (tables.sizes > 2) & (tables.sizes <= exhaustive)
+    if some(has_choice := tables.sizes > 2):
+        tables = by_response(tables, exhaustive)
+    may_try_all = has_choice & (tables.sizes <= exhaustive)
     cuts_will_do = search.may_skip and search.is_planar
     best = best_subsets(tables, may_try_all & (not cuts_will_do))
     if cuts_will_do and not trust_order and some(is_doubtful := may_try_all & best.is_forbidden):
@@ -71,17 +70,13 @@ def _tests(tables: Tables, right: Flags) -> Sequence[Test]:
     left_weights, right_weights = (tables.reduce(tables.weights * side) for side in (~right, right))
     is_right = (left_weights < lowest_tie(right_weights)).repeat(counts)
     is_right[tables.per_level(starts[:-1]) + tables.codes] = right
-    # As bytes, the sides are keys under which equal tests are built once.
-    lefts, rights, bounds = (~is_right).tobytes(), is_right.tobytes(), pairwise(starts.tolist())
-    keys = [(column, lefts[a:b], rights[a:b]) for column, (a, b) in zip(columns, bounds)]
-    distinct = dict.fromkeys(keys)
-    names = [features[column].name for column, _, _ in distinct]
-    groups = [
-        (
-            tuple(compress(features[column].levels, left)),
-            tuple(compress(features[column].levels, right)),
-        )
-        for column, left, right in distinct
-    ]
-    built = dict(zip(distinct, many(Partition, len(names), names, groups)))
-    return [built[key] for key in keys]
+    lefts, rights = (~is_right).tobytes(), is_right.tobytes()
+
+    @functools.cache  # As bytes, the sides are keys under which equal tests are built once.
+    def partition(column: int, *sides: bytes) -> Test:
+        name, levels = features[column].name, features[column].levels
+        groups = tuple([tuple(compress(levels, side)) for side in sides])
+        return many(Partition, 1, [name], [groups])[0]
+
+    spans = map(slice, starts[:-1].tolist(), starts[1:].tolist())
+    return [partition(column, lefts[span], rights[span]) for column, span in zip(columns, spans)]

@@ -3,12 +3,13 @@
 from typing import cast
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealg.core.arrays import Flags, Floats, Ints, ranges, some, starts_of
 from treealg.core.nodes import Leaf, Node, Split, Summary, as_leaf, with_children
 from treealg.core.outputs import output_of
 from treealg.core.recursion import Recursion, each
+from treealg.core.routing import Routing
 from treealg.core.tree import Tree
 from treealg.core.validity import vouched
 from treealg.criteria.statistics import proportions
@@ -53,9 +54,8 @@ class Draft:
         distributions = proportions(counts[:, :-1])
         if parents is not None:
             distributions = np.where(counts.any(-1, keepdims=True), distributions, parents)
-            rows = np.bincount(
-                frontier.per_entry(np.arange(len(nodes))), frontier.fractions, len(nodes)
-            )
+            owners = frontier.per_entry(np.arange(len(nodes)))
+            rows = np.bincount(owners, frontier.fractions, len(nodes))
             self.labels[nodes] = self.data.schema.choose(distributions)
             self.fits.update(zip(nodes.tolist(), zip(rows.tolist(), counts, distributions)))
         return distributions
@@ -64,8 +64,8 @@ class Draft:
         """The places of these splits' children, and their rows."""
         branch, firsts, places = self._ask(nodes, frontier)
         if refits:
-            shares = self.shares[places] = self._renewed(nodes, frontier, branch, firsts, places)
-            self.follows[nodes] &= np.add.reduceat(shares > 0, firsts[:-1]) > 1
+            self.shares[places] = self._renewed(nodes, frontier, branch, places)
+            self.follows[nodes] &= np.add.reduceat(self.shares[places] > 0, firsts[:-1]) > 1
         tests = [cast(Split, self.flat.nodes[node]).test for node in nodes.tolist()]
         return places, frontier.divide(tests, branch, firsts, self.shares[places])[0]
 
@@ -73,26 +73,21 @@ class Draft:
         """What `divide` would give if it refitted, with no change. A leaf's rows go no further."""
         branch, firsts, places = self._ask(nodes, frontier)
         has_gaps = some(branch == -1)
-        shares = (
-            self._renewed(nodes, frontier, branch, firsts, places)
-            if has_gaps
-            else self.shares[places]
-        )
+        shares = self._renewed(nodes, frontier, branch, places) if has_gaps else self.shares[places]
         return places, frontier.divide(None, branch, firsts, shares)[0]
 
     def _ask(self, nodes: Ints, frontier: Frontier) -> tuple[Ints, Ints, Ints]:
-        widths = self.widths[nodes]
-        branch = frontier.answers(
-            self.flat.questions, self.data.matrix, np.where(widths, self.flat.asked[nodes], -1)
-        )
-        return branch, starts_of(widths), ranges(self.flat.firsts[nodes], widths)
+        """Each entry's branch, where each node's children start, and the children's places."""
+        flat, widths = self.flat, self.widths[nodes]
+        asked = np.where(widths, flat.asked[nodes], -1)
+        branch = frontier.answers(flat.questions, self.data.matrix, asked)
+        return branch, starts_of(widths), ranges(flat.firsts[nodes], widths)
 
-    def _renewed(
-        self, nodes: Ints, frontier: Frontier, branch: Ints, firsts: Ints, places: Ints
-    ) -> Floats:
+    def _renewed(self, nodes: Ints, frontier: Frontier, branch: Ints, places: Ints) -> Floats:
         """Every child's share. Those that follow are as the known rows divide, or else equal."""
-        parent = np.arange(len(nodes)).repeat(self.widths[nodes])
-        known = frontier.weigh_branches(frontier.weights(self.data), branch, firsts)
+        widths = self.widths[nodes]
+        parent = np.arange(len(nodes)).repeat(widths)
+        known = frontier.weigh_branches(frontier.weights(self.data), branch, starts_of(widths))
         known[np.bincount(parent, known)[parent] == 0] = 1
         renewed = known / np.bincount(parent, known)[parent]
         return np.where(self.follows[nodes][parent], renewed, self.shares[places])
@@ -112,10 +107,8 @@ class Draft:
         if not children:
             return Leaf(value, summary)
         assert isinstance(node, Split)
-        routing = (
-            evolve(node.routing, shares=self.shares[places]) if _follows(node) else node.routing
-        )
-        return Split(node.test, children, routing, value, summary)
+        shares = self.shares[places] if _follows(node) else node.routing.shares
+        return Split(node.test, children, Routing(shares, node.routing.surrogates), value, summary)
 
 
 def _follows(split: Split) -> bool:
