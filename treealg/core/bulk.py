@@ -80,6 +80,8 @@ def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:
         return build(rows)
     with np.errstate(all="ignore"):
         fingerprints = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
+    if len(set(sample := fingerprints[:: len(rows) // 500 + 1].tolist())) > 0.9 * len(sample):
+        return build(rows)
     distinct, which = np.unique(fingerprints, return_inverse=True)
     examples = np.empty(len(distinct), np.int64)
     examples[which] = np.arange(len(rows))

@@ -9,7 +9,7 @@ from typing import Any
 _MODULES = {
     "routes": ("branches", "divide"),
     "descents": ("descend", "spread"),
-    "sorting": ("pack", "unpack", "arrange"),
+    "sorting": ("rank", "fetch", "arrange"),
     "orders": ("inherit", "count_values"),
     "sums": ("sum_groups", "sum_branches", "sum_classes"),
     "sweeps": ("sweep_slots",),

@@ -33,10 +33,13 @@ def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
 def _sorted(values: Floats) -> tuple[Floats, Ints]:
     """Each row's values in order, with gaps last, and where each was."""
     ranked, ordered = np.empty(values.shape, np.int64), np.empty(values.shape)
-    mask, falls = 2 ** values.shape[1].bit_length() - 1, np.empty(len(values), np.int64)
-    kernels.pack(values.view(np.int64), mask, ranked)
-    ranked.sort()
-    kernels.unpack(values, mask, ranked, ordered, falls)
+    falls, count = np.empty(len(values), np.int64), values.shape[1]
+    # Few values need few bits to tell apart. A digit's counts outgrow neither them nor the cache.
+    size = count.bit_length()
+    entry_bits, digit_bits = max(size, 48 - 2 * size), min(max(size, 4), 10)
+    scratch = np.empty((2, count), np.int64), np.empty(2**digit_bits, np.uint32)
+    kernels.rank(values.view(np.int64), entry_bits, digit_bits, *scratch, ranked)
+    kernels.fetch(values, ranked, ordered, falls)
     for row in falls.nonzero()[0]:
         mended = ordered[row].argsort(kind="stable")  # This is quick where few are out of place.
         ordered[row], ranked[row] = ordered[row][mended], ranked[row][mended]
