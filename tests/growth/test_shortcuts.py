@@ -1,5 +1,7 @@
 """What the engine does for speed on large or unusual nodes changes no result."""
 
+from functools import partial
+
 import attrs
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import treealg as ta
 from tests.growth.test_against_oracle import seeded_table, shrink
 from treealg.kernels.layouts import STRETCH
+from treealg.search.order import in_order
 
 
 def sums_by_hand(data, thresholds):
@@ -51,6 +54,58 @@ def test_values_that_differ_in_their_last_bits_are_put_in_order(start):
     at = np.random.default_rng(0).permutation(len(x))
     tree = ta.grow(ta.dataset({"x": np.take(x, at)}, np.take(labels, at)), routing="branch")
     assert (tree.root.test.threshold, tree.n_leaves) == (x[119], 3)
+
+
+COLUMNS = {
+    "any bits": lambda random, n: np.frombuffer(random.bytes(8 * n)),
+    "normal": lambda random, n: random.normal(size=n),
+    "small counts": lambda random, n: random.integers(-3, 9, n) * 1.0,
+    "instants": lambda random, n: 1.7e9 + random.random(n),
+    "constant": lambda random, n: np.full(n, 0.1),
+    "extremes": lambda random, n: random.choice([0.0, -0.0, np.inf, -np.inf, np.nan, -np.nan], n),
+}
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 2, 15, 16, 300, 70_000])
+def test_the_sort_is_numpys_stable_one(n_rows):
+    values = np.array([make(np.random.default_rng(0), n_rows) for make in COLUMNS.values()])
+    ordered, ranked = in_order(values)
+    assert np.array_equal(ranked, values.argsort(kind="stable"))
+    assert np.array_equal(ordered, np.sort(values), equal_nan=True)
+
+
+def many_widths(n_classes):
+    random = np.random.default_rng(0)
+    table = {f"x{n}": random.choice([None, *"abcdefghijkl"[:n]], 400) for n in (2, 3, 5, 8, 12)}
+    return ta.dataset(table, random.integers(0, n_classes, 400))
+
+
+@pytest.mark.parametrize("padding", [20, 4000])
+@pytest.mark.parametrize("n_classes", [2, 9])
+@pytest.mark.parametrize("learner", [ta.id3, partial(ta.c45, prune=False)])
+def test_padding_with_empty_branches_changes_no_tree(learner, n_classes, padding, monkeypatch):
+    data = many_widths(n_classes)
+    shrink(monkeypatch, PADDING=0)
+    expected = learner(data, min_samples_leaf=2)
+    shrink(monkeypatch, PADDING=padding)
+    assert expected.depth > 2
+    assert learner(data, min_samples_leaf=2) == expected
+
+
+@pytest.mark.parametrize("ignores_empty", [False, True])
+def test_only_a_criterion_that_ignores_empty_branches_sees_any(ignores_empty):
+    least = []
+
+    def spy(candidates):
+        least.append(candidates.rows.min())
+        return ta.information_gain(candidates)
+
+    criterion = ta.Criterion(spy, ignores_empty=ignores_empty)
+    ta.id3(many_widths(2), criterion=criterion, max_depth=2)
+    assert (min(least) == 0) == ignores_empty
+    least.clear()
+    ta.id3(many_widths(2), selector=lambda c: c.measure(criterion).argmax(-1), max_depth=1)
+    assert (min(least) == 0) == ignores_empty
 
 
 def test_zeros_of_either_sign_are_one_value():

@@ -46,6 +46,9 @@ BROKEN = {
     "criterion_ignores_class_order": ta.gain(lambda p: p[..., 0] * (1 - p[..., 0])),
     "declared_convexity_holds": ta.Criterion(lambda c: gini_gain(c) ** 0.25, convex=True),
     "skipping_candidates_loses_no_score": ta.Criterion(lambda c: c.rows.min(-1), convex=True),
+    "empty_branches_change_no_score": ta.Criterion(
+        lambda c: gini_gain(c) / c.rows.shape[-1], ignores_empty=True
+    ),
     "row_loss_leaves_its_input_unchanged": by_run(sorting_in_place),
     "row_loss_is_finite_for_each_row": by_run(lambda y: np.cumsum(y * np.log(y))),
     "row_loss_depends_on_its_prefix_alone": by_run(lambda y: np.cumsum(abs(y - y.mean()))),

@@ -128,7 +128,7 @@ def test_a_law_can_be_skipped_by_name():
 
 def test_the_number_of_classes_can_be_fixed():
     assert len(check_impurity(two_class_dkm, classes=2, examples=20)) == 6
-    assert len(check_criterion(ta.gain(two_class_dkm), classes=2, examples=10)) == 6
+    assert len(check_criterion(ta.gain(two_class_dkm), classes=2, examples=10)) == 7
     with pytest.raises(ta.TreeAlgError, match="`classes` must be a whole number of at least 2"):
         check_impurity(ta.gini, classes=1)
 

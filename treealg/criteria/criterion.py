@@ -22,8 +22,9 @@ class Criterion:
     Higher is better, and `-inf` rules a candidate out. A plain function needs no wrapping: it
     gets the task's usual `statistics`. `two_branches` and `two_classes` limit its domain.
     `convex` says that a two-way score is convex in one branch's sums, which lets the search skip
-    candidates that cannot win; `laws.check_criterion` tests that. `impurity`, from sums to a
-    number, is for tables to show.
+    candidates that cannot win. `ignores_empty` says that a branch with no rows changes no score,
+    which lets it score splits of different widths in one call. `laws.check_criterion` tests both.
+    `impurity`, from sums to a number, is for tables to show.
 
     >>> balance = ta.Criterion(lambda c: c.rows.min(-1), two_branches=True)
     >>> ta.grow(ta.datasets.tax(), criterion=balance).root.test
@@ -33,6 +34,7 @@ class Criterion:
     score: Score
     statistics: Statistics | None = None
     convex: bool = field(default=False, kw_only=True)
+    ignores_empty: bool = field(default=False, kw_only=True)
     two_branches: bool = field(default=False, kw_only=True)
     two_classes: bool = field(default=False, kw_only=True)
     impurity: Callable[[Floats], Floats] | None = field(default=None, kw_only=True)

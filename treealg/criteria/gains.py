@@ -69,6 +69,7 @@ def gain(impurity: Impurity) -> Criterion:
         partial(_gain, impurity),
         class_counts,
         convex=is_concave(impurity),
+        ignores_empty=True,
         impurity=compose(impurity, proportions),
         name=f"gain({name_of(impurity)})",
     )
@@ -98,7 +99,11 @@ def _gain_ratio(candidates: Candidates) -> Floats:
 
 
 gain_ratio = Criterion(
-    _gain_ratio, class_counts, impurity=information_gain.impurity, name="gain_ratio"
+    _gain_ratio,
+    class_counts,
+    ignores_empty=True,
+    impurity=information_gain.impurity,
+    name="gain_ratio",
 )
 """Information gain over split information, or 0 where there is none of that.
 
@@ -136,7 +141,12 @@ def _squared_error(candidates: Candidates) -> Floats:
 
 
 squared_error = Criterion(
-    _squared_error, moments, convex=True, impurity=_variance, name="squared_error"
+    _squared_error,
+    moments,
+    convex=True,
+    ignores_empty=True,
+    impurity=_variance,
+    name="squared_error",
 )
 """The variance that a split removes from the known rows, times their share of the weight.
 

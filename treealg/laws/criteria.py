@@ -181,6 +181,20 @@ def skipping_candidates_loses_no_score(given: CriterionLike, data: Dataset) -> N
     )
 
 
+@_law("criteria declared `ignores_empty`", applies=lambda c: _scores_sums(c) and c.ignores_empty)
+def empty_branches_change_no_score(given: CriterionLike, data: Dataset) -> None:
+    """A candidate scores the same with one more branch that has no rows."""
+    for criterion, batch in _batches(given, data):
+        branches = np.pad(batch.branches, [(0, 0), (0, 1), (0, 0)])
+        wider = evolve(batch, branches=branches, rows=np.pad(batch.rows, [(0, 0), (0, 1)]))
+        scores, others = (scores_of(criterion, deepcopy(each)) for each in (batch, wider))
+        for at in differing(scores, others):
+            raise AssertionError(
+                f"{_scored(batch, scores, at)}, but {_scored(wider, others, at)}. "
+                "Remove `ignores_empty`."
+            )
+
+
 CRITERION_LAWS = (
     criterion_leaves_its_input_unchanged,
     criterion_scores_every_candidate,
@@ -190,4 +204,5 @@ CRITERION_LAWS = (
     criterion_ignores_class_order,
     declared_convexity_holds,
     skipping_candidates_loses_no_score,
+    empty_branches_change_no_score,
 )

@@ -83,11 +83,12 @@ class Contest:
 
         The rest, and those that have no candidate, get NaN.
         """
-        table, criterion = self._table([], np.nan), Criterion(score)
-        is_wanted = np.broadcast_to(where, self._shape).ravel()
+        criterion = score if isinstance(score, Criterion) else Criterion(score)
+        table, is_wanted = self._table([], np.nan), np.broadcast_to(where, self._shape).ravel()
         for offer, cells in zip(self.offers, self._cells):
             chosen = is_wanted[cells].nonzero()[0]
-            for at, candidates in offer.blocks(chosen) if len(chosen) else ():
+            blocks = (criterion.ignores_empty and offer.padded) or offer.blocks
+            for at, candidates in blocks(chosen) if len(chosen) else ():
                 table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
         return table
 

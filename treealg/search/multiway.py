@@ -1,6 +1,7 @@
 """The splitter that gives each level a branch."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from treealg.criteria.criterion import RowCriterion, scores_of
 from treealg.search.search import Blocks, Offers, Search, Segments, Splitter
 from treealg.search.tables import Tables, tables_of
 
+PADDING = 4000
+"""A criterion takes about as long over this many zeros as over one more call."""
+
 
 @part
 def multiway() -> Splitter:
     """One branch for each level of a nominal feature, even for a level that no row here has.
 
-    The criterion sees only the branches that have rows.
+    The criterion sees only the branches that have rows, unless it `ignores_empty` ones.
 
     >>> ta.grow(ta.datasets.play_tennis(), splitter=ta.multiway()).root.test
     Partition(feature='Outlook', groups=(('Sunny',), ('Overcast',), ('Rain',)))
@@ -38,10 +42,11 @@ def _offer(search: Search, segments: Segments) -> Sequence[Offers]:
 
 def _every_level(tables: Tables) -> Offers:
     criterion, count = tables.search.criterion, len(tables.sizes)
-    by_sum = np.ascontiguousarray(tables.sums.T)
+    by_sum = np.zeros((tables.sums.shape[1], len(tables.sums) + 1))  # The last level is empty.
+    by_sum[:, :-1] = tables.sums.T
 
-    def blocks(chosen: Ints) -> Blocks:
-        for at, levels in tables.by_size(chosen):
+    def blocks(chosen: Ints, pads: bool = False) -> Blocks:
+        for at, levels in tables.by_size(chosen, pads * PADDING // len(by_sum)):
             sides = by_sum.take(levels, axis=1).transpose(1, 0, 2)
             yield at, tables.candidates(sides, chosen[at])
 
@@ -55,8 +60,9 @@ def _every_level(tables: Tables) -> Offers:
 
     scores = np.empty(count)
     if not isinstance(criterion, RowCriterion):
-        for at, candidates in blocks(np.arange(count)):
+        for at, candidates in blocks(np.arange(count), criterion.ignores_empty):
             scores[at] = scores_of(criterion, candidates)
     elif count:
         scores = tables.score_by_rows(tables.positions)
-    return Offers(tables.segments, scores, np.ones(count, np.int64), tests, blocks)
+    tried = np.ones(count, np.int64)
+    return Offers(tables.segments, scores, tried, tests, blocks, partial(blocks, pads=True))

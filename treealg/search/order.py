@@ -23,15 +23,16 @@ def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
     is_all = len(rows) == len(matrix) and every(rows == np.arange(len(rows)))
 
     def sort(columns: slice) -> None:
-        values = np.ascontiguousarray((matrix[:, columns] if is_all else matrix[rows, columns]).T)
-        kernels.arrange(*_sorted(values), nodes, frontier.starts, order[columns])
+        values = (matrix[:, columns] if is_all else matrix[rows, columns]).T
+        kernels.arrange(*in_order(values), nodes, frontier.starts, order[columns])
 
     in_parallel(sort, slices(len(order), CELLS_PER_JOB // max(len(rows), 1)))
     return order
 
 
-def _sorted(values: Floats) -> tuple[Floats, Ints]:
+def in_order(values: Floats) -> tuple[Floats, Ints]:
     """Each row's values in order, with gaps last, and where each was."""
+    values = np.ascontiguousarray(values)
     ranked, ordered = np.empty(values.shape, np.int64), np.empty(values.shape)
     falls, count = np.empty(len(values), np.int64), values.shape[1]
     # Few values need few bits to tell apart. A digit's counts outgrow neither them nor the cache.

@@ -137,7 +137,8 @@ class Offers:
 
     `tried` counts the candidates that each one beat or tied with, itself included. `tests` builds
     the tests of any chosen offers. For chosen ones in rising order, `blocks` gives their sums, each
-    block with its positions among them. A column past the schema's is a test of several features.
+    block with its positions among them. `padded` may give fewer blocks, by adding empty branches.
+    A column past the schema's is a test of several features.
     """
 
     segments: Segments
@@ -145,6 +146,7 @@ class Offers:
     tried: Ints
     tests: Callable[[Ints], Sequence[Test]]
     blocks: Callable[[Ints], Blocks]
+    padded: Callable[[Ints], Blocks] | None = None
 
 
 @frozen

@@ -5,11 +5,14 @@ import numpy as np
 from treealg import kernels
 from treealg.core.arrays import Floats, Ints, lowest_tie
 from treealg.core.schema import Nominal
+from treealg.criteria.criterion import Criterion
 from treealg.criteria.gains import split_information
 from treealg.search.contest import Contest
 
 C45_SLACK = 1e-6
 """In C4.5, one gain or ratio beats another only by more than this."""
+
+_SPLIT_INFORMATION = Criterion(split_information, ignores_empty=True)
 
 
 def _first_best(table: Floats, slack: float = 0.0) -> Ints:
@@ -63,6 +66,6 @@ def c45_selector(contest: Contest) -> Ints:
     average = np.where(averaged, gains, 0).sum(-1, keepdims=True) / np.maximum(count, 1)
     contends = usable & (count > 0) & (gains >= average - 1e-3)
 
-    information = contest.measure(split_information, where=contends)
+    information = contest.measure(_SPLIT_INFORMATION, where=contends)
     ratios = np.where(contends, gains, 0) / np.where(information > 0, information, np.inf)
     return _first_best(ratios, C45_SLACK)

@@ -73,15 +73,22 @@ class Tables:
     def _levels(self, at: Ints) -> tuple[Ints, Floats, Floats]:
         return self.codes[at], self.weights[at], self.sums.take(at, axis=0)
 
-    def by_size(self, chosen: Ints) -> Iterator[tuple[Ints, Ints]]:
+    def by_size(self, chosen: Ints, spare: int = 0) -> Iterator[tuple[Ints, Ints]]:
         """The chosen segments that are of each size, with their levels `(size, segments)`.
 
-        The segments are given as positions among the chosen ones.
+        The segments are given as positions among the chosen ones. They join those of the next
+        size if that takes no more than `spare` absent levels, which are -1.
         """
         sizes, firsts = self.sizes[chosen], self.offsets[chosen]
-        for size in np.bincount(sizes).nonzero()[0].tolist():
-            at = (sizes == size).nonzero()[0]
-            yield at, np.arange(size)[:, None] + firsts[at]
+        counts, done, waiting = np.bincount(sizes), 0, 0
+        found = counts.nonzero()[0].tolist()
+        for size, following in zip(found, [*found[1:], np.inf]):
+            waiting += int(counts[size])
+            if waiting * (following - size) > spare:
+                at = ((sizes > done) & (sizes <= size)).nonzero()[0]
+                steps = np.arange(size)[:, None]
+                yield at, np.where(steps < sizes[at], steps + firsts[at], -1)
+                done, waiting = size, 0
 
     def candidates(
         self, sides: Floats, chosen: Ints | slice, counts: Ints | None = None

@@ -15,6 +15,7 @@ from treealg.core.tree import Tree
 from treealg.core.validity import vouched
 from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
+from treealg.search.order import in_order
 
 
 def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
@@ -32,7 +33,7 @@ def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
 
     @functools.cache
     def values_of(feature: str) -> Floats:
-        return np.sort(matrix[rows, tree.schema.columns[feature]])
+        return in_order(matrix[rows, tree.schema.columns[feature]][None])[0].ravel()
 
     def snapped(node: Node, children: Sequence[Node]) -> Node:
         if not isinstance(node, Split) or not isinstance(node.test, Threshold):
