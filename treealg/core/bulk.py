@@ -75,11 +75,12 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
 
 
 def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:
-    """`build(rows)`, with rows that are equal built once. Small nodes are much alike."""
+    """`build(rows)`, with equal rows built once if they are common. Small nodes are much alike."""
     if rows.size <= _FEW or rows.ndim == 1:
         return build(rows)
     with np.errstate(all="ignore"):
         fingerprints = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
+    # Where nearly all of a sample differ, sharing would not repay the sort.
     if len(set(sample := fingerprints[:: len(rows) // 500 + 1].tolist())) > 0.9 * len(sample):
         return build(rows)
     distinct, which = np.unique(fingerprints, return_inverse=True)

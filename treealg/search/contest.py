@@ -83,11 +83,12 @@ class Contest:
 
         The rest, and those that have no candidate, get NaN.
         """
-        criterion = score if isinstance(score, Criterion) else Criterion(score)
-        table, is_wanted = self._table([], np.nan), np.broadcast_to(where, self._shape).ravel()
+        table, criterion = self._table([], np.nan), Criterion(score)
+        is_wanted = np.broadcast_to(where, self._shape).ravel()
+        may_pad = getattr(score, "ignores_empty", False)
         for offer, cells in zip(self.offers, self._cells):
             chosen = is_wanted[cells].nonzero()[0]
-            blocks = (criterion.ignores_empty and offer.padded) or offer.blocks
+            blocks = offer.padded if may_pad and offer.padded else offer.blocks
             for at, candidates in blocks(chosen) if len(chosen) else ():
                 table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
         return table
