@@ -10,18 +10,28 @@ from importlib import import_module
 from types import ModuleType
 
 from treealg import datasets
+from treealg.algebra.arithmetic import add, average, scale, subtract, vote
+from treealg.algebra.c45_rules import c45_rules
+from treealg.algebra.combination import combine
+from treealg.algebra.editing import graft, map_leaves, substitute, subtree
+from treealg.algebra.irreducible import irreducible_rules
+from treealg.algebra.refitting import refit
+from treealg.algebra.restriction import restrict
+from treealg.algebra.rules import from_rules, rule_table, rules
+from treealg.algebra.simplification import simplify
+from treealg.analysis.comparison import counterexample, equivalent
+from treealg.analysis.disagreement import disagreement
+from treealg.analysis.explanation import Explanation, explain
+from treealg.analysis.importance import importance
 from treealg.core.conditions import Interval, Levels
-from treealg.core.errors import TreeAlgError
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
-from treealg.core.parts import part
 from treealg.core.recursion import fold, unfold
 from treealg.core.reports import Table
 from treealg.core.routing import Routing, Surrogate
 from treealg.core.rules import RuleList, RuleSet
 from treealg.core.schema import Continuous, Nominal, Ordinal, Schema
 from treealg.core.tests import Linear, Partition, Threshold
-from treealg.core.threads import threads
-from treealg.core.tree import Tree, to_text
+from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.criteria.association import chi_square, g_statistic, hellinger, mantaras, twoing
 from treealg.criteria.candidates import Candidates
@@ -53,62 +63,53 @@ from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.data.grouping import Groups, merge_levels
 from treealg.data.reading import dataset
-from treealg.export.dot import to_dot
-from treealg.export.importing import from_sklearn
-from treealg.export.json import from_json, to_json
-from treealg.export.sql.expression import to_sql
-from treealg.export.svg import to_svg
+from treealg.experiments.cross_validation import cross_validate
+from treealg.growth.contest import Contest
+from treealg.growth.directions import discriminant, random_projections
 from treealg.growth.grow import grow
+from treealg.growth.junctions import Junctions
 from treealg.growth.limits import Prospect
+from treealg.growth.multiway import multiway
+from treealg.growth.node_data import NodeData
+from treealg.growth.oblique import oblique
+from treealg.growth.proposals import propose
+from treealg.growth.search import Splitter
+from treealg.growth.selectors import c45_selector, highest, random_ties
 from treealg.growth.split_table import split_table
+from treealg.growth.subsets import subsets
+from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
-from treealg.inference.node_table import node_table
 from treealg.inference.prediction import apply, predict, predict_proba, score
+from treealg.io.importing import from_sklearn
+from treealg.io.json import from_json, to_json
+from treealg.io.sql.expression import to_sql
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
-from treealg.learners.cross_validation import cross_validate
 from treealg.learners.discretisation import discretise
 from treealg.learners.id3 import id3
 from treealg.learners.pruning_curve import PruningCurve, pruning_curve
-from treealg.search.contest import Contest
-from treealg.search.directions import discriminant, random_projections
-from treealg.search.junctions import Junctions
-from treealg.search.multiway import multiway
-from treealg.search.node_data import NodeData
-from treealg.search.oblique import oblique
-from treealg.search.proposals import propose
-from treealg.search.search import Splitter
-from treealg.search.selectors import c45_selector, highest, random_ties
-from treealg.search.subsets import subsets
-from treealg.search.thresholds import thresholds
-from treealg.transforms.arithmetic import add, average, scale, subtract, vote
-from treealg.transforms.c45_rules import c45_rules
-from treealg.transforms.combination import combine
-from treealg.transforms.comparison import counterexample, equivalent
-from treealg.transforms.disagreement import disagreement
-from treealg.transforms.editing import graft, map_leaves, substitute, subtree
-from treealg.transforms.expanding import expand_missing
-from treealg.transforms.explanation import Explanation, explain
-from treealg.transforms.importance import importance
-from treealg.transforms.irreducible import irreducible_rules
-from treealg.transforms.pessimistic import prune_pessimistic
-from treealg.transforms.pruning import (
+from treealg.missing.expanding import expand_missing
+from treealg.missing.rerouting import route_missing
+from treealg.pruning.path import PruningPath, pruning_path
+from treealg.pruning.pessimistic import prune_pessimistic
+from treealg.pruning.pruners import (
     collapse,
     pre_prune,
     prune,
     prune_cost_complexity,
     prune_reduced_error,
 )
-from treealg.transforms.pruning_path import PruningPath, pruning_path
-from treealg.transforms.pruning_table import pruning_table
-from treealg.transforms.refitting import refit
-from treealg.transforms.rerouting import route_missing
-from treealg.transforms.restriction import restrict
-from treealg.transforms.rules import from_rules, rule_table, rules
-from treealg.transforms.simplification import simplify
-from treealg.transforms.smoothing import smooth
-from treealg.transforms.snapping import snap_thresholds
-from treealg.transforms.truncation import truncate
+from treealg.pruning.smoothing import smooth
+from treealg.pruning.snapping import snap_thresholds
+from treealg.pruning.table import pruning_table
+from treealg.pruning.truncation import truncate
+from treealg.render.dot import to_dot
+from treealg.render.node_table import node_table
+from treealg.render.svg import to_svg
+from treealg.render.text import to_text
+from treealg.runtime.errors import TreeAlgError
+from treealg.runtime.parts import part
+from treealg.runtime.threads import threads
 
 __all__ = [
     # values

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from treealg.core.errors import named
 from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
 from treealg.data.source import column_names
+from treealg.runtime.errors import named
 
 __all__ = ["play_tennis", "tax", "watermelon"]
 

@@ -8,7 +8,7 @@ They reach gaps, ties, empty branches and extreme values, and shrink towards few
 2
 """
 
-from treealg.core.extras import require_extra
+from treealg.runtime.extras import require_extra
 
 require_extra("laws", "hypothesis")
 

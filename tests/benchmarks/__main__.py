@@ -8,9 +8,10 @@ import sys
 
 from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
 from tests.benchmarks.operations import operations
+from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
-SECTIONS = (fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
+SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

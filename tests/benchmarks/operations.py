@@ -5,7 +5,7 @@ import pickle
 import treealg as ta
 from tests.benchmarks.tables import synthetic
 from tests.benchmarks.timing import duration, heading, row, timed
-from treealg.core.validity import vouched
+from treealg.core.validity import known_valid
 
 
 def calls(rows):
@@ -20,7 +20,7 @@ def calls(rows):
         "dataset": lambda: ta.dataset(frame, y),
         "equal_frequency": lambda: ta.equal_frequency(data, n_bins=10),
         "split_table": lambda: ta.split_table(data.take(slice(rows // 100))),
-        "first predict": lambda: ta.predict(vouched(ta.Tree(grown.schema, grown.root)), data),
+        "first predict": lambda: ta.predict(known_valid(ta.Tree(grown.schema, grown.root)), data),
         "score": lambda: ta.score(grown, data),
         "apply": lambda: ta.apply(grown, data),
         "flow": lambda: ta.flow(grown, data),
@@ -48,7 +48,7 @@ def calls(rows):
         "combine with 4 leaves": lambda: ta.combine(max, grown, stump),
         "equivalent": lambda: ta.equivalent(grown, twin),
         "disagreement with 4 leaves": lambda: ta.disagreement(grown, stump),
-        "rules": lambda: ta.rules(vouched(ta.Tree(grown.schema, grown.root))),
+        "rules": lambda: ta.rules(known_valid(ta.Tree(grown.schema, grown.root))),
         "explain": lambda: ta.explain(grown, frame[:1]),
         "importance": lambda: ta.importance(grown),
         "to_json": lambda: ta.to_json(grown),

@@ -21,7 +21,7 @@ import treealg as ta
 from tests.benchmarks.tables import is_regression, text_columns
 from tests.benchmarks.timing import timed
 from tests.learners.recorded.record import WEKA, arff_text
-from treealg.core.threads import thread_count
+from treealg.runtime.threads import thread_count
 
 HERE = Path(__file__).parent
 

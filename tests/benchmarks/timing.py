@@ -5,10 +5,13 @@ import time
 
 
 def timed(call, seconds=1.0, most=300):
-    """The least wall time of as many calls as fit in about `seconds`, and the last result."""
+    """The least wall time of as many calls as fit in about `seconds`, and the last result.
+
+    The first call may compile or fill caches, so it is off that clock.
+    """
     times, result = [], None
     gc.collect()
-    while not times or (sum(times) < seconds and len(times) < most):
+    while len(times) < 1 + (seconds > 0) or (sum(times[1:]) < seconds and len(times) < most):
         result = None  # Freeing the last result is no part of making the next.
         start = time.perf_counter()
         result = call()

@@ -1,10 +1,8 @@
-import gc
-
 import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.core.bulk import collector_paused, many, plain_rows, shared
+from treealg.runtime.bulk import many, plain_rows, shared
 
 
 def test_many_builds_what_the_class_would():
@@ -31,13 +29,3 @@ def test_rows_that_only_look_alike_stay_apart():
     rows = np.column_stack([np.full(600, 1e300), np.arange(600.0)])
     rows[:2] = [np.inf, -np.inf], [1.7e308, 1.7e308]
     assert shared(plain_rows, rows) == plain_rows(rows)
-
-
-def test_the_collector_resumes_after_nested_pauses_and_errors():
-    before = gc.get_threshold()
-    with pytest.raises(KeyError), collector_paused():
-        with collector_paused():
-            assert gc.get_threshold()[:2] == before[:2]
-        assert gc.get_threshold()[2] in (2**30, 0)  # An incremental collector has no third.
-        raise KeyError
-    assert gc.get_threshold() == before

@@ -7,8 +7,8 @@ from attrs import evolve
 
 import treealg as ta
 from tests.specimen import NO, SCHEMA, TREE, YES, stump
-from treealg.core.outline import confidence, support
 from treealg.core.outputs import output_of, prediction_of, show_value
+from treealg.render.text import confidence, support
 
 
 def test_a_tree_written_by_hand():

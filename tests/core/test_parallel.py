@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import treealg as ta
-from treealg.core.threads import in_parallel, slices, thread_count
+from treealg.runtime.threads import in_parallel, slices, thread_count
 
 
 @pytest.fixture

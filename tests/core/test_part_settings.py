@@ -6,7 +6,7 @@ from toolz import compose
 
 import treealg as ta
 from treealg import curried as tc
-from treealg.core.parts import name_of
+from treealg.runtime.parts import name_of
 
 
 @ta.part

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.core.parts import name_of, unwrapped
+from treealg.runtime.parts import name_of, unwrapped
 
 
 @ta.part

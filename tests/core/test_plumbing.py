@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.core import arrays, errors, plain
-from treealg.core.extras import require_extra
+from treealg.core import plain
+from treealg.runtime import arrays, errors
+from treealg.runtime.extras import require_extra
 
 
 def test_ties_are_relative_whatever_the_sign():

@@ -1,6 +1,6 @@
 import sys
 
-from treealg.core.progress import with_progress
+from treealg.runtime.progress import with_progress
 
 
 def test_a_notebook_gets_a_bar_that_starts_late_and_leaves_no_trace(monkeypatch):

@@ -10,12 +10,12 @@ from attrs.exceptions import FrozenInstanceError
 
 import treealg as ta
 from tests.specimen import BY_SKY, BY_SUM, EVEN, NO, SCHEMA, TREE, YES, stump
-from treealg.core import moments, walks
+from treealg.core import dates, walks
+from treealg.core.best_first import best_first
 from treealg.core.nodes import levels
 from treealg.core.paths import locate, with_paths
 from treealg.core.recursion import each, run
 from treealg.core.tree import memoised, remembering
-from treealg.core.truncation import best_first
 
 NODES = [TREE.root, BY_SKY, NO, YES, EVEN, BY_SUM, *BY_SUM.children]
 
@@ -77,18 +77,18 @@ def test_a_label_is_the_least_loss_and_the_earlier_on_a_tie():
     ],
 )
 def test_moments(moment, unit, measure, text):
-    assert moments.to_microseconds(moment) == (unit, measure)
-    assert moments.from_microseconds(unit, measure + 0.75) == moment
+    assert dates.to_microseconds(moment) == (unit, measure)
+    assert dates.from_microseconds(unit, measure + 0.75) == moment
     assert ta.Continuous("t", unit).show(measure) == text
 
 
 def test_dates_zones_and_moments_out_of_range():
-    assert moments.to_microseconds(date(1969, 12, 31)) == ("datetime", -86_400e6)
-    assert moments.show_moment("datetime", -86_400e6) == "1969-12-31"
+    assert dates.to_microseconds(date(1969, 12, 31)) == ("datetime", -86_400e6)
+    assert dates.show_moment("datetime", -86_400e6) == "1969-12-31"
     zone = timezone(timedelta(hours=1))
-    assert moments.to_microseconds(datetime(1970, 1, 1, 1, tzinfo=zone)) == ("utc", 0)
-    assert moments.to_microseconds(time(1, tzinfo=zone)) == ("time", 3600e6)
-    assert moments.show_moment("datetime", -np.inf) == "-inf microseconds"
+    assert dates.to_microseconds(datetime(1970, 1, 1, 1, tzinfo=zone)) == ("utc", 0)
+    assert dates.to_microseconds(time(1, tzinfo=zone)) == ("time", 3600e6)
+    assert dates.show_moment("datetime", -np.inf) == "-inf microseconds"
 
 
 @pytest.mark.parametrize(

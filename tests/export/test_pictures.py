@@ -11,11 +11,11 @@ import treealg as ta
 from tests.export import specimens
 from treealg import strategies
 from treealg.core.plain import show_text
-from treealg.export.captions import captions
-from treealg.export.colours import INK, RAMP, class_colour
-from treealg.export.layout import drawing
-from treealg.export.lettering import width_of, wrapped
-from treealg.export.shapes import Box, Label
+from treealg.render.captions import captions
+from treealg.render.colours import INK, RAMP, class_colour
+from treealg.render.layout import drawing
+from treealg.render.lettering import width_of, wrapped
+from treealg.render.shapes import Box, Label
 
 TENNIS = ta.id3(ta.datasets.play_tennis())
 WHOLE = {"max_depth": None, "max_leaves": None}

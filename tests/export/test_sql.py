@@ -16,8 +16,8 @@ import treealg as ta
 from tests.export import specimens
 from tests.export.specimens import stump
 from treealg import strategies
-from treealg.export.sql import expression
-from treealg.export.sql.syntax import double, identifier
+from treealg.io.sql import expression
+from treealg.io.sql.syntax import double, identifier
 
 X = ta.Continuous("x")
 DUCK = duckdb.connect(config={"threads": 1})

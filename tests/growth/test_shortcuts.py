@@ -8,8 +8,8 @@ import pytest
 
 import treealg as ta
 from tests.growth.test_against_oracle import seeded_table, shrink
+from treealg.growth.order import in_order
 from treealg.kernels.layouts import STRETCH
-from treealg.search.order import in_order
 
 
 def sums_by_hand(data, thresholds):

@@ -2,7 +2,7 @@ import numpy as np
 from attrs import evolve
 
 import treealg as ta
-from treealg.core.threads import thread_count
+from treealg.runtime.threads import thread_count
 
 
 def on(change):

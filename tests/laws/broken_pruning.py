@@ -2,7 +2,7 @@ import attrs
 import numpy as np
 
 import treealg as ta
-from treealg.search.junctions import Backed
+from treealg.growth.junctions import Backed
 
 
 def one_level_less(tree, data):

@@ -4,7 +4,7 @@ from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.model_selection import KFold
 
 import treealg as ta
-from treealg.learners.folds import folds_of
+from treealg.data.folds import folds_of
 
 CANCER = ta.dataset(*load_breast_cancer(return_X_y=True)).take(np.s_[::3])
 

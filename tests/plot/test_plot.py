@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 import treealg as ta
 from tests.export import specimens
 from treealg import plot
-from treealg.export.colours import class_colour
+from treealg.render.colours import class_colour
 
 MELONS = ta.datasets.watermelon("3.0a")
 CUBE = ta.dataset({"x": [0, 1, 1], "y": [0, 1, 1], "z": [0, 5, 9]}, list("abb"))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import treealg as ta
+from treealg.algebra.rule_lists import leaf_regions
 from treealg.inference.firing import covered
-from treealg.transforms.pessimism import extra_errors
-from treealg.transforms.rule_lists import leaf_regions
+from treealg.pruning.pessimism import extra_errors
 
 
 class Naive:

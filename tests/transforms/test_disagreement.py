@@ -44,7 +44,7 @@ def test_either_tree_is_simplified_for_fewer_regions():
 
 
 def test_a_row_of_the_data_settles_that_a_region_is_not_empty(monkeypatch):
-    monkeypatch.setattr("treealg.transforms.witnesses.SWEEPS", 0)
+    monkeypatch.setattr("treealg.analysis.witnesses.SWEEPS", 0)
     a, b = tree(split(ta.Linear({"x": 2}, 5), 0.0, 1.0), X), tree(0.0, X)
     assert ta.disagreement(a, b, data=ta.dataset({"x": [3]}, [0.5]))["rows"] == (1,)
     with pytest.raises(ta.TreeAlgError, match=r"differ where 2 \* x > 5"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.transforms.pessimism import SLACK, extra_errors
+from treealg.pruning.pessimism import SLACK, extra_errors
 
 
 def naive(root, data):

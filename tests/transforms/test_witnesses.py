@@ -6,7 +6,7 @@ from math import inf
 import pytest
 
 import treealg as ta
-from treealg.transforms.witnesses import is_doubtful, witness
+from treealg.analysis.witnesses import is_doubtful, witness
 
 SCHEMA = ta.Schema([ta.Continuous(name) for name in "xyz"])
 SUM, OTHER = (("x", 3.0), ("y", -4.0)), (("x", 1.0), ("z", 1.0))

@@ -13,10 +13,10 @@ from attrs import field, frozen
 from treealg.core.plain import Level, plain_tuple, show_number, show_text
 from treealg.core.schema import Continuous, Discrete, Ordinal, Schema
 
-Terms: TypeAlias = tuple[tuple[str, float], ...]
+WeightedSum: TypeAlias = tuple[tuple[str, float], ...]
 """A weighted sum: each feature with its coefficient."""
 
-Subject: TypeAlias = str | Terms
+Subject: TypeAlias = str | WeightedSum
 """What a condition is about: a feature or a weighted sum of features."""
 
 
@@ -182,7 +182,7 @@ def describe_levels(feature: Discrete, levels: Collection[Level]) -> str:
     return f"{name} in {{{', '.join(map(show_text, levels))}}}"
 
 
-def describe_sum(terms: Terms, digits: int | None = None) -> str:
+def describe_sum(terms: WeightedSum, digits: int | None = None) -> str:
     """A weighted sum in words."""
     signed = " ".join(
         f"{'-' if weight < 0 else '+'} {show_number(abs(weight), digits)} * {show_text(name)}"

@@ -13,7 +13,6 @@ from treealg.core.conditions import (
     anything,
     is_possible,
 )
-from treealg.core.errors import BudgetError
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.recursion import Recursion, run
 from treealg.core.regions import reach, regrouped
@@ -21,6 +20,7 @@ from treealg.core.routing import Routing
 from treealg.core.rules import RuleList, rule_root
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import Linear, Partition, Test, Threshold
+from treealg.runtime.errors import BudgetError
 
 MOST_SPLITS = 50_000
 """A list can need exponentially many splits, so one that needs more than this is refused."""

@@ -9,7 +9,7 @@ from treealg.core.nodes import Leaf, Node, Split, leaves_of, with_children
 from treealg.core.recursion import fold
 from treealg.core.rules import RuleSet, rule_root, rule_test
 from treealg.core.tree import Tree, memoised, remembering
-from treealg.core.validity import validate, vouched
+from treealg.core.validity import known_valid, validate
 
 _RULE_END = Leaf(None)
 
@@ -31,7 +31,7 @@ def _lowered(tree: Tree) -> Tree:
         node = as_splits(tree.schema, root)
     if isinstance(node, Split):
         node = evolve(node, value=root.value, summary=root.summary)
-    return vouched(Tree(tree.schema, node))
+    return known_valid(Tree(tree.schema, node))
 
 
 def with_leaves(root: Node, leaves: Sequence[Node]) -> Node:
@@ -47,7 +47,7 @@ def as_rule_set(tree: Tree) -> Tree:
     bare = evolve(root, value=None, summary=None)
     test = RuleSet(with_leaves(bare, [_RULE_END] * len(leaves)))
     rules = Tree(tree.schema, rule_root(test, leaves, root.value, root.summary))
-    return remembering(vouched(rules), _lowered, tree)
+    return remembering(known_valid(rules), _lowered, tree)
 
 
 def in_form_of(original: Tree, result: Tree) -> Tree:

@@ -5,9 +5,9 @@ from functools import cache, partial
 from itertools import chain
 from typing import Literal, TypeAlias, cast
 
-from treealg.core.errors import named
 from treealg.core.plain import Value, is_number, show_number, show_text
 from treealg.core.schema import Schema
+from treealg.runtime.errors import named
 
 Output: TypeAlias = Literal["distribution", "label", "number", "other"]
 """Distributions and numbers (or equally long tuples of them) can be mixed; the others cannot."""

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from treealg.core.errors import BadTypeError, BadValueError, listed, unknown
-from treealg.core.moments import measure
+from treealg.core.dates import measure
 from treealg.core.nodes import Node, Split
 from treealg.core.plain import is_number, plain
 from treealg.core.tests import Linear, Partition
 from treealg.core.tree import Tree
+from treealg.runtime.errors import BadTypeError, BadValueError, listed, unknown
 
 Path: TypeAlias = tuple[int, ...]
 """The branch taken at each split on the way from the root."""

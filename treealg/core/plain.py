@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from treealg.core.errors import BadTypeError
+from treealg.runtime.errors import BadTypeError
 
 T = TypeVar("T")
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-from treealg.core.errors import BadTypeError
 from treealg.core.nodes import Node, walk, with_children
 from treealg.core.tree import Tree
+from treealg.runtime.errors import BadTypeError
 
 T = TypeVar("T")
 S = TypeVar("S")

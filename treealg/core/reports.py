@@ -7,9 +7,9 @@ from typing import Any
 
 from attrs import field, frozen
 
-from treealg.core.bulk import many
-from treealg.core.errors import BadValueError, counted, unknown
 from treealg.core.plain import is_number, plain_tuple, show_number
+from treealg.runtime.bulk import many
+from treealg.runtime.errors import BadValueError, counted, unknown
 
 PRINTED_ROWS = 200
 """A longer table prints its first and last rows."""

@@ -9,10 +9,10 @@ import numpy as np
 from attrs import field, frozen
 from attrs.converters import optional
 
-from treealg.core.arrays import Floats, Ints, first_best
-from treealg.core.errors import BadValueError, listed, unknown
-from treealg.core.moments import Unit, show_moment
+from treealg.core.dates import Unit, show_moment
 from treealg.core.plain import Level, plain, plain_tuple, show_number
+from treealg.runtime.arrays import Floats, Ints, first_best
+from treealg.runtime.errors import BadValueError, listed, unknown
 
 Task: TypeAlias = Literal["classification", "regression"]
 

@@ -15,15 +15,15 @@ from treealg.core.conditions import (
     Interval,
     Levels,
     Region,
-    Terms,
+    WeightedSum,
     describe_levels,
     describe_sum,
     features_of,
 )
-from treealg.core.errors import BadTypeError
-from treealg.core.moments import Moment, measure
+from treealg.core.dates import Moment, measure
 from treealg.core.plain import Level, as_tuple, plain_tuple, show_number, show_text
 from treealg.core.schema import Continuous, Discrete, Schema
+from treealg.runtime.errors import BadTypeError
 
 CUT, LOOKUP, WEIGHTED_SUM = range(3)
 
@@ -33,7 +33,7 @@ Lowered: TypeAlias = tuple[int, int, float, Collection[float]]
 _SIDES = ("<=", ">")
 
 
-def _interval(region: Region, subject: str | Terms) -> Interval:
+def _interval(region: Region, subject: str | WeightedSum) -> Interval:
     return cast(Interval, region.get(subject) or Interval(subject, missing=1.0))
 
 
@@ -141,7 +141,7 @@ class Partition:
 
 def _terms(
     terms: Mapping[str, float] | Iterable[tuple[str, float]],
-) -> Terms:
+) -> WeightedSum:
     pairs = terms.items() if isinstance(terms, Mapping) else terms
     try:
         return tuple((name, float(coefficient)) for name, coefficient in pairs)
@@ -162,7 +162,7 @@ class Linear:
     '2 * a - 0.5 * b <= 1'
     """
 
-    terms: Terms = field(converter=_terms)
+    terms: WeightedSum = field(converter=_terms)
     threshold: float = field(converter=_cut)
 
     n_branches = 2
@@ -173,7 +173,7 @@ class Linear:
         return features_of(self.terms)
 
     @property
-    def subject(self) -> Terms:
+    def subject(self) -> WeightedSum:
         """What the test's conditions are about."""
         return self.terms
 

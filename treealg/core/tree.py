@@ -5,10 +5,9 @@ from typing import Any, TypeVar
 
 from attrs import field, frozen
 
-from treealg.core.errors import BadTypeError, require_number, require_type
 from treealg.core.nodes import Leaf, Node, Split, levels, walk
-from treealg.core.outline import outline
 from treealg.core.schema import Schema
+from treealg.runtime.errors import BadTypeError, require_type
 
 T = TypeVar("T")
 
@@ -47,15 +46,19 @@ class Tree:
         return sum(1 for _ in levels(self.root)) - 1
 
     def __str__(self) -> str:
+        # Python and notebooks ask the tree itself, so here alone the core reaches up a layer.
+        from treealg.render.text import to_text
+
         return to_text(self)
 
     def _repr_svg_(self) -> str:
-        # Notebooks look for this method, so here alone the core reaches up to another layer.
-        from treealg.export.svg import to_svg
+        from treealg.render.svg import to_svg
 
         return str(to_svg(self))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from treealg.render.text import to_text
+
         # A notebook saves text beside the picture, and a large tree's repr runs to megabytes.
         printer.text(to_text(self, max_depth=5))
 
@@ -81,20 +84,3 @@ def remembering(tree: Tree, derive: Callable[[Tree], T], derived: T) -> Tree:
     """A tree that has just been built, with what its builder knows `derive(tree)` to be."""
     tree._memo[derive] = derived
     return tree
-
-
-def to_text(tree: Tree, *, max_depth: int | None = None, digits: int | None = None) -> str:
-    """The tree as an outline with counts. Thresholds are exact unless `digits` rounds them.
-
-    >>> print(ta.to_text(ta.id3(ta.datasets.play_tennis()), max_depth=1))
-    PlayTennis  [14 rows: 9 Yes, 5 No]
-    |-- Outlook = Sunny ...  [5 rows: 2 Yes, 3 No]
-    |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
-    |-- Outlook = Rain ...  [5 rows: 3 Yes, 2 No]
-    """
-    require_tree(tree)
-    if max_depth is not None:
-        require_number("max_depth", max_depth, whole=True)
-    if digits is not None:
-        require_number("digits", digits, 1, whole=True)
-    return outline(tree.schema, tree.root, max_depth, digits)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 
 from treealg.core.conditions import Condition, Interval, Levels
-from treealg.core.errors import BadValueError, listed
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value, is_number, plain
@@ -15,6 +14,7 @@ from treealg.core.rules import RuleList, RuleSet, rule_test
 from treealg.core.schema import Continuous, Discrete, Schema
 from treealg.core.tests import Linear, Partition, Test, Threshold
 from treealg.core.tree import Tree, memoised, remembering, require_tree
+from treealg.runtime.errors import BadValueError, listed
 
 _LARGEST = sys.float_info.max
 
@@ -26,7 +26,7 @@ def validate(tree: Tree) -> Tree:
     >>> split = ta.Split(ta.Partition("sky", ["sun", "rain"]), [ta.Leaf(1), ta.Leaf(0)])
     >>> ta.validate(ta.Tree(schema, split))
     Traceback (most recent call last):
-    treealg.core.errors.BadValueError: The node at path () is not valid: no branch takes 'cloud' ...
+    treealg.runtime.errors.BadValueError: The node at path () is not valid: no branch takes ...
     """
     if fault := memoised(tree, first_fault):
         raise BadValueError(fault)
@@ -49,7 +49,7 @@ def first_fault(tree: Tree) -> str | None:
     return None
 
 
-def vouched(tree: Tree) -> Tree:
+def known_valid(tree: Tree) -> Tree:
     """A tree that treealg built from valid parts, marked so that its first use skips the check."""
     return remembering(tree, first_fault, None)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treealg.core.arrays import Flags, Floats, Ints
 from treealg.core.nodes import Node, as_leaf, walk, with_children
+from treealg.runtime.arrays import Flags, Floats, Ints
 
 
 def parents_of(nodes: Sequence[Node]) -> list[int]:

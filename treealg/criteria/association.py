@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from treealg.core.arrays import Floats
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion
 from treealg.criteria.gains import denoised, information_gain
 from treealg.criteria.impurities import entropy, gini
 from treealg.criteria.statistics import class_counts, proportions
+from treealg.runtime.arrays import Floats
 
 
 def _known_share(candidates: Candidates) -> Floats:

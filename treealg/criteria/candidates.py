@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealg.core.arrays import Array, Floats, Ints, read_only
-from treealg.core.errors import BadValueError
+from treealg.runtime.arrays import Array, Floats, Ints, read_only
+from treealg.runtime.errors import BadValueError
 
 
 def _floats(values: Any) -> Floats:

@@ -7,13 +7,19 @@ from numbers import Real
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Flags, Floats
-from treealg.core.errors import BadTypeError, BadValueError, require_number, require_type, unknown
-from treealg.core.parts import name_of, part, unwrapped
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion, scores_of
 from treealg.criteria.gains import denoised
 from treealg.criteria.resolving import CriterionLike, as_criterion
+from treealg.runtime.arrays import Flags, Floats
+from treealg.runtime.errors import (
+    BadTypeError,
+    BadValueError,
+    require_number,
+    require_type,
+    unknown,
+)
+from treealg.runtime.parts import name_of, part, unwrapped
 
 _HUGE = sys.float_info.max
 

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import field, frozen
 
-from treealg.core.arrays import Flags, Floats, Ints, some
-from treealg.core.errors import BadTypeError, BadValueError, TreeAlgError
-from treealg.core.parts import name_of
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.statistics import Statistics, moments
+from treealg.runtime.arrays import Flags, Floats, Ints, some
+from treealg.runtime.errors import BadTypeError, BadValueError, TreeAlgError
+from treealg.runtime.parts import name_of
 
 Score: TypeAlias = Callable[[Candidates], Floats]
 

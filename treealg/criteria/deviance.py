@@ -3,12 +3,12 @@
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import TIE, Floats
-from treealg.core.errors import BadValueError, counted
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion
 from treealg.criteria.gains import denoised
 from treealg.criteria.statistics import Sample, moments
+from treealg.runtime.arrays import TIE, Floats
+from treealg.runtime.errors import BadValueError, counted
 
 
 def _terms(sample: Sample) -> Floats:

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treealg.core.arrays import Floats
-from treealg.core.errors import require_number
-from treealg.core.parts import part
 from treealg.criteria.impurities import Impurity, concave
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import require_number
+from treealg.runtime.parts import part
 
 _ORDERS = 1e-6, 1e6
 

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from toolz import compose
 
-from treealg.core.arrays import Floats, every, some, total
-from treealg.core.errors import BadTypeError, BadValueError
-from treealg.core.parts import name_of, part, unwrapped
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.impurities import Impurity, entropy, is_concave
 from treealg.criteria.statistics import class_counts, moments, proportions
+from treealg.runtime.arrays import Floats, every, some, total
+from treealg.runtime.errors import BadTypeError, BadValueError
+from treealg.runtime.parts import name_of, part, unwrapped
 
 NEGLIGIBLE = 1e-12
 """A gain this small beside the parent's impurity is rounding error, and counts as 0."""

@@ -7,8 +7,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from treealg.core.arrays import Floats
-from treealg.core.parts import name_of, unwrapped
+from treealg.runtime.arrays import Floats
+from treealg.runtime.parts import name_of, unwrapped
 
 Impurity: TypeAlias = Callable[[Floats], Floats]
 

@@ -6,11 +6,11 @@ import numpy as np
 from attrs import evolve
 
 from treealg import kernels
-from treealg.core.arrays import TIE, Floats, Ints
-from treealg.core.errors import require_number
-from treealg.core.parts import part
 from treealg.criteria.criterion import RowCriterion
 from treealg.criteria.statistics import Sample, moments
+from treealg.runtime.arrays import TIE, Floats, Ints
+from treealg.runtime.errors import require_number
+from treealg.runtime.parts import part
 
 
 def _running(q: float, y: Floats, weights: Floats, starts: Ints) -> Floats:

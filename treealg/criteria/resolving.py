@@ -6,8 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
-from treealg.core.errors import BadTypeError, named, require_type
-from treealg.core.parts import Part, name_of, unwrapped
 from treealg.core.schema import Task
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.deviance import poisson
@@ -16,6 +14,8 @@ from treealg.criteria.impurities import gini, is_concave
 from treealg.criteria.quantiles import absolute_error
 from treealg.criteria.statistics import USUAL, RowError, Statistics
 from treealg.data.dataset import Dataset, settle
+from treealg.runtime.errors import BadTypeError, named, require_type
+from treealg.runtime.parts import Part, name_of, unwrapped
 
 AnyCriterion: TypeAlias = Criterion | RowCriterion
 CriterionLike: TypeAlias = AnyCriterion | Callable[..., Any] | str

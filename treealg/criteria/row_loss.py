@@ -7,11 +7,11 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from treealg.core.arrays import Floats, Ints, read_only
-from treealg.core.errors import BadTypeError, BadValueError
-from treealg.core.parts import name_of, part
 from treealg.criteria.criterion import RowCriterion
 from treealg.criteria.statistics import RowError, Sample, moments
+from treealg.runtime.arrays import Floats, Ints, read_only
+from treealg.runtime.errors import BadTypeError, BadValueError
+from treealg.runtime.parts import name_of, part
 
 
 def _each_run(f: Callable[..., Any], y: Floats, weights: Floats, starts: Ints) -> list[Any]:

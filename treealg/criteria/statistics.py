@@ -8,9 +8,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from treealg.core.arrays import Array, Floats, Ints, some, total
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
+from treealg.runtime.arrays import Array, Floats, Ints, some, total
 
 RowError: TypeAlias = Callable[[Floats, Floats], Floats]
 """From targets and their predictions, of one shape, to what each loses."""

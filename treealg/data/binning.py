@@ -7,12 +7,12 @@ from typing import Any, TypeAlias, cast, overload
 import numpy as np
 from attrs import field, frozen
 
-from treealg.core.arrays import TIE, Floats, lowest_tie
-from treealg.core.errors import BadValueError, named, require_number, require_type
 from treealg.core.schema import Continuous, Ordinal, Schema
 from treealg.data.columns import MOST_LEVELS
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.recoding import Recoding, chosen_features, recode
+from treealg.runtime.arrays import TIE, Floats, lowest_tie
+from treealg.runtime.errors import BadValueError, named, require_number, require_type
 
 _Cuts: TypeAlias = Mapping[str, Iterable[float]] | Iterable[tuple[str, Iterable[float]]]
 

@@ -12,10 +12,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from treealg.core.arrays import Array, Flags
-from treealg.core.errors import BadValueError, listed
-from treealg.core.moments import Moment, to_microseconds
+from treealg.core.dates import Moment, to_microseconds
 from treealg.data.columns import Column, are_merged, fits_float, may_be_rounded
+from treealg.runtime.arrays import Array, Flags
+from treealg.runtime.errors import BadValueError, listed
 
 _FLOATS = frozenset([float, np.float64, np.float32])
 PLAIN_NUMBERS = _FLOATS | {int, np.int64, type(None)}

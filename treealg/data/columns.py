@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg.core.arrays import Array, Flags, Floats
-from treealg.core.errors import BadValueError
-from treealg.core.moments import Unit, from_microseconds, show_moment
+from treealg.core.dates import Unit, from_microseconds, show_moment
+from treealg.runtime.arrays import Array, Flags, Floats
+from treealg.runtime.errors import BadValueError
 
 EXACT_INTEGERS = 2**53
 """Every integer up to this size is a float64."""

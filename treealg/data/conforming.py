@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Floats, Ints
-from treealg.core.errors import BadValueError, listed
 from treealg.core.nodes import Split, walk
 from treealg.core.plain import Level
 from treealg.core.schema import Schema
@@ -17,9 +15,11 @@ from treealg.data.cells import PLAIN_NUMBERS
 from treealg.data.columns import Column
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.features import decode, encode, encode_plain, positions_in
-from treealg.data.opening import is_numbers, read_table
 from treealg.data.source import UNREAD, Source
+from treealg.data.tables import is_numbers, read_table
 from treealg.data.targets import read_target
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError, listed
 
 
 def source_of(table: Any, names: tuple[str, ...] | None = None) -> Source:

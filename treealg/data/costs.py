@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Floats
-from treealg.core.errors import BadValueError, listed, unknown
 from treealg.core.plain import Level
 from treealg.data.dataset import Dataset, settle
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadValueError, listed, unknown
 
 Priors: TypeAlias = Sequence[float] | Mapping[Any, float] | None
 Loss: TypeAlias = Sequence[Sequence[float]] | Mapping[tuple[Any, Any], float] | None

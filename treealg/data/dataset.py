@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealg.core.arrays import Array, Floats, read_only
-from treealg.core.errors import BadValueError, counted, listed, require_type
 from treealg.core.schema import Schema, Task
 from treealg.data.columns import Column
-from treealg.data.strays import MANY
 from treealg.data.targets import Target, read_target
+from treealg.data.type_inference import MANY
+from treealg.runtime.arrays import Array, Floats, read_only
+from treealg.runtime.errors import BadValueError, counted, listed, require_type
 
 
 def _matrix(matrix: Array) -> Floats:

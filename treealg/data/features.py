@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from treealg.core.arrays import Floats, Ints
-from treealg.core.errors import BadValueError, BudgetError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
 from treealg.data.cells import PLAIN_NUMBERS, essence
 from treealg.data.columns import EXACT_INTEGERS, KINDS, MOST_LEVELS, Column, level_order
-from treealg.data.strays import (
+from treealg.data.type_inference import (
     cleaned,
     is_marker,
     parsed,
@@ -20,6 +18,8 @@ from treealg.data.strays import (
     require_real_text,
     without_markers,
 )
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError, BudgetError, counted, listed
 
 _SIMPLE = PLAIN_NUMBERS | {str, bool}
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Array
 from treealg.data.cells import from_array, from_codes, from_integers, from_objects
 from treealg.data.columns import Column, level_order
 from treealg.data.source import SHORT, Source
+from treealg.runtime.arrays import Array
 
 _PLAIN = frozenset(["Float64", "Float32", "Int64", "Int32", "UInt8"])
 

@@ -7,11 +7,17 @@ from typing import Any, TypeAlias, cast, overload
 import numpy as np
 from attrs import field, frozen
 
-from treealg.core.errors import BadTypeError, BadValueError, require_number, require_type, unknown
 from treealg.core.plain import Level, plain, plain_tuple
 from treealg.core.schema import Discrete, Nominal, Schema
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.recoding import Recoding, chosen_features, recode
+from treealg.runtime.errors import (
+    BadTypeError,
+    BadValueError,
+    require_number,
+    require_type,
+    unknown,
+)
 
 Merges: TypeAlias = Mapping[str, Mapping[Any, Iterable[Level]]]
 """For each feature, the levels of each named group."""

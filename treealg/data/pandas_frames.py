@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Array
 from treealg.data.cells import from_array, from_codes, from_integers
 from treealg.data.columns import Column
 from treealg.data.frames import from_arrow_array
 from treealg.data.source import SHORT, Source, column_names
+from treealg.runtime.arrays import Array
 
 
 def from_pandas(frame: Any) -> Source:

@@ -6,18 +6,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from treealg.core.arrays import Array, Flags, Floats
-from treealg.core.bulk import many
-from treealg.core.errors import BadValueError, counted, listed, named
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
 from treealg.data.columns import Column, may_be_rounded
 from treealg.data.dataset import Dataset
 from treealg.data.features import declare_feature, encode, infer_feature
-from treealg.data.opening import read_column, read_table
 from treealg.data.source import Source, column_name, column_names
-from treealg.data.strays import cleaned
+from treealg.data.tables import read_column, read_table
 from treealg.data.targets import read_target, read_weights
+from treealg.data.type_inference import cleaned
+from treealg.runtime.arrays import Array, Flags, Floats
+from treealg.runtime.bulk import many
+from treealg.runtime.errors import BadValueError, counted, listed, named
 
 Names: TypeAlias = str | Iterable[str]
 Levels: TypeAlias = Names | Mapping[str, Sequence[Level] | None]

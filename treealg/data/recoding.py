@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg.core.arrays import Floats, Ints
-from treealg.core.errors import BadValueError
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.data.conforming import matrix_for, source_of
 from treealg.data.dataset import Dataset
 from treealg.data.features import decode
 from treealg.data.source import column_names
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError
 
 
 @frozen(eq=False)

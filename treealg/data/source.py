@@ -7,10 +7,10 @@ from typing import Any
 
 from attrs import frozen
 
-from treealg.core.arrays import Array
-from treealg.core.errors import unknown
 from treealg.core.schema import require_distinct
 from treealg.data.columns import Column
+from treealg.runtime.arrays import Array
+from treealg.runtime.errors import unknown
 
 SHORT = 4096
 """With fewer rows than this, a call for each column costs more than a copy of the table."""

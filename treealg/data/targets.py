@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Array, Flags, Floats
-from treealg.core.errors import BadValueError, counted, listed
 from treealg.core.plain import Level
 from treealg.core.schema import Task
 from treealg.data.columns import Column, distinct_of
 from treealg.data.features import as_level, levels_of, require_listed
-from treealg.data.strays import MANY, require_real_text
+from treealg.data.type_inference import MANY, require_real_text
+from treealg.runtime.arrays import Array, Flags, Floats
+from treealg.runtime.errors import BadValueError, counted, listed
 
 LARGEST = 1e100
 """Targets and weights stay within this size, and its inverse, so that their squares are finite."""

@@ -3,12 +3,12 @@
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Array, Floats, Ints
 from treealg.data.dataset import Dataset
+from treealg.growth.draws import root_key
+from treealg.growth.order import Lineage
 from treealg.growth.race import Race
 from treealg.inference.frontier import Frontier
-from treealg.search.draws import root_key
-from treealg.search.order import Lineage
+from treealg.runtime.arrays import Array, Floats, Ints
 
 MOST_CELLS = 2**22
 """A batch is halved when its entries by features, or its nodes by sums, outnumber this.

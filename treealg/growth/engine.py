@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Floats, Ints
-from treealg.core.bulk import many, plain_rows, shared
 from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.plain import Value
 from treealg.core.recursion import Recursion
@@ -17,15 +15,17 @@ from treealg.criteria.resolving import AnyCriterion
 from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
 from treealg.growth.batch import Batch
+from treealg.growth.contest import Contest, Selector
+from treealg.growth.draws import child_keys
+from treealg.growth.junctions import Router, Routes, observe, route
 from treealg.growth.limits import Limits
+from treealg.growth.order import Lineage
 from treealg.growth.race import Race
-from treealg.search.contest import Contest, Selector
-from treealg.search.draws import child_keys
-from treealg.search.junctions import Router, Routes, observe, route
-from treealg.search.order import Lineage
-from treealg.search.search import Search
-from treealg.search.splitters import Splitters
-from treealg.search.tally import tally
+from treealg.growth.search import Search
+from treealg.growth.splitters import Splitters
+from treealg.growth.tally import tally
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.bulk import many, plain_rows, shared
 
 
 @frozen(eq=False)

@@ -4,25 +4,24 @@ from typing import TypedDict
 
 import numpy as np
 
-from treealg.core.bulk import collector_paused
-from treealg.core.errors import BadTypeError, require_number
+from treealg.core.best_first import best_first
 from treealg.core.nodes import walk
 from treealg.core.recursion import run
 from treealg.core.tree import Tree
-from treealg.core.truncation import best_first
-from treealg.core.validity import vouched
+from treealg.core.validity import known_valid
 from treealg.core.walks import cut, parents_of
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.costs import Loss, Priors, with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.batch import Batch
+from treealg.growth.contest import Selector
 from treealg.growth.engine import Recipe, grow_batch
 from treealg.growth.limits import Limits, Stop
-from treealg.search.contest import Selector
-from treealg.search.routings import RoutingLike, as_routing
-from treealg.search.selectors import highest
-from treealg.search.splitters import MaxFeatures, SplitterLike, share_out
+from treealg.growth.routings import RoutingLike, as_routing
+from treealg.growth.selectors import highest
+from treealg.growth.splitters import MaxFeatures, SplitterLike, share_out
+from treealg.runtime.errors import BadTypeError, require_number
 
 
 class Settings(TypedDict, total=False):
@@ -97,12 +96,11 @@ def grow(
         limits = limits.no_deeper_than(max_leaf_nodes - 1)
     splitters = share_out(data.schema, splitter, max_features)
     recipe = Recipe(data, statistics, splitters, criterion, selector, as_routing(routing), limits)
-    with collector_paused():
-        grown = run(grow_batch(recipe, Batch.root(data, seed, max_leaf_nodes)))
+    grown = run(grow_batch(recipe, Batch.root(data, seed, max_leaf_nodes)))
     root = grown.nodes[0]
     if max_leaf_nodes is not None:
         gains = {id(split): gain for batch in grown.gains for split, gain in zip(*batch)}
         nodes = list(walk(root))
         worths = np.array([gains.get(id(node), 0.0) for node in nodes])
         root = cut(root, nodes, best_first(parents_of(nodes), worths, max_leaf_nodes))
-    return vouched(Tree(data.schema, root))
+    return known_valid(Tree(data.schema, root))

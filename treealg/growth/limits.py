@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg.core.arrays import TIE, Flags, Floats, Ints, lowest_tie
-from treealg.core.bulk import plain_rows
-from treealg.core.errors import BadTypeError, BadValueError, require_number
 from treealg.core.plain import Value
-from treealg.search.tally import Tally
+from treealg.growth.tally import Tally
+from treealg.runtime.arrays import TIE, Flags, Floats, Ints, lowest_tie
+from treealg.runtime.bulk import plain_rows
+from treealg.runtime.errors import BadTypeError, BadValueError, require_number
 
 
 @frozen

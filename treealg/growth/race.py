@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import evolve, frozen
 
-from treealg.core.arrays import Floats, Ints, every
+from treealg.runtime.arrays import Floats, Ints, every
 
 _MARGIN = 1e-6
 """More than the rounding with which `best_first` compares gains."""

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import first_best
-from treealg.core.errors import BadValueError
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split
 from treealg.core.paths import Address, locate
@@ -19,12 +17,14 @@ from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
+from treealg.growth.draws import child_keys, root_key
+from treealg.growth.multiway import multiway
+from treealg.growth.search import Offers, Search
+from treealg.growth.splitters import SplitterLike, share_out
+from treealg.growth.tally import tally
 from treealg.inference.frontier import Frontier
-from treealg.search.draws import child_keys, root_key
-from treealg.search.multiway import multiway
-from treealg.search.search import Offers, Search
-from treealg.search.splitters import SplitterLike, share_out
-from treealg.search.tally import tally
+from treealg.runtime.arrays import first_best
+from treealg.runtime.errors import BadValueError
 
 _COLUMNS = (
     *("feature", "test", "threshold", "rows", "sums"),

@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Flags, Floats, Ints
 from treealg.core.conditions import Condition, Levels
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split
@@ -14,7 +13,8 @@ from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Nominal, Schema
 from treealg.core.tests import Partition
 from treealg.core.tree import Tree
-from treealg.core.validity import validate, vouched
+from treealg.core.validity import known_valid, validate
+from treealg.runtime.arrays import Flags, Floats, Ints
 
 
 def meets(condition: Condition, schema: Schema, matrix: Floats, rows: Ints) -> Flags:
@@ -53,7 +53,7 @@ def walkable(tree: Tree) -> Tree:
         return checked(tree)
     numbers = range(len(root.children))
     schema = evolve(tree.schema, features=[Nominal("rule", numbers)])
-    return vouched(Tree(schema, evolve(root, test=Partition("rule", numbers))))
+    return known_valid(Tree(schema, evolve(root, test=Partition("rule", numbers))))
 
 
 def inputs(tree: Tree, matrix: Floats) -> Floats:

@@ -8,19 +8,19 @@ import numpy as np
 from attrs import frozen
 
 from treealg import kernels
-from treealg.core.arrays import Array, Floats, Ints, starts_of
-from treealg.core.bulk import as_matrix
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Split, levels
 from treealg.core.outputs import Output, output_of
 from treealg.core.plain import Value
 from treealg.core.schema import Schema
 from treealg.core.tests import LOOKUP, WEIGHTED_SUM
-from treealg.core.threads import in_parallel, slices
 from treealg.core.tree import Tree
+from treealg.inference.flat_tests import Questions, lower, refusal
 from treealg.inference.frontier import shares_of
-from treealg.inference.questions import Questions, lower, refusal
 from treealg.kernels.layouts import HOP
+from treealg.runtime.arrays import Array, Floats, Ints, starts_of
+from treealg.runtime.bulk import as_matrix
+from treealg.runtime.threads import in_parallel, slices
 
 ROWS_PER_JOB = 25_000
 

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import Floats, Ints
 from treealg.core.nodes import Node, Split, walk
 from treealg.core.paths import Path, with_paths
 from treealg.core.rules import rule_test
@@ -14,6 +13,7 @@ from treealg.core.tree import Tree
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.frontier import Frontier
+from treealg.runtime.arrays import Floats, Ints
 
 T = TypeVar("T")
 

@@ -1,20 +1,21 @@
 """The rows at a batch of nodes, and one step down from there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from treealg import kernels
-from treealg.core.arrays import Array, Floats, Ints, every, ranges, some, starts_of
 from treealg.core.nodes import Split
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
 from treealg.data.dataset import Dataset
-from treealg.inference.questions import Questions, lower, refusal
+from treealg.inference.flat_tests import Questions, lower, refusal
+from treealg.runtime.arrays import Array, Floats, Ints, every, ranges, some, starts_of
 
 MOST_ENTRIES = 2**21
 """Fractional routing copies rows, so a frontier with more entries than this is halved."""
@@ -135,6 +136,53 @@ class Frontier:
         branch = self.ask(schema, matrix, tests, [split.routing.surrogates for split in splits])
         firsts = starts_of(np.array([len(split.children) for split in splits]))
         return self.divide(tests if strict else None, branch, firsts, shares_of(splits))[0]
+
+
+class Batch(Protocol):
+    """Some nodes with their rows, and whatever else a traversal carries along with them."""
+
+    @property
+    def frontier(self) -> Frontier:
+        """The nodes' rows."""
+
+    def take(self, nodes: Ints) -> Self:
+        """The batch of some of the nodes."""
+
+
+B = TypeVar("B", bound=Batch)
+T = TypeVar("T")
+
+
+def _has_too_many_entries(batch: Batch) -> bool:
+    return len(batch.frontier.rows) > MOST_ENTRIES
+
+
+def descend(
+    batch: B,
+    step: Callable[[B], tuple[T, Sequence[B]]],
+    is_too_large: Callable[[B], bool] = _has_too_many_entries,
+) -> Iterator[T]:
+    """Send rows down a batch of nodes at a time, and yield what each step finds.
+
+    `step(batch)` gives a result and the batches that follow, usually one with all the children.
+    Each of those is finished before the next begins. Fractional routing copies rows, so a batch
+    that is too large goes down in halves, which bounds the memory that is in use at once.
+    """
+    pending = [batch]
+    del batch
+    while pending:
+        if is_too_large(pending[-1]) and pending[-1].frontier.can_be_halved:
+            pending += _halves(pending.pop())
+        else:
+            result, following = step(pending.pop())
+            pending += reversed(following)
+            del following
+            yield result
+
+
+def _halves(batch: B) -> list[B]:
+    """The smaller half is last, and so goes first: the larger would keep more waiting below it."""
+    return sorted(map(batch.take, batch.frontier.halves()), key=lambda b: -len(b.frontier.rows))
 
 
 def shares_of(splits: Sequence[Split]) -> Floats:

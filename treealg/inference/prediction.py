@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from treealg.core.arrays import Array, Floats, Ints
-from treealg.core.errors import BadValueError, counted
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree, memoised
 from treealg.data.conforming import conform, matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flat import Flat, Landing, flatten
+from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.errors import BadValueError, counted
 
 
 def _flat(tree: Tree) -> Flat:

@@ -9,8 +9,8 @@ import numba
 import numpy as np
 from numba import types
 
-from treealg.core.arrays import Array
 from treealg.kernels.layouts import HOP
+from treealg.runtime.arrays import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from treealg.core.arrays import TIE, Array
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -22,6 +21,7 @@ from treealg.kernels.compiling import (
 )
 from treealg.kernels.layouts import ENTRY, RISE
 from treealg.kernels.segments import count_known, segment_cells
+from treealg.runtime.arrays import TIE, Array
 
 
 @step

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
@@ -18,6 +17,7 @@ from treealg.kernels.compiling import (
     step,
 )
 from treealg.kernels.routes import branch_of
+from treealg.runtime.arrays import Array
 
 LANES = 128
 """Rows that descend in lockstep, so that one's wait for memory overlaps the others'."""

@@ -5,7 +5,6 @@ The sums and then the rows are four lanes, which stay in registers.
 
 from typing import TypeAlias
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -22,6 +21,7 @@ from treealg.kernels.compiling import (
 from treealg.kernels.layouts import ENTRY, STRETCH
 from treealg.kernels.segments import count_known, segment_cells
 from treealg.kernels.sums import add_entry
+from treealg.runtime.arrays import Array
 
 _Four: TypeAlias = tuple[float, float, float, float]
 _ZERO = (0.0, 0.0, 0.0, 0.0)

@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Cells,
     Indices,
@@ -22,6 +21,7 @@ from treealg.kernels.compiling import (
 )
 from treealg.kernels.layouts import ENTRY, GAP, RISE
 from treealg.kernels.segments import count_known, segment_cells
+from treealg.runtime.arrays import Array
 
 MOST_SIFTED = 3
 """A pass for each child is quicker than one for them all, up to this many children."""

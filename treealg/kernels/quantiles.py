@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import Doubles, Indices, OutGrid, kernel, step
+from treealg.runtime.arrays import Array
 
 
 @step

@@ -10,7 +10,6 @@ Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[
 
 import numpy as np
 
-from treealg.core.arrays import Array
 from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
     Doubles,
@@ -23,6 +22,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.runtime.arrays import Array
 
 
 @step

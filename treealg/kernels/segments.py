@@ -2,9 +2,9 @@
 
 from typing import TypeAlias
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import U, pasted, step
 from treealg.kernels.layouts import ENTRY, GAP
+from treealg.runtime.arrays import Array
 
 Terms: TypeAlias = tuple[int, Array, Array, Array]
 """Where a node starts, and each entry's slot, amounts and fraction. No amounts mean all are 1."""

@@ -7,7 +7,6 @@ NumPy's sort cannot use that, and on AMD's Zen 4 it takes five times as long on 
 
 import numpy as np
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Cells,
     Grid,
@@ -23,6 +22,7 @@ from treealg.kernels.compiling import (
     step,
 )
 from treealg.kernels.layouts import GAP, RISE
+from treealg.runtime.arrays import Array
 
 _SIGN, _INFINITY, _NAN = -(2**63), 0x7FF0 << 48, 0x7FF8 << 48
 

@@ -5,7 +5,6 @@ width`. So a row adds to one class's sum, and no rows-by-classes matrix is ever 
 are its fraction of a row and its weight.
 """
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
@@ -17,6 +16,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.runtime.arrays import Array
 
 
 @step

@@ -9,7 +9,6 @@ The right side is the total less the left, both added in the same order, so that
 finished has exactly 0 there.
 """
 
-from treealg.core.arrays import Array
 from treealg.kernels.compiling import (
     Cells,
     Doubles,
@@ -23,6 +22,7 @@ from treealg.kernels.compiling import (
     step,
 )
 from treealg.kernels.segments import add_cells, count_known, segment_cells
+from treealg.runtime.arrays import Array
 
 
 @step

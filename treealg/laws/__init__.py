@@ -1,6 +1,6 @@
 """The laws that treealg obeys, each a named function that can be run on one's own code too."""
 
-from treealg.core.extras import require_extra
+from treealg.runtime.extras import require_extra
 
 require_extra("laws", "hypothesis")
 

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import Floats
+from treealg.algebra.combination import combine
+from treealg.algebra.editing import graft, map_leaves, substitute, subtree
+from treealg.algebra.refitting import refit
+from treealg.algebra.restriction import restrict
+from treealg.algebra.simplification import simplify
+from treealg.analysis.comparison import counterexample, equivalent
+from treealg.analysis.disagreement import disagreement
 from treealg.core.nodes import Leaf, Node, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value
@@ -19,14 +25,8 @@ from treealg.growth.grow import grow
 from treealg.inference.firing import covered
 from treealg.inference.prediction import predict, predict_proba
 from treealg.laws.law import Cases, law
+from treealg.runtime.arrays import Floats
 from treealg.strategies import ROUTINGS, datasets, rows, schemas, trees
-from treealg.transforms.combination import combine
-from treealg.transforms.comparison import counterexample, equivalent
-from treealg.transforms.disagreement import disagreement
-from treealg.transforms.editing import graft, map_leaves, substitute, subtree
-from treealg.transforms.refitting import refit
-from treealg.transforms.restriction import restrict
-from treealg.transforms.simplification import simplify
 
 Subject = Callable[..., Any]
 Rows = list[dict[str, Any]]

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.errors import BadTypeError, named, require_number, unknown
-from treealg.core.parts import name_of, unwrapped
 from treealg.core.plain import plain_tuple
 from treealg.core.schema import Task
 from treealg.criteria.candidates import Candidates
@@ -17,6 +15,7 @@ from treealg.criteria.impurities import Impurity
 from treealg.criteria.resolving import AnyCriterion, CriterionLike, as_criterion, resolve
 from treealg.criteria.statistics import USUAL
 from treealg.data.dataset import Dataset
+from treealg.growth.routings import RoutingLike, as_routing
 from treealg.laws.criteria import CRITERION_LAWS, criterion_prefers_separation
 from treealg.laws.impurities import IMPURITY_LAWS, USUAL_CLASSES, count_tables
 from treealg.laws.law import Cases, Law
@@ -24,7 +23,8 @@ from treealg.laws.pruning import PRUNER_LAWS
 from treealg.laws.routing import ROUTING_LAWS
 from treealg.laws.row_criteria import ROW_CRITERION_LAWS
 from treealg.laws.trials import class_tables, number_tables, samples_of
-from treealg.search.routings import RoutingLike, as_routing
+from treealg.runtime.errors import BadTypeError, named, require_number, unknown
+from treealg.runtime.parts import name_of, unwrapped
 
 
 def _run(laws: Iterable[Law], subject: Any, skip: Iterable[str], examples: int) -> tuple[str, ...]:

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Floats
-from treealg.core.errors import TreeAlgError
 from treealg.core.schema import Continuous
 from treealg.criteria.candidates import Candidates, Parents
 from treealg.criteria.criterion import Criterion, scores_of
@@ -20,6 +18,8 @@ from treealg.data.dataset import Dataset
 from treealg.laws.impurities import USUAL_CLASSES
 from treealg.laws.law import Law, law
 from treealg.laws.trials import best_scores, calls_to, class_tables, differing, on_trial
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import TreeAlgError
 
 
 def _scores_sums(criterion: Any) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from treealg.core.parts import name_of
 from treealg.core.plain import show_number
 from treealg.core.reports import Table
 from treealg.core.schema import Discrete, Feature
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset
+from treealg.runtime.parts import name_of
 
 
 def _cell(feature: Feature, number: float) -> object:

@@ -9,14 +9,14 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from treealg.core.errors import BadValueError
 from treealg.core.lowering import as_rule_set
 from treealg.core.plain import Value
 from treealg.core.tree import Tree
-from treealg.export.json import from_json, to_json
-from treealg.export.sql.expression import to_sql
 from treealg.inference.prediction import predict, predict_proba
+from treealg.io.json import from_json, to_json
+from treealg.io.sql.expression import to_sql
 from treealg.laws.law import law
+from treealg.runtime.errors import BadValueError
 from treealg.strategies import ROUTINGS, rows, schemas, trees
 
 Rows = Sequence[dict[str, Any]]

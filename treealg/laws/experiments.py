@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from treealg.core.reports import Table
 from treealg.data.dataset import Dataset
+from treealg.experiments.cross_validation import cross_validate
 from treealg.growth.grow import grow
 from treealg.laws.law import law
-from treealg.learners.cross_validation import cross_validate
 from treealg.strategies import datasets
 
 _CASES = st.tuples(datasets(weights=False, max_rows=10), st.integers(0, 3))

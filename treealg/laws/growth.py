@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import TIE, Floats, lowest_tie
 from treealg.core.nodes import Split, walk
 from treealg.core.paths import with_paths
 from treealg.core.schema import Continuous, Nominal, Ordinal
@@ -18,6 +17,7 @@ from treealg.inference.flow import flow
 from treealg.inference.prediction import apply
 from treealg.laws.invariance import OPTIONS, Grow, Options
 from treealg.laws.law import law
+from treealg.runtime.arrays import TIE, Floats, lowest_tie
 from treealg.strategies import datasets, schemas
 
 _TABLES = st.tuples(datasets())

@@ -17,7 +17,7 @@ from treealg.laws.pruning import (
     rooted_subtrees,
     trees_and_data,
 )
-from treealg.transforms.pruning import pre_prune, prune_reduced_error
+from treealg.pruning.pruners import pre_prune, prune_reduced_error
 
 # On its own training rows, a tree often has a split that helps only through those below it.
 _CASES = st.one_of(grown(max_depth=3), trees_and_data(None))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import Floats
 from treealg.criteria.association import chi_square, g_statistic, hellinger, twoing
 from treealg.criteria.combinators import blend
 from treealg.criteria.entropies import dkm, renyi, tsallis
@@ -16,6 +15,7 @@ from treealg.criteria.impurities import entropy, gini
 from treealg.criteria.quantiles import quantile_loss
 from treealg.criteria.statistics import proportions
 from treealg.laws.law import law
+from treealg.runtime.arrays import Floats
 
 Subject = Callable[..., Any]
 

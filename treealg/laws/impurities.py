@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import TIE, Floats
 from treealg.criteria.impurities import Impurity, entropy, is_concave
 from treealg.criteria.statistics import proportions
 from treealg.laws.law import Cases, Law, law
+from treealg.runtime.arrays import TIE, Floats
 
 Counts: TypeAlias = Sequence[Sequence[int]]
 

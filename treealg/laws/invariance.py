@@ -8,18 +8,18 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 from treealg.core.nodes import Node, Split, walk
-from treealg.core.parts import unwrapped
 from treealg.core.schema import Continuous, Schema
-from treealg.core.threads import threads
 from treealg.core.tree import Tree
 from treealg.criteria.gains import gain, information_gain, squared_error
 from treealg.criteria.impurities import gini, misclassification
 from treealg.criteria.quantiles import absolute_error
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
+from treealg.growth.selectors import random_ties
 from treealg.inference.prediction import apply
 from treealg.laws.law import law
-from treealg.search.selectors import random_ties
+from treealg.runtime.parts import unwrapped
+from treealg.runtime.threads import threads
 from treealg.strategies import datasets, schemas
 
 Grow: TypeAlias = Callable[..., Tree]

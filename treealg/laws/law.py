@@ -11,9 +11,9 @@ from attrs import frozen
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
 
-from treealg.core.errors import BadValueError, require_number
-from treealg.core.parts import name_of
 from treealg.laws.examples import show_example
+from treealg.runtime.errors import BadValueError, require_number
+from treealg.runtime.parts import name_of
 
 Cases: TypeAlias = st.SearchStrategy[tuple[Any, ...]]
 

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import TIE, Array
 from treealg.core.nodes import walk
 from treealg.core.paths import Path, with_paths
 from treealg.core.schema import Discrete, Schema
@@ -14,6 +13,7 @@ from treealg.core.tree import Tree
 from treealg.inference.flow import Flow, flow
 from treealg.inference.prediction import apply, predict, predict_proba
 from treealg.laws.law import Cases, law
+from treealg.runtime.arrays import TIE, Array
 from treealg.strategies import rows, schemas, trees
 
 Rows: TypeAlias = list[dict[str, Any]]

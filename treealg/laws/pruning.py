@@ -18,12 +18,12 @@ from treealg.growth.grow import grow
 from treealg.inference.flow import flow
 from treealg.laws.law import law
 from treealg.learners.id3 import id3
+from treealg.pruning.path import pruning_path
+from treealg.pruning.pessimistic import prune_pessimistic
+from treealg.pruning.pruners import prune_cost_complexity, prune_reduced_error
+from treealg.pruning.smoothing import smooth
+from treealg.pruning.truncation import truncate
 from treealg.strategies import datasets, schemas, trees
-from treealg.transforms.pessimistic import prune_pessimistic
-from treealg.transforms.pruning import prune_cost_complexity, prune_reduced_error
-from treealg.transforms.pruning_path import pruning_path
-from treealg.transforms.smoothing import smooth
-from treealg.transforms.truncation import truncate
 
 Pruner: TypeAlias = Callable[[Tree, Dataset], Tree]
 

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import Array
-from treealg.core.errors import BadValueError
 from treealg.core.nodes import Split, walk
 from treealg.core.paths import with_paths
 from treealg.core.tree import Tree
 from treealg.core.validity import first_fault
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
+from treealg.growth.multiway import multiway
+from treealg.growth.routings import BY_NAME, RoutingLike
 from treealg.inference.flow import flow
 from treealg.inference.prediction import predict, predict_proba
 from treealg.laws.law import law
 from treealg.laws.pruning import trees_and_data
-from treealg.search.multiway import multiway
-from treealg.search.routings import BY_NAME, RoutingLike
+from treealg.missing.expanding import expand_missing
+from treealg.missing.rerouting import route_missing
+from treealg.runtime.arrays import Array
+from treealg.runtime.errors import BadValueError
 from treealg.strategies import datasets, rows, trees
-from treealg.transforms.expanding import expand_missing
-from treealg.transforms.rerouting import route_missing
 
 _GROWTH = st.tuples(datasets(extremes=False), st.sampled_from([None, multiway()]))
 

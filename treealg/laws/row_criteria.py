@@ -5,13 +5,13 @@ from copy import deepcopy
 
 import numpy as np
 
-from treealg.core.arrays import Floats
 from treealg.criteria.criterion import RowCriterion
 from treealg.criteria.quantiles import absolute_error
 from treealg.data.dataset import Dataset
 from treealg.laws.criteria import criterion_prefers_separation
 from treealg.laws.law import law
 from treealg.laws.trials import calls_to, differing, number_tables, on_trial
+from treealg.runtime.arrays import Floats
 
 _exactly = law(absolute_error, number_tables(), domain="every `RowCriterion`", equality="exact")
 _closely = law(absolute_error, number_tables(), domain="every `RowCriterion`", equality="1e-7")

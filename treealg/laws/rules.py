@@ -7,7 +7,11 @@ from typing import cast
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.core.arrays import Floats
+from treealg.algebra.c45_rules import c45_rules
+from treealg.algebra.irreducible import irreducible_rules
+from treealg.algebra.rule_lists import fixes_gaps, one_sided
+from treealg.algebra.rules import from_rules, rules
+from treealg.analysis.explanation import explain
 from treealg.core.conditions import Condition
 from treealg.core.nodes import Leaf, Split, splits_of
 from treealg.core.rules import Branch, RuleList, RuleSet
@@ -21,12 +25,8 @@ from treealg.inference.firing import meets
 from treealg.inference.prediction import apply, predict
 from treealg.laws.algebra import Rows, Subject, trees_and_rows, values
 from treealg.laws.law import law
+from treealg.runtime.arrays import Floats
 from treealg.strategies import datasets, schemas, trees
-from treealg.transforms.c45_rules import c45_rules
-from treealg.transforms.explanation import explain
-from treealg.transforms.irreducible import irreducible_rules
-from treealg.transforms.rule_lists import fixes_gaps, one_sided
-from treealg.transforms.rules import from_rules, rules
 
 
 def _share(condition: Condition | Branch, schema: Schema, table: Rows) -> Floats:

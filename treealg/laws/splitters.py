@@ -11,15 +11,15 @@ from treealg.core.nodes import Split
 from treealg.core.schema import Continuous
 from treealg.core.tests import Threshold
 from treealg.data.dataset import Dataset
+from treealg.growth.directions import discriminant, random_projections
 from treealg.growth.grow import grow
+from treealg.growth.node_data import NodeData
+from treealg.growth.oblique import oblique
+from treealg.growth.proposals import propose
 from treealg.growth.split_table import split_table
 from treealg.inference.prediction import apply
 from treealg.laws.law import law
 from treealg.learners.discretisation import discretise
-from treealg.search.directions import discriminant, random_projections
-from treealg.search.node_data import NodeData
-from treealg.search.oblique import oblique
-from treealg.search.proposals import propose
 from treealg.strategies import datasets, schemas
 
 Subject = Callable[..., Any]

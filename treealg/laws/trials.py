@@ -9,7 +9,6 @@ import numpy as np
 from attrs import evolve
 from hypothesis import strategies as st
 
-from treealg.core.arrays import Floats
 from treealg.core.schema import Continuous, Nominal, Schema
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.resolving import AnyCriterion, CriterionLike, resolve
@@ -18,6 +17,7 @@ from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
 from treealg.growth.limits import Prospect
 from treealg.laws.law import Cases
+from treealg.runtime.arrays import Floats
 from treealg.strategies import datasets
 
 _FEATURES = Continuous("x"), Nominal("x", list("abcd"))

@@ -7,13 +7,13 @@ from treealg.criteria.gains import information_gain
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset, settle
 from treealg.growth.grow import Settings, grow
+from treealg.growth.multiway import multiway
+from treealg.growth.selectors import C45_SLACK, c45_selector
+from treealg.growth.thresholds import thresholds
 from treealg.learners.id3 import over
-from treealg.search.multiway import multiway
-from treealg.search.selectors import C45_SLACK, c45_selector
-from treealg.search.thresholds import thresholds
-from treealg.transforms.pessimistic import prune_pessimistic
-from treealg.transforms.pruning import collapse
-from treealg.transforms.snapping import snap_thresholds
+from treealg.pruning.pessimistic import prune_pessimistic
+from treealg.pruning.pruners import collapse
+from treealg.pruning.snapping import snap_thresholds
 
 C45: Settings = {
     "criterion": information_gain,

@@ -5,22 +5,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from treealg.core.bulk import collector_paused
-from treealg.core.errors import named
 from treealg.core.tree import Tree
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
+from treealg.growth.subsets import subsets
 from treealg.learners.id3 import over
 from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for, rows_for
-from treealg.search.subsets import subsets
-from treealg.transforms.pruning import prune_cost_complexity
-from treealg.transforms.risks import Risk
+from treealg.pruning.pruners import prune_cost_complexity
+from treealg.pruning.risks import Risk
+from treealg.runtime.errors import named
 
 CART: Settings = {"splitter": subsets(trust_order=True), "routing": "surrogate"}
 
 
-@collector_paused()
 def cart(
     data: Dataset,
     *,

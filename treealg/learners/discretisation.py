@@ -7,8 +7,6 @@ from typing import Unpack, cast
 import numpy as np
 from attrs import evolve
 
-from treealg.core.arrays import Floats, Ints
-from treealg.core.errors import BadValueError
 from treealg.core.nodes import Split, walk
 from treealg.core.schema import Continuous
 from treealg.core.tests import Threshold
@@ -20,9 +18,11 @@ from treealg.criteria.statistics import class_counts, proportions
 from treealg.data.binning import Bins
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.recoding import chosen_features
+from treealg.growth.contest import Contest
 from treealg.growth.grow import Settings, grow
 from treealg.learners.id3 import over
-from treealg.search.contest import Contest
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError
 
 
 def _bits_for_classes(candidates: Candidates) -> Floats:

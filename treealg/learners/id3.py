@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
-from treealg.core.errors import BadValueError
 from treealg.core.tree import Tree
 from treealg.criteria.gains import information_gain
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
-from treealg.search.multiway import multiway
+from treealg.growth.multiway import multiway
+from treealg.runtime.errors import BadValueError
 
 ID3: Settings = {
     "criterion": information_gain,

@@ -6,19 +6,19 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealg.core.arrays import TIE, Floats
-from treealg.core.errors import named
-from treealg.core.progress import with_progress
 from treealg.core.reports import Table
 from treealg.core.tree import Tree
 from treealg.criteria.resolving import own_error
 from treealg.data.conforming import conform
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
+from treealg.data.folds import Fold, folds_of
 from treealg.growth.grow import grow
-from treealg.learners.folds import Fold, folds_of
-from treealg.transforms.pruning_path import PruningPath, pruning_path
-from treealg.transforms.risks import Risk
+from treealg.pruning.path import PruningPath, pruning_path
+from treealg.pruning.risks import Risk
+from treealg.runtime.arrays import TIE, Floats
+from treealg.runtime.errors import named
+from treealg.runtime.progress import with_progress
 
 Rule: TypeAlias = Literal["min", "1se"]
 

@@ -1,6 +1,6 @@
 """Pictures for papers, drawn with matplotlib. Each function takes `ax=`, and returns its Axes."""
 
-from treealg.core.extras import require_extra
+from treealg.runtime.extras import require_extra
 
 require_extra("plot", "matplotlib")
 

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from treealg.core.errors import require_type
 from treealg.core.plain import show_text
 from treealg.core.schema import Discrete, Feature
-from treealg.export.lettering import wrapped
+from treealg.render.lettering import wrapped
+from treealg.runtime.errors import require_type
 
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC"),

@@ -8,21 +8,21 @@ from attrs import evolve
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from treealg.core.arrays import Floats
-from treealg.core.errors import BadTypeError, BadValueError
 from treealg.core.lowering import checked
-from treealg.core.parts import name_of
 from treealg.core.paths import Address
 from treealg.core.schema import Continuous
 from treealg.core.tree import Tree
 from treealg.criteria.impurities import Impurity, entropy, gini, misclassification
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.data.dataset import Dataset, require_dataset
-from treealg.export.colours import FAINT, class_colour
 from treealg.growth.split_table import split_table
 from treealg.learners.pruning_curve import PruningCurve
 from treealg.plot.canvas import add_legend, as_written, axes, fitted, name_axis
-from treealg.transforms.pruning_path import PruningPath
+from treealg.pruning.path import PruningPath
+from treealg.render.colours import FAINT, class_colour
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadTypeError, BadValueError
+from treealg.runtime.parts import name_of
 
 MOST_MARKERS = 60
 

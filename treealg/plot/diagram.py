@@ -10,10 +10,10 @@ from matplotlib.text import Text
 
 from treealg.core.paths import Address
 from treealg.core.tree import Tree
-from treealg.export.captions import MAX_DEPTH, MAX_LEAVES, captions
-from treealg.export.layout import drawing
-from treealg.export.shapes import Band, Box, Label
 from treealg.plot.canvas import as_written, axes
+from treealg.render.captions import MAX_DEPTH, MAX_LEAVES, captions
+from treealg.render.layout import drawing
+from treealg.render.shapes import Band, Box, Label
 
 PIXELS_PER_INCH, LARGEST_INCHES = 96, 60
 

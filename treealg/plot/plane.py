@@ -10,8 +10,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.patches import Patch
 
-from treealg.core.arrays import Array, Floats, Ints
-from treealg.core.errors import BadValueError, listed
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split, walk
 from treealg.core.plain import show_text
@@ -19,10 +17,12 @@ from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.data.conforming import conform, matrix_for
 from treealg.data.dataset import Dataset
-from treealg.export.colours import FAINT, NEUTRAL, PAPER, RAMP, class_colour
-from treealg.export.lettering import wrapped
 from treealg.inference.prediction import apply, predict
 from treealg.plot.canvas import add_legend, as_written, axes, fitted, name_axis
+from treealg.render.colours import FAINT, NEUTRAL, PAPER, RAMP, class_colour
+from treealg.render.lettering import wrapped
+from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.errors import BadValueError, listed
 
 RESOLUTION = 600
 """How many points along each axis the tree is asked about."""

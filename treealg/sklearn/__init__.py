@@ -1,6 +1,6 @@
 """treealg's learners as scikit-learn estimators."""
 
-from treealg.core.extras import require_extra
+from treealg.runtime.extras import require_extra
 
 require_extra("sklearn", "sklearn")
 

@@ -9,14 +9,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
 
-from treealg.core.arrays import Array, Floats, Ints
-from treealg.core.errors import BadValueError, require_number
 from treealg.core.nodes import leaves_of
 from treealg.core.outputs import output_of
 from treealg.core.tree import Tree, memoised, require_tree
-from treealg.core.validity import validate, vouched
+from treealg.core.validity import known_valid, validate
 from treealg.data.dataset import Dataset
 from treealg.inference.prediction import apply, predict, predict_proba
+from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.errors import BadValueError, require_number
 from treealg.sklearn.inputs import by_position, has_names, target_array, training_data
 from treealg.sklearn.losses import alphas_and_impurities, importances, needs_rows, pruned
 from treealg.sklearn.settings import as_learner, criterion_of, learner_of
@@ -30,7 +30,7 @@ def _with_numbered_classes(tree: Tree) -> Tree | None:
     values = [leaf.value for leaf in leaves_of(validate(tree).root)]
     if output_of(tree.schema, values) != "distribution":
         return None
-    return vouched(Tree(evolve(tree.schema, classes=range(len(values[0]))), tree.root))
+    return known_valid(Tree(evolve(tree.schema, classes=range(len(values[0]))), tree.root))
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]

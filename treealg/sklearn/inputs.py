@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array, column_or_1d
 
-from treealg.core.arrays import Array
-from treealg.core.errors import BadValueError
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
-from treealg.data.opening import is_numbers
 from treealg.data.reading import dataset
+from treealg.data.tables import is_numbers
+from treealg.runtime.arrays import Array
+from treealg.runtime.errors import BadValueError
 
 
 def has_names(X: Any) -> bool:

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from treealg.core.arrays import Floats
-from treealg.core.parts import unwrapped
+from treealg.analysis.importance import importance
 from treealg.core.tree import Tree
 from treealg.criteria.impurities import Impurity, concave, gini
 from treealg.criteria.resolving import as_criterion, own_error
 from treealg.criteria.statistics import class_counts, moments
 from treealg.data.dataset import Dataset
 from treealg.learners.pruning_curve import rows_for
-from treealg.transforms.importance import importance
-from treealg.transforms.pruning import prune_cost_complexity
-from treealg.transforms.pruning_path import pruning_path
-from treealg.transforms.risks import Risk
+from treealg.pruning.path import pruning_path
+from treealg.pruning.pruners import prune_cost_complexity
+from treealg.pruning.risks import Risk
+from treealg.runtime.arrays import Floats
+from treealg.runtime.parts import unwrapped
 
 
 def _impurity(criterion: Any) -> Impurity:

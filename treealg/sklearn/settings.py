@@ -10,9 +10,6 @@ from typing import Any, cast
 import numpy as np
 from sklearn.utils import check_random_state
 
-from treealg.core.arrays import Flags, lowest_tie
-from treealg.core.errors import BadTypeError, BadValueError, named, require_number
-from treealg.core.parts import name_of
 from treealg.core.tree import Tree
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import constrained
@@ -24,6 +21,9 @@ from treealg.growth.limits import Prospect
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
 from treealg.learners.id3 import id3
+from treealg.runtime.arrays import Flags, lowest_tie
+from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
+from treealg.runtime.parts import name_of
 
 PRESETS: dict[str, Callable[..., Tree]] = {"grow": grow, "id3": id3, "c45": c45, "cart": cart}
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from toolz import curry
 
-from treealg.core.errors import unknown
-from treealg.core.parts import Part, name_of
 from treealg.growth.grow import Settings
+from treealg.runtime.errors import unknown
+from treealg.runtime.parts import Part, name_of
 
 
 def inner_settings(value: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Editing and combining trees, and turning them into rules."""

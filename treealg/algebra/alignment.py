@@ -1,0 +1,164 @@
+"""Bringing trees over different columns and levels under one schema, by name."""
+
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain
+from typing import cast
+
+from attrs import evolve
+
+from treealg.core.nodes import Node, Split, with_children
+from treealg.core.plain import Level
+from treealg.core.recursion import fold
+from treealg.core.routing import REFUSE, Routing, Surrogate
+from treealg.core.schema import Continuous, Discrete, Feature, Ordinal, Schema
+from treealg.core.tests import Partition
+from treealg.runtime.errors import BadValueError, listed
+
+
+def all_features(schemas: Iterable[Schema]) -> list[Feature]:
+    """Every feature of the schemas, with every level that any of them gives it."""
+    by_name: dict[str, list[Feature]] = {}
+    for feature in chain.from_iterable(schema.features for schema in schemas):
+        by_name.setdefault(feature.name, []).append(feature)
+    return list(map(_united, by_name.values()))
+
+
+def _united(features: Sequence[Feature]) -> Feature:
+    first = features[0]
+    for other in features:
+        if type(other) is not type(first) or (isinstance(first, Continuous) and other != first):
+            raise BadValueError(
+                f"One tree reads {first.name!r} as {first!r}, and another as {other!r}. Declare "
+                "the column alike in both datasets, or rename it in one."
+            )
+    markers = tuple(dict.fromkeys(chain.from_iterable(f.na_values for f in features)))
+    if isinstance(first, Continuous):
+        return evolve(first, na_values=markers)
+    orders = list(dict.fromkeys(cast(Discrete, feature).levels for feature in features))
+    levels = _ranked(first.name, orders) if isinstance(first, Ordinal) else chain(*orders)
+    return evolve(first, levels=dict.fromkeys(levels), na_values=markers)
+
+
+def _ranked(name: str, orders: Sequence[Sequence[Level]]) -> list[Level]:
+    """All the levels, in an order that agrees with each of these."""
+    sorter: TopologicalSorter[Level] = TopologicalSorter()
+    for order in orders:
+        for position, level in enumerate(order):
+            sorter.add(level, *order[max(position - 1, 0) : position])
+    try:
+        return list(sorter.static_order())
+    except CycleError:
+        raise BadValueError(
+            f"The trees rank the levels of {name!r} differently: {listed(orders)}. Give both "
+            "datasets the same ordinal=."
+        ) from None
+
+
+def common_levels(name: str, schemas: Iterable[Schema]) -> frozenset[Level]:
+    """The levels of a feature that are known to each of the schemas that have it."""
+    known = [cast(Discrete, s[name]).levels for s in schemas if name in s.columns]
+    if not (common := frozenset(known[0]).intersection(*known)) and any(known):
+        raise BadValueError(
+            f"The trees have no level of {name!r} in common, so no row is complete for all of "
+            f"them. Spell its levels alike, or declare them: nominal={{{name!r}: [...]}}."
+        )
+    return common
+
+
+def shared_schema(schemas: Sequence[Schema]) -> Schema:
+    """The first schema with the features of all. Their classes and losses must agree."""
+    first = schemas[0]
+    for other in schemas:
+        if other.classes != first.classes:
+            raise class_clash(first, other)
+        if other.loss != first.loss:
+            raise BadValueError(
+                f"One tree has the loss matrix {first.loss}, and another {other.loss}, so they "
+                "label distributions differently. Grow them with the same loss=."
+            )
+    return evolve(first, features=all_features(schemas))
+
+
+def class_clash(a: Schema, b: Schema) -> BadValueError:
+    """The error for trees that do not predict the same classes."""
+    one, other = (listed(s.classes, 10) if s.classes else "numbers" for s in (a, b))
+    return BadValueError(
+        f"The trees' classes clash: one predicts {one}, and another {other}. Give both datasets "
+        "the same classes=, in the same order."
+    )
+
+
+def _unknown_to(test: object, schema: Schema) -> list[Level]:
+    if not isinstance(test, Partition):
+        return []
+    levels = cast(Discrete, schema[test.feature]).levels
+    known = set(chain(*test.groups)) if sum(map(len, test.groups)) < len(levels) else levels
+    return [] if known is levels else [level for level in levels if level not in known]
+
+
+def widened(root: Node, schema: Schema) -> Node:
+    """The nodes under a schema with more levels, each of which goes where a gap would."""
+
+    def widen(node: Node, children: Sequence[Node]) -> Node:
+        node = with_children(node, children)
+        return _with_new_levels(node, schema) if isinstance(node, Split) else node
+
+    return fold(root, widen)
+
+
+def _with_new_levels(split: Split, schema: Schema) -> Split:
+    surrogates = tuple(_widened_surrogate(s, schema) for s in split.routing.surrogates)
+    if surrogates != split.routing.surrogates:
+        split = evolve(split, routing=Routing(split.routing.shares, surrogates))
+    test, taker = split.test, split.routing.whole_branch
+    if not isinstance(test, Partition) or not (new := _unknown_to(test, schema)):
+        return split
+    if taker is None:
+        raise BadValueError(
+            f"One tree does not know the levels {listed(new)} of {test.feature!r}, and it divides "
+            "or refuses such rows, which no branch can stand for. Learn both trees from one "
+            'dataset, with data.take(rows), or first call route_missing(tree, by="majority").'
+        )
+    children, groups = split.children, [*test.groups, ()]
+    if surrogates:
+        # The new levels and the gaps share one more child, which asks the surrogates.
+        children, taker = (*children[: test.n_branches], _asking_surrogates(split)), test.n_branches
+    groups[taker] += tuple(new)
+    routing = Routing([float(child == taker) for child in range(len(children))])
+    test = Partition(test.feature, filter(None, groups))
+    return evolve(split, test=test, children=children, routing=routing)
+
+
+def _widened_surrogate(surrogate: Surrogate, schema: Schema) -> Surrogate:
+    test = surrogate.test
+    if not isinstance(test, Partition) or not (new := _unknown_to(test, schema)):
+        return surrogate
+    return Surrogate(Partition(test.feature, [*test.groups, new]), [*surrogate.branches, None])
+
+
+def _asking_surrogates(split: Split) -> Node:
+    """What a split that moves rows whole does with those that its test cannot answer."""
+    rest = split.children[cast(int, split.routing.whole_branch)]
+    for surrogate in reversed(split.routing.surrogates):
+        children = [rest if b is None else split.children[b] for b in surrogate.branches]
+        routing = Routing([0.0] * len(children) + [1.0])
+        rest = Split(surrogate.test, [*children, rest], routing, split.value)
+    return rest
+
+
+def refusing(root: Node, schema: Schema) -> Node:
+    """The nodes for complete rows alone, under a schema that may have fewer levels."""
+
+    def refuse(node: Node, children: Sequence[Node]) -> Node:
+        if not isinstance(node, Split):
+            return node
+        test, children = node.test, children[: node.test.n_branches]
+        if isinstance(test, Partition):
+            codes = cast(Discrete, schema[test.feature]).codes
+            groups = [[level for level in group if level in codes] for group in test.groups]
+            children = [child for child, group in zip(children, groups) if group]
+            test = Partition(test.feature, filter(None, groups))
+        return Split(test, children, REFUSE, node.value, node.summary)
+
+    return fold(root, refuse)

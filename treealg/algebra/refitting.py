@@ -1,0 +1,75 @@
+"""New values and summaries for a tree's nodes, from other rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from treealg.core.lowering import in_form_of
+from treealg.core.nodes import Leaf, Node, Split, Summary
+from treealg.core.plain import Value
+from treealg.core.recursion import fold
+from treealg.core.rules import RuleList, rule_test
+from treealg.core.schema import Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import known_valid
+from treealg.criteria.resolving import resolve
+from treealg.criteria.statistics import Statistics
+from treealg.data.conforming import conform, matrix_for, require_known_classes
+from treealg.data.dataset import Dataset, settle
+from treealg.growth.tally import tally
+from treealg.inference.firing import inputs, walkable
+from treealg.inference.flow import Visit, per_node
+from treealg.runtime.bulk import plain_rows
+from treealg.runtime.parts import unwrapped
+
+
+def refit(tree: Tree, *, data: Any, statistics: Statistics | None = None) -> Tree:
+    """The same tests and routing, with every value and summary taken from `data`.
+
+    With rows that growth never saw, that is an honest tree. A node that no row reaches predicts
+    as its parent. A Dataset may bring another target. `refit(grow(data), data=data)` has the
+    values of `grow(data)`.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> print(ta.refit(ta.id3(data, max_depth=1), data=data.take(range(7))))
+    PlayTennis  [7 rows: 4 Yes, 3 No]
+    |-- Outlook = Sunny -> No  [2 rows: 2 No]
+    |-- Outlook = Overcast -> Yes  [2 rows: 2 Yes]
+    |-- Outlook = Rain -> Yes  [3 rows: 2 Yes, 1 No]
+    """
+    ordinary = walkable(tree)
+    data, _, statistics = resolve(_read(tree.schema, data, statistics), None, statistics)
+    visited: list[Value] = []
+
+    def fit(visit: Visit) -> list[tuple[Value, Summary]]:
+        nodes = tally(statistics, data, visit.frontier)
+        inherited = [visited[parent] for parent in visit.parents.tolist()] if visited else np.nan
+        values = plain_rows(nodes.values_or(np.array(inherited)))
+        visited.extend(values)
+        return list(zip(values, nodes.summaries()))
+
+    fitted = per_node(ordinary, inputs(tree, data.matrix), data.weights.nonzero()[0], fit)
+
+    def renewed(node: Node, children: Sequence[Node]) -> Node:
+        if isinstance(node, Leaf):  # A fold meets the nodes of a walk last first.
+            return Leaf(*fitted.pop())
+        return Split(node.test, children, node.routing, *fitted.pop())
+
+    root = fold(tree if isinstance(rule_test(tree.root), RuleList) else ordinary, renewed)
+    return in_form_of(tree, known_valid(Tree(data.schema, root)))
+
+
+def _read(schema: Schema, data: Any, statistics: Statistics | None) -> Dataset:
+    """The data under the tree's features, and under its classes if those cover the data's."""
+    if not isinstance(data, Dataset):
+        return require_known_classes(conform(schema, data))
+    if data.whole is not None:
+        task = getattr(unwrapped(statistics), "task", None)
+        data = settle(data, task or ("classification" if schema.classes else "regression"))
+    own = data.schema
+    if own.classes and own.loss is None and set(own.classes) <= set(schema.classes or ()):
+        return conform(evolve(schema, target=own.target), data)
+    own = evolve(own, features=schema.features)
+    return Dataset(own, matrix_for(schema, data), data.y, data.weights, data.extras)

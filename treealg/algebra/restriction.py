@@ -1,0 +1,111 @@
+"""A tree for only some of the rows."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from treealg.core.conditions import (
+    Condition,
+    Interval,
+    Levels,
+    Region,
+    Subject,
+    anything,
+    features_of,
+    is_possible,
+)
+from treealg.core.dates import measure
+from treealg.core.lowering import checked, in_form_of
+from treealg.core.nodes import Node, Split, splits_of
+from treealg.core.recursion import Recursion, run
+from treealg.core.regions import reach, regrouped
+from treealg.core.rules import RuleList, rule_test
+from treealg.core.schema import Discrete, Feature, Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import known_valid, require_condition
+from treealg.data.conforming import matrix_for
+from treealg.runtime.errors import BadTypeError, BadValueError
+
+
+def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree:
+    """The tree without the branches that these rows cannot take. It predicts the same for them.
+
+    `known` gives features a value, None for missing, or a set or list of levels. Or it is
+    conditions, such as `[Interval("age", 17, 65)]` or a region from `disagreement`.
+
+    >>> print(ta.restrict(ta.id3(ta.datasets.play_tennis()), {"Wind": "Weak", "Humidity": "High"}))
+    PlayTennis  [14 rows: 9 Yes, 5 No]
+    |-- Outlook = Sunny -> No  [3 rows: 3 No]
+    |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
+    |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
+    """
+    root = run(_restricted(checked(tree).root, _region(tree.schema, known)))
+    return in_form_of(tree, known_valid(Tree(tree.schema, root)))
+
+
+def _restricted(node: Node, region: Region) -> Recursion[Node]:
+    if not isinstance(node, Split) or not any(parts := reach(node, region)):
+        return node  # A split that refuses the whole region stays, to refuse it.
+    children = []
+    for child, part in zip(node.children, parts):
+        children.append(None if part is None else (yield _restricted(child, part)))
+    return regrouped(node, children)
+
+
+def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:
+    if hasattr(known, "items"):  # A row of a pandas frame is no Mapping.
+        known = [_stating(schema[name], given) for name, given in known.items()]
+    if isinstance(known, str) or not isinstance(known, Iterable):
+        raise BadTypeError(
+            f"`known` is a dict such as {{'age': 30}} or a list of conditions, not {known!r}."
+        )
+    region: dict[Subject, Condition] = {}
+    for condition in known:
+        if isinstance(condition, Interval):
+            condition = evolve(condition, low=measure(condition.low), high=measure(condition.high))
+        subject = require_condition(schema, condition).subject
+        region[subject] = region.get(subject, condition) & condition
+        if not is_possible(region[subject]):
+            raise BadValueError(f"No row has {region[subject].describe(schema)}. Widen the region.")
+    return region
+
+
+def _stating(feature: Feature, given: Any) -> Condition:
+    """That a feature has a value, or one of several levels, read as `predict` would read them."""
+    is_several = isinstance(given, set | frozenset | list | tuple)
+    if isinstance(given, Interval | Levels) or (is_several and not isinstance(feature, Discrete)):
+        raise BadValueError(
+            f"{feature.name!r} takes one value here, not {given!r}. For a range, pass a list of "
+            f"conditions: restrict(tree, [Interval({feature.name!r}, low, high)])."
+        )
+    column = {feature.name: list(given) if is_several else [given]}
+    return holding(feature, matrix_for(Schema([feature]), column)[:, 0].tolist())
+
+
+def holding(feature: Feature, numbers: Sequence[float]) -> Condition:
+    """That a feature has one of these cells of a matrix. A continuous one takes a single cell."""
+    known = [number for number in numbers if not math.isnan(number)]
+    missing = float(len(known) < len(numbers))
+    if isinstance(feature, Discrete):
+        return Levels(feature.name, [feature.levels[int(code)] for code in known], missing)
+    if missing:
+        return Interval(feature.name, math.inf, math.inf, missing)
+    low = None if known[0] == -math.inf else math.nextafter(known[0], -math.inf)
+    return Interval(feature.name, low, known[0])
+
+
+def complete(schema: Schema, roots: Iterable[Node]) -> dict[Subject, Condition]:
+    """The region of the rows that can answer every test under these nodes."""
+    subjects = dict.fromkeys(subject for root in roots for subject in _subjects(root))
+    return {s: anything(schema, s) for s in subjects}
+
+
+def _subjects(root: Node) -> Iterator[Subject]:
+    if isinstance(rules := rule_test(root), RuleList):
+        subjects = [condition.subject for rule in rules.rules for condition in rule]
+    else:
+        subjects = [split.test.subject for split in splits_of(root)]
+    for subject in dict.fromkeys(subjects):
+        yield from (*features_of(subject), subject)

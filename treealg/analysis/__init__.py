@@ -1,0 +1,1 @@
+"""Questions about trees: where they differ, why they answer so, and what they rely on."""

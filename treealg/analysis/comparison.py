@@ -1,0 +1,191 @@
+"""Whether two trees are the same function, and a row on which they are not."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from operator import eq
+from typing import Any, TypedDict, Unpack, cast
+
+from attrs import evolve, frozen
+
+from treealg.algebra.alignment import all_features, class_clash, common_levels
+from treealg.algebra.restriction import complete
+from treealg.algebra.simplification import simplify
+from treealg.analysis.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
+from treealg.analysis.witnesses import is_out_of_bounds, witness
+from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
+from treealg.core.lowering import checked
+from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
+from treealg.core.outputs import By, output_of
+from treealg.core.plain import Value, is_number
+from treealg.core.rules import describe_rule, rule_test
+from treealg.core.schema import Discrete, Schema
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError, require_number
+
+ROUNDING = 1e-12
+"""Numbers that agree to this relative tolerance are equal, since sums round by their order."""
+
+
+class Settings(TypedDict, total=False):
+    """The settings of `equivalent`, which `counterexample` and `disagreement` share."""
+
+    by: By
+    tolerance: float
+    include_missing: bool
+    max_regions: int
+
+
+def is_close(a: Value, b: Value, tolerance: float = 0.0) -> bool:
+    """Whether two values are the same, with each of their numbers within a tolerance."""
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(is_close(x, y, tolerance) for x, y in zip(a, b))
+    if is_number(a) and is_number(b):
+        return math.isclose(a, b, rel_tol=ROUNDING, abs_tol=tolerance)
+    return bool(a == b)
+
+
+@frozen
+class Comparison:
+    """Two trees, and what counts as a difference between them."""
+
+    a: Tree
+    b: Tree
+    by: By = "label"
+    tolerance: float = 0.0
+    include_missing: bool = False
+    max_regions: int = MAX_REGIONS
+
+    def __attrs_post_init__(self) -> None:
+        require_number("tolerance", self.tolerance)
+        require_number("max_regions", self.max_regions, 1, whole=True)
+        one, other = (validate(tree).schema for tree in (self.a, self.b))
+        few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
+        if one.classes != other.classes and not (self.by == "label" and few and few <= many):
+            raise class_clash(one, other)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """A schema that reads the rows of both trees."""
+        first, second = sorted([self.a.schema, self.b.schema], key=lambda s: -len(s.classes or ()))
+        return evolve(first, features=all_features([first, second]))
+
+    @property
+    def has_complete_rows(self) -> bool:
+        """Whether the trees have some level in common for each feature that they share."""
+        try:
+            self.shared_levels()
+        except BadValueError:
+            return False
+        return True
+
+    def _uneven(self) -> list[str]:
+        """The features that have a level which only one of the trees knows."""
+        one, other = self.a.schema, self.b.schema
+        shared = [f.name for f in self.schema.features if isinstance(f, Discrete)]
+        return [n for n in shared if n in one.columns and n in other.columns and one[n] != other[n]]
+
+    def shared_levels(self) -> dict[Subject, Condition]:
+        """That each feature's level is known to both trees, where that is not always so."""
+        schemas = [self.a.schema, self.b.schema]
+        return {name: Levels(name, common_levels(name, schemas)) for name in self._uneven()}
+
+    def differences(
+        self, matrix: Floats | None = None, rows: Ints | None = None
+    ) -> Iterator[tuple[Cell, Value, Value]]:
+        """The cells where the trees differ, with what each answers there."""
+        trees, limit = (self.a, self.b), cast(float, self.max_regions)
+        region: Region
+        if self.include_missing:
+            roots = list(map(_smallest_root, trees))
+            # Left to itself, the first partition would take its own levels to be all there are.
+            region = {name: anything(self.schema, name, 1.0) for name in self._uneven()}
+        else:
+            roots = list(map(root_of, trees))
+            region = complete(self.schema, roots) | self.shared_levels()
+            limit = limit if any(map(rule_test, roots)) else math.inf
+        left, right = (outcomes(tree, self.by) for tree in trees)
+        is_alike = self.a.schema == self.b.schema
+        if is_alike and all(map(eq, *map(_workings, roots))):
+            return
+
+        def is_done(cell: Cell) -> bool:
+            """Both trees are at the very same nodes, as an edited tree and its source often are."""
+            one, other = ([(id(node), part) for node, part in m] for m in cell.mixtures)
+            return is_alike and one == other
+
+        start = Cell(region, [[(root, 1.0)] for root in roots], rows)
+        for cell in overlay(self.schema, start, limit, matrix, is_done):
+            one, other = left(cell.mixtures[0]), right(cell.mixtures[1])
+            if not self._agree(one, other) and not is_out_of_bounds(cell.region):
+                yield cell, one, other
+
+    def _agree(self, one: Value, other: Value) -> bool:
+        classes = self.schema.classes or ()
+        are_labels = self.by == "label" and one in classes and other in classes
+        return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
+
+
+def _smallest_root(tree: Tree) -> Node:
+    """Gaps make the work exponential, so simplify first, unless that would hide a refusal."""
+    tree = checked(tree)
+    output = output_of(tree.schema, [leaf.value for leaf in leaves_of(tree.root)])
+    can_mix = output in ("distribution", "number")
+    routings = (split.routing for split in splits_of(tree.root))
+    may_refuse = any(not r.shares or (r.is_fractional and not can_mix) for r in routings)
+    return tree.root if may_refuse else simplify(tree).root
+
+
+def _workings(root: Node) -> Iterator[object]:
+    """All that decides a tree's predictions, node by node."""
+    for node in walk(root):
+        yield (node.test, node.routing) if isinstance(node, Split) else node.value
+
+
+def undecided(schema: Schema, region: Region) -> BadValueError:
+    """The error for a region that may or may not have a row in it."""
+    return BadValueError(
+        f"The trees differ where {describe_rule(bounds(schema, region), schema)}, but no such row "
+        "was found and none was ruled out. That can happen with linear tests, and with cuts finer "
+        "than a microsecond. Compare predict on your own rows instead."
+    )
+
+
+def counterexample(a: Tree, b: Tree, **settings: Unpack[Settings]) -> dict[str, Any] | None:
+    """A row on which two trees differ, or None if they are `equivalent` under these settings.
+
+    It has a value for every feature of both, and is complete if any counterexample is.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> ta.counterexample(ta.id3(data), ta.id3(data, max_depth=1))
+    {'Outlook': 'Sunny', 'Temperature': 'Hot', 'Humidity': 'Normal', 'Wind': 'Weak'}
+    """
+    comparison, doubt = Comparison(a, b, **settings), None
+    schema, stages = comparison.schema, [comparison]
+    if comparison.include_missing and comparison.has_complete_rows:
+        stages.insert(0, evolve(comparison, include_missing=False))
+    for stage in stages:
+        for cell, _, _ in stage.differences():
+            if (row := witness(schema, cell.region)) is not None:
+                return row
+            doubt = cell.region
+    if doubt is not None:
+        raise undecided(schema, doubt)
+    return None
+
+
+def equivalent(a: Tree, b: Tree, **settings: Unpack[Settings]) -> bool:
+    """Whether two trees predict the same for every row that is complete for both.
+
+    `by="value"` compares whole distributions, not labels. Numbers may differ by `tolerance`, and
+    by rounding. Exact, and polynomial in the trees' sizes. `include_missing=True` asks of every
+    row, and a row that only one tree refuses is a difference. That, or a rule list, may take
+    exponentially many steps, and is refused after `max_regions`.
+
+    >>> multiway, binary = ta.id3(ta.datasets.play_tennis()), ta.grow(ta.datasets.play_tennis())
+    >>> ta.equivalent(multiway, binary), ta.equivalent(multiway, binary, include_missing=True)
+    (True, False)
+    """
+    return counterexample(a, b, **settings) is None

@@ -1,0 +1,57 @@
+"""How much each feature's splits lower a tree's impurity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from treealg.core.lowering import checked
+from treealg.core.nodes import Node, Split
+from treealg.core.split_values import valued_nodes
+from treealg.core.tree import Tree
+from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
+from treealg.criteria.resolving import own_error
+from treealg.pruning.risks import Risk, risks
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadTypeError
+from treealg.runtime.parts import name_of, unwrapped
+
+ROUNDING = 1e-12
+"""A decrease within this share of a split's own impurity is rounding error."""
+
+
+def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[str, float]:
+    """Each feature's share of the tree's decrease in weighted impurity, in column order.
+
+    That is Gini or squared error, unless `impurity` is another, or a loss such as `absolute_error`.
+    The rows are the summaries', or else those of `data`. A linear test divides its decrease equally
+    among its features, and surrogates get none. The shares add up to 1, unless nothing decreases
+    and all are 0.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> {name: round(share, 3) for name, share in ta.importance(tree, impurity=ta.entropy).items()}
+    {'Outlook': 0.262, 'Temperature': 0.0, 'Humidity': 0.369, 'Wind': 0.369}
+    """
+    tree = checked(tree)
+    nodes = valued_nodes(tree)
+    weighted = _impurities(tree, nodes, impurity, data)
+    totals = np.zeros(len(tree.schema.names))
+    below: list[float] = []
+    for node, risk in zip(reversed(nodes), reversed(weighted.tolist())):
+        if isinstance(node, Split):
+            decrease = risk - sum(below.pop() for _ in node.children)
+            if decrease > ROUNDING * abs(risk):
+                for name in node.test.features:
+                    totals[tree.schema.columns[name]] += decrease / len(node.test.features)
+        below.append(risk)
+    return dict(zip(tree.schema.names, (totals / (totals.sum() or 1)).tolist()))
+
+
+def _impurities(tree: Tree, nodes: Sequence[Node], impurity: Any, data: Any) -> Floats:
+    is_loss = own_error(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion)
+    if not (impurity is None or is_loss or is_impurity(impurity)):
+        raise BadTypeError(
+            f"{name_of(impurity)} is not an impurity, such as entropy, which reduces the last axis "
+            "of class proportions to a number, as in .sum(-1)."
+        )
+    return risks(tree, nodes, impurity or "impurity", data)

@@ -1,0 +1,150 @@
+"""Comparing learners on the same folds."""
+
+import pickle
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from functools import partial
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from treealg.core.reports import Table
+from treealg.core.schema import require_distinct
+from treealg.core.tree import Tree
+from treealg.data.dataset import Dataset, require_dataset
+from treealg.data.folds import Fold, folds_of
+from treealg.inference.prediction import score
+from treealg.runtime.errors import BadTypeError, BadValueError, require_number, require_type
+from treealg.runtime.parts import name_of
+from treealg.runtime.progress import with_progress
+from treealg.runtime.threads import threads
+
+Learner: TypeAlias = Callable[[Dataset], Tree]
+Metric: TypeAlias = Callable[[Tree, Dataset], float]
+
+_Job: TypeAlias = Callable[[], tuple[float, ...]]
+
+
+def cross_validate(
+    data: Dataset,
+    learners: Learner | Sequence[Learner] | Mapping[str, Learner],
+    *,
+    folds: Any = 10,
+    repeats: int = 1,
+    metrics: Metric | Sequence[Metric] | Mapping[str, Metric] = score,
+    seed: int = 0,
+    average: bool = False,
+    executor: Executor | None = None,
+) -> Table:
+    """Each learner's held-out metrics and tree size on each fold. All get the same folds.
+
+    A learner is a function from a Dataset to a Tree, and a metric one from a Tree and a Dataset
+    to a number. `folds` is a number of stratified folds, shuffled by `seed` for each of the
+    `repeats`, or else each row's fold, (train, test) pairs or a scikit-learn splitter. With
+    `average`, there is a row of means and standard deviations for each learner. The table is the
+    same on any `executor`.
+
+    >>> learners = {"stump": lambda data: ta.id3(data, max_depth=1), "id3": ta.id3}
+    >>> table = ta.cross_validate(ta.datasets.play_tennis(), learners, folds=2)
+    >>> table.columns
+    ('learner', 'repeat', 'fold', 'score', 'n_leaves', 'depth')
+    >>> table["learner"], table["fold"]
+    (('stump', 'stump', 'id3', 'id3'), (0, 1, 0, 1))
+    """
+    require_dataset(data)
+    learners, metrics = _by_name("learners", learners), _by_name("metrics", metrics)
+    measures = [*metrics, "n_leaves", "depth"]
+    columns = ["learner", "repeat", "fold", *measures]
+    require_distinct("column names", columns)
+    numbered = _numbered_folds(data, folds, repeats, seed)
+    jobs: dict[tuple[Any, ...], _Job] = {
+        (name, *number): partial(_trial, learner, list(metrics.values()), data, fold)
+        for name, learner in learners.items()
+        for number, fold in numbered.items()
+    }
+    if isinstance(executor, ProcessPoolExecutor):
+        _require_picklable(learners | metrics)
+    results = _run(list(jobs.values()), executor)
+    if average:
+        return _averages(list(learners), measures, results)
+    return Table(columns, [(*key, *result) for key, result in zip(jobs, results)])
+
+
+def _by_name(what: str, given: Any) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        pairs = [(name_of(function), function) for function in several]
+    if not pairs or not all(callable(function) for _, function in pairs):
+        raise BadTypeError(
+            f"`{what}` must be a function, a list of them or a dict of them by name, not {given!r}."
+        )
+    require_distinct(f"names of the {what} (a dict can give them others)", (n for n, _ in pairs))
+    return dict(pairs)
+
+
+def _numbered_folds(
+    data: Dataset, folds: Any, repeats: int, seed: int
+) -> dict[tuple[int, int], Fold]:
+    require_number("repeats", repeats, 1, whole=True)
+    require_number("seed", seed, whole=True)
+    if repeats > 1 and not isinstance(folds, Integral):
+        raise BadValueError("Given folds are the same each time. Drop repeats=, or give a number.")
+    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
+    return {
+        (repeat, number): fold
+        for repeat, shuffle in enumerate(seeds)
+        for number, fold in enumerate(folds_of(data, folds, shuffle))
+    }
+
+
+def _trial(
+    learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold
+) -> tuple[float, ...]:
+    train, test = map(data.take, fold)
+    tree = learner(train)
+    require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
+    return (*(float(metric(tree, test)) for metric in metrics), tree.n_leaves, tree.depth)
+
+
+def _require_picklable(functions: Mapping[str, Any]) -> None:
+    for name, function in functions.items():
+        try:
+            pickle.dumps(function)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise BadTypeError(
+                f"{name!r} cannot be sent to another process: {error}. Define it at the top of a "
+                "module, or write it as functools.partial(ta.grow, ...), with no lambda in it."
+            ) from None
+
+
+def _on_one_thread(job: _Job) -> tuple[float, ...]:
+    with threads(1):
+        return job()
+
+
+def _run(jobs: Sequence[_Job], executor: Executor | None) -> list[tuple[float, ...]]:
+    if executor is None:
+        return [job() for job in with_progress(jobs, len(jobs), "cross_validate")]
+    require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
+    futures = []
+    try:
+        for job in jobs:
+            futures.append(executor.submit(_on_one_thread, job))
+        for future in with_progress(as_completed(futures), len(jobs), "cross_validate"):
+            future.result()
+        return [future.result() for future in futures]
+    finally:
+        # After Ctrl-C or an error, the jobs that have not started never do.
+        for future in futures:
+            future.cancel()
+
+
+def _averages(names: list[str], measures: list[str], results: list[tuple[float, ...]]) -> Table:
+    trials = np.reshape(results, (len(names), -1, len(measures)))
+    spreads = trials.std(axis=1, ddof=min(1, trials.shape[1] - 1))
+    rows = np.stack([trials.mean(axis=1), spreads], axis=-1).reshape(len(names), -1)
+    columns = [f"{measure}{suffix}" for measure in measures for suffix in ("", "_sd")]
+    return Table(["learner", *columns], [(name, *row) for name, row in zip(names, rows.tolist())])

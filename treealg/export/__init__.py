@@ -1,1 +1,0 @@
-"""From a tree to a picture, JSON or SQL."""

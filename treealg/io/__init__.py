@@ -1,0 +1,1 @@
+"""Trees to and from other programs: JSON, SQL and importers."""

@@ -1,0 +1,102 @@
+"""Saving a tree as JSON, and loading it."""
+
+import json
+import reprlib
+from typing import Any
+
+from treealg.core.tree import Tree
+from treealg.core.validity import validate
+from treealg.runtime.errors import BadTypeError, BadValueError, BudgetError, require_number
+
+FORMAT, VERSION = "treealg", 1
+
+MAX_SIZE = 100_000_000
+"""In characters, which is room for about half a million nodes."""
+
+
+def _refuse(value: object) -> None:
+    raise BadValueError(f"JSON cannot hold {value!r}. Give names and na_values as text or numbers.")
+
+
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=_refuse).encode
+
+
+def to_json(tree: Tree) -> str:
+    """The tree as standard JSON in ASCII, with a line for each node. Takes linear time.
+
+    `from_json(to_json(tree)) == tree`, to the last bit of every number.
+
+    >>> print(ta.to_json(ta.Tree(ta.Schema([]), ta.Leaf(0.5))))
+    {"format":"treealg","version":1,
+    "schema":{"features":[],"target":"y","classes":null,"loss":null},
+    "nodes":[
+    {"value":0.5}
+    ]}
+    """
+    from treealg.io.records import CONVERTER, Document  # cattrs is slow to import.
+
+    document = CONVERTER.unstructure(Document(validate(tree).schema, tree.root))
+    schema, nodes = _encode(document["schema"]), ",\n".join(map(_encode, document["nodes"]))
+    opening = f'"format":"{FORMAT}","version":{VERSION}'
+    return f'{{{opening},\n"schema":{schema},\n"nodes":[\n{nodes}\n]}}\n'
+
+
+def from_json(text: str | bytes, *, max_size: int = MAX_SIZE) -> Tree:
+    """The valid tree that `to_json` wrote. Loading runs no code, and takes linear time.
+
+    A text of more than `max_size` characters is refused unread.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> ta.from_json(ta.to_json(tree)) == tree
+    True
+    """
+    from treealg.io.records import CONVERTER, Document, described
+
+    content = _content(_parsed(text, max_size))
+    try:
+        document = CONVERTER.structure(content, Document)
+        return validate(Tree(document.schema, document.nodes))
+    except Exception as error:
+        raise _damaged(described(error)) from None
+
+
+def _damaged(fault: str) -> BadValueError:
+    return BadValueError(f"This saved tree is damaged: {fault}. Save it again with to_json.")
+
+
+def _parsed(text: str | bytes, max_size: int) -> Any:
+    if not isinstance(text, str | bytes):
+        raise BadTypeError(
+            f"from_json takes JSON text, not {type(text).__name__}. For a file, write "
+            "from_json(Path(name).read_text())."
+        )
+    require_number("max_size", max_size, whole=True)
+    if len(text) > max_size:
+        raise BudgetError(
+            f"The JSON has {len(text):,} characters, and the limit is max_size={max_size:,}. "
+            "Raise it if you trust the file."
+        )
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadValueError(
+            f"The text {reprlib.repr(text)} is not JSON that can be read: {error}. Pass the whole "
+            "of what to_json wrote, not the name of its file."
+        ) from None
+
+
+def _content(found: Any) -> dict[str, Any]:
+    """The rest of a file, once its format and version are known to be these."""
+    if not isinstance(found, dict) or found.pop("format", None) != FORMAT:
+        raise BadValueError(
+            f'This is not a saved tree: it lacks "format": "{FORMAT}". Save one with to_json.'
+        )
+    version = found.pop("version", None)
+    if type(version) is not int or version < 1:
+        raise _damaged(f"its version is {reprlib.repr(version)}")
+    if version > VERSION:
+        raise BadValueError(
+            f"This tree was saved in version {version} of the format, which is newer than this "
+            f"treealg's version {VERSION}. Upgrade treealg to load it."
+        )
+    return found

@@ -1,0 +1,82 @@
+"""A tree as a flat list of the ways down it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from attrs import evolve
+
+from treealg.core.conditions import Condition, is_possible
+from treealg.core.nodes import Node, Split
+from treealg.core.recursion import fold
+from treealg.core.routing import Routing
+from treealg.core.rules import Branch, Merged, RuleList, extended, rule_test
+from treealg.core.tree import Tree
+from treealg.io.sql.clauses import clause_writer
+from treealg.io.sql.syntax import case, chain, double
+
+_Way: TypeAlias = tuple[Iterable[Condition | Branch], Node | None]
+
+
+class Route(NamedTuple):
+    """A way to a leaf, or to None where `predict` refuses the row.
+
+    `reached` is true if any part of a row goes this way, and the `factors` multiply to that part.
+    """
+
+    reached: str
+    factors: Sequence[str]
+    leaf: Node | None
+
+    def weighted(self, amount: float) -> str:
+        """The amount, times the part of a row that goes this way."""
+        return case([(self.reached, chain(" * ", [double(amount), *self.factors]))], "0e0")
+
+
+def routes(tree: Tree, *, in_order: bool) -> Iterator[Route]:
+    """Every route that a row can take.
+
+    `in_order` is for a reader that takes the first route reached, and so refuses a divided row.
+    """
+    rules, written = rule_test(tree.root), clause_writer(tree.schema)
+    is_list = isinstance(rules, RuleList)
+    ways = zip(rules.rules, tree.root.children) if rules and is_list else _ways(tree, in_order)
+    for rule, leaf in ways:
+        clauses = list(map(written, rule))
+        reached = chain(" AND ", [clause.test for clause in clauses]) or "TRUE"
+        yield Route(reached, [clause.factor for clause in clauses if clause.factor], leaf)
+
+
+def _ways(tree: Tree, in_order: bool) -> Iterator[_Way]:
+    """In order, a split's last child needs no condition, so the largest goes last.
+
+    That leaves no way with more conditions than the logarithm of the tree's size.
+    """
+    sizes: dict[int, int] = {}
+    fold(tree, lambda node, below: sizes.setdefault(id(node), 1 + sum(below)))
+    pending: list[tuple[Merged, Node | None]] = [({}, tree.root)]
+    while pending:
+        above, node = pending.pop()
+        if not isinstance(node, Split):
+            yield above.values(), node
+            continue
+        below: list[tuple[Merged, Node | None]] = list(zip(extended(above, node), node.children))
+        if not node.routing.shares or (in_order and node.routing.is_fractional):
+            below.insert(0, (_unplaced(above, node), None))
+        if in_order:
+            largest = max(reversed(range(len(below))), key=lambda i: sizes.get(id(below[i][1]), 0))
+            pending.append((above, below.pop(largest)[1]))
+        pending += [way for way in reversed(below) if all(map(_can_hold, way[0].values()))]
+
+
+def _can_hold(condition: Condition | Branch) -> bool:
+    return isinstance(condition, Branch) or is_possible(condition)
+
+
+def _unplaced(above: Merged, split: Split) -> Merged:
+    """The conditions for a row that neither the split's test nor a surrogate can place."""
+    surrogates = split.routing.surrogates
+    count = len(split.children) if surrogates else split.test.n_branches
+    apart = Routing([0.0] * count + [1.0], surrogates)
+    if surrogates:
+        return {**above, len(above): Branch(split.test, apart, count)}
+    return list(extended(above, evolve(split, routing=apart)))[-1]

@@ -1,0 +1,1 @@
+"""Changing what a tree does with missing values."""

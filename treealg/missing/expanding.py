@@ -1,0 +1,143 @@
+"""Fractional routing written out as ordinary branches."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+
+from treealg.core.conditions import Region, is_possible
+from treealg.core.lowering import checked, in_form_of
+from treealg.core.nodes import Leaf, Node, Split, walk
+from treealg.core.outputs import output_of
+from treealg.core.plain import Value, plain_tuple
+from treealg.core.recursion import Recursion, run
+from treealg.core.regions import narrowed, reach, regrouped
+from treealg.core.routing import Routing
+from treealg.core.tree import Tree
+from treealg.core.validity import known_valid
+from treealg.runtime.errors import BadValueError, BudgetError, require_number
+
+_Mixture: TypeAlias = list[tuple[float, Node]]
+"""Subtrees that a row is divided among, each with its part."""
+
+
+@frozen
+class _Expansion:
+    features: Collection[str]
+    budget: int
+    steps: Iterator[int]
+
+    def applies_to(self, split: Split) -> bool:
+        return split.routing.is_fractional and any(f in self.features for f in split.test.features)
+
+    def spend(self) -> None:
+        if next(self.steps) > self.budget:
+            raise BudgetError(
+                f"expand_missing would pass its budget of {self.budget:,} steps: the result can "
+                "grow exponentially with the features that may be missing. Name fewer with "
+                'features=, prune first, raise budget=, or use route_missing(by="majority").'
+            )
+
+
+def expand_missing(
+    tree: Tree, *, features: Iterable[str] | None = None, budget: int = 500_000
+) -> Tree:
+    """The same predictions, with a branch for missing values in place of fractional routing.
+
+    That branch holds the mixture of the others as one subtree. Only splits on `features` are
+    expanded, if they are given. The result can be exponentially larger, so the work is limited
+    to `budget` steps, each one subtree considered in one place.
+
+    >>> stump = ta.grow(ta.datasets.tax(), max_depth=1)
+    >>> print(ta.expand_missing(stump))
+    Cheat  [10 rows: 7 No, 3 Yes]
+    |-- MaritalStatus in {Single, Divorced} -> No  [6 rows: 3 No, 3 Yes]
+    |-- MaritalStatus = Married -> No  [4 rows: 4 No]
+    |-- MaritalStatus is missing -> No  [0.7 No, 0.3 Yes]
+    """
+    root = checked(tree).root
+    require_number("budget", budget, 1, whole=True)
+    names = tree.schema.names if features is None else plain_tuple(features)
+    expansion = _Expansion({tree.schema[name].name for name in names}, budget, count(1))
+    nodes = list(walk(root))
+    if not any(isinstance(node, Split) and expansion.applies_to(node) for node in nodes):
+        return tree
+    if output_of(tree.schema, [n.value for n in nodes if not n.children]) in ("label", "other"):
+        raise BadValueError(
+            "Only numbers and distributions can be mixed, and this tree's values are neither. "
+            'Expand before mapping them, or use route_missing(tree, by="majority").'
+        )
+    expanded = run(_expand(expansion, [(1.0, root)], {}))
+    return in_form_of(tree, known_valid(Tree(tree.schema, expanded)))
+
+
+def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Recursion[Node]:
+    """One subtree that predicts the mixture, for the rows of a region."""
+    value, summary = _mixed(mixture), mixture[0][1].summary if len(mixture) == 1 else None
+    leaves: _Mixture = []
+    pending = mixture[::-1]
+    while pending:
+        expansion.spend()
+        part, node = pending.pop()
+        if isinstance(node, Leaf):
+            leaves.append((part, node))
+            continue
+        split, ways = _ways(expansion, node, part, region)
+        open_ways = [way for way in ways if way]
+        if len(open_ways) == 1:
+            pending += open_ways[0][0][::-1]
+            continue
+        rest = _as_one_leaf(leaves) + pending[::-1]
+        children = []
+        for way in ways:
+            children.append(way and (yield _expand(expansion, way[0] + rest, way[1])))
+        return regrouped(evolve(split, value=value, summary=summary), children)
+    return leaves[0][1] if len(leaves) == 1 else Leaf(_mixed(leaves))
+
+
+def _ways(
+    expansion: _Expansion, split: Split, part: float, region: Region
+) -> tuple[Split, Sequence[tuple[_Mixture, Region] | None]]:
+    """The split to put in this one's place, and what each child mixes, if any row gets there."""
+    if not expansion.applies_to(split):
+        regions = reach(split, region)
+        if not any(within is not None for within in regions):  # Every row here is refused.
+            regions = [region] * len(regions)
+        pairs = zip(split.children, regions)
+        return split, [None if within is None else ([(part, c)], within) for c, within in pairs]
+    known = split.children[: split.test.n_branches]
+    mixtures = [*([(part, child)] for child in known), _if_missing(split, part)]
+    sides = split.test.narrow(region)
+    ways = [(m, narrowed(region, [s])) if is_possible(s) else None for m, s in zip(mixtures, sides)]
+    routing = Routing([0.0] * len(known) + [1.0])
+    return evolve(split, children=(*known, Leaf(None)), routing=routing), ways
+
+
+def _if_missing(split: Split, part: float) -> _Mixture:
+    """What a row that cannot answer the test comes to: the first surrogate, or the shares."""
+    routing = split.routing
+    if not routing.surrogates:
+        return [(part * share, c) for share, c in zip(routing.shares, split.children) if share]
+    first, *others = routing.surrogates
+    unplaced = evolve(split, routing=Routing(routing.shares, others))
+    children = [unplaced if to is None else split.children[to] for to in (*first.branches, None)]
+    return [(part, Split(first.test, children, Routing([0.0] * len(first.branches) + [1.0])))]
+
+
+def _as_one_leaf(leaves: _Mixture) -> _Mixture:
+    return leaves if len(leaves) < 2 else [(sum(part for part, _ in leaves), Leaf(_mixed(leaves)))]
+
+
+def _mixed(mixture: _Mixture) -> Value:
+    """The mean of the nodes' values, weighted by their parts; None if one has no value."""
+    if len(mixture) == 1:
+        return mixture[0][1].value
+    parts, values = [part for part, _ in mixture], [node.value for _, node in mixture]
+    if None in values:
+        return None
+
+    def mean(numbers: Iterable[float]) -> float:
+        return sum(part * number for part, number in zip(parts, numbers)) / (sum(parts) or 1)
+
+    return tuple(map(mean, zip(*values))) if isinstance(values[0], tuple) else mean(values)

@@ -1,0 +1,1 @@
+"""Making a tree smaller, and its leaves more careful."""

@@ -1,0 +1,52 @@
+"""Probabilities that do not trust small leaves too far."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treealg.core.lowering import checked, in_form_of
+from treealg.core.nodes import Leaf, Node, Split, walk
+from treealg.core.recursion import fold
+from treealg.core.tree import Tree
+from treealg.core.validity import known_valid
+from treealg.core.walks import parents_of
+from treealg.criteria.statistics import proportions
+from treealg.data.costs import Priors, read_priors
+from treealg.pruning.risks import rows_per_weight
+from treealg.pruning.summaries import summary_sums
+from treealg.runtime.bulk import plain_rows
+from treealg.runtime.errors import BadValueError, require_number
+
+
+def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree:
+    """Each node's distribution as `(counts + m * priors) / (rows + m)`. The counts are kept.
+
+    By default this is Laplace's estimate: one more row of each class. Given `m`, it is the
+    m-estimate, whose priors are the root's proportions unless given too. An empty branch follows
+    its parent. Smoothing again replaces the first smoothing, and `m=0` undoes it.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> np.round(ta.smooth(tree).root.children[1].value, 3)
+    array([0.833, 0.167])
+    """
+    root = checked(tree).root
+    classes, nodes = tree.schema.classes, list(walk(root))
+    if classes is None:
+        raise BadValueError(f"smooth is for classes, and {tree.schema.target!r} is a number.")
+    counts = summary_sums(tree.schema, nodes) * rows_per_weight(tree, None)
+    if m is not None:
+        require_number("m", m, 0, 1e300)
+    usual = np.ones(len(classes)) if m is None else counts[0]
+    prior = proportions(usual if priors is None else read_priors(priors, classes))
+    values = plain_rows(proportions(counts + (len(classes) if m is None else m) * prior))
+    parents = parents_of(nodes)
+    for empty in np.flatnonzero(~counts[1:].any(-1)) + 1:
+        values[empty] = values[parents[empty]]
+
+    def smoothed(node: Node, children: Sequence[Node]) -> Node:
+        # fold takes the walk backwards, as pop does.
+        if isinstance(node, Split):
+            return Split(node.test, children, node.routing, values.pop(), node.summary)
+        return Leaf(values.pop(), node.summary)
+
+    return in_form_of(tree, known_valid(Tree(tree.schema, fold(root, smoothed))))

@@ -1,0 +1,67 @@
+"""Each decision of a pruning, with its two costs."""
+
+from typing import Any
+
+from treealg.core.lowering import checked
+from treealg.core.nodes import Split
+from treealg.core.paths import with_paths
+from treealg.core.reports import Table, plain_table
+from treealg.core.tree import Tree
+from treealg.core.walks import parents_of
+from treealg.pruning.decisions import Decisions, Ties
+from treealg.pruning.pessimistic import by_pessimism
+from treealg.pruning.pruners import Cost, by_complexity, by_cost, by_validation
+from treealg.pruning.risks import Risk
+from treealg.runtime.errors import BadValueError
+
+
+def pruning_table(
+    tree: Tree,
+    *,
+    cost: Cost | None = None,
+    validation: Any = None,
+    top_down: bool = False,
+    alpha: float | None = None,
+    cp: float | None = None,
+    risk: Risk = None,
+    confidence: float | None = None,
+    data: Any = None,
+    ties: Ties = "prune",
+) -> Table:
+    """For each split: its cost as a leaf, its cost as a split, and whether it is `pruned`.
+
+    The settings say which pruning: `cost` is `prune`; `validation` is `prune_reduced_error` or,
+    with `top_down`, `pre_prune`; `alpha` or `cp` is `prune_cost_complexity`; and otherwise it is
+    `prune_pessimistic` without raising. A split `remains` if neither it nor any above is pruned.
+
+    >>> data = ta.datasets.play_tennis()
+    >>> ta.pruning_table(ta.id3(data), validation=data.take([0, 1, 2]))
+    path  feature   as_leaf  as_split  pruned  remains
+    ()    Outlook         2         0  False   True
+    (0,)  Humidity        0         0  True    False
+    (2,)  Wind            0         0  True    False
+    """
+    tree, price = checked(tree), cp if alpha is None else alpha
+    if sum(setting is not None for setting in (cost, validation, price, confidence)) > 1:
+        raise BadValueError("Choose one pruning: give cost=, validation=, alpha= or confidence=.")
+    if cost is not None:
+        return _table(by_cost(tree, cost, data, ties))
+    if validation is not None:
+        rival = by_validation(tree, validation, ties, "children" if top_down else "pruned subtree")
+        return _table(rival)
+    if price is not None:
+        return _table(by_complexity(tree, alpha, cp, risk, data, ties))
+    return _table(by_pessimism(tree, data, 0.25 if confidence is None else confidence))
+
+
+def _table(decisions: Decisions) -> Table:
+    remains: list[bool] = []
+    for parent, is_cut in zip(parents_of(decisions.nodes), decisions.is_cut.tolist()):
+        remains.append(not is_cut and (parent < 0 or remains[parent]))
+    figures = decisions.as_leaf.tolist(), decisions.as_split.tolist(), decisions.is_cut.tolist()
+    rows = [
+        (path, ", ".join(node.test.features), *rest)
+        for (path, node), *rest in zip(with_paths(decisions.nodes[0]), *figures, remains)
+        if isinstance(node, Split)
+    ]
+    return plain_table(("path", "feature", "as_leaf", "as_split", "pruned", "remains"), rows)

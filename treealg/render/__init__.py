@@ -1,0 +1,1 @@
+"""Trees for people to look at: text, tables, SVG and DOT."""

@@ -1,0 +1,150 @@
+"""A tree as an indented outline."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias, cast
+
+from treealg.core.conditions import describe_levels
+from treealg.core.nodes import Leaf, Node, Split
+from treealg.core.outputs import output_of, prediction_of, show_value
+from treealg.core.plain import Level, is_number, show_count, show_number, show_text
+from treealg.core.rules import RuleList, rule_test
+from treealg.core.schema import Discrete, Schema
+from treealg.core.tests import Partition
+from treealg.core.tree import Tree, require_tree
+from treealg.runtime.errors import BadValueError, require_number
+
+DEEPEST_INDENT = 40
+"""Deeper lines state their depth instead, so that the text stays linear in the tree's size."""
+
+Possible: TypeAlias = Mapping[str, frozenset[Level]]
+"""The levels that can still reach a node, for the features that were tested above it."""
+
+
+def describe_branches(
+    schema: Schema, split: Split, possible: Possible, digits: int | None = None
+) -> Iterator[tuple[str, Possible]]:
+    """For each child, the words on its branch and the levels that can reach it."""
+    if rules := rule_test(split):
+        yield from ((rules.describe(i, schema, digits), possible) for i in range(rules.n_branches))
+        return
+    test, routing = split.test, split.routing
+    takes_gaps = None if routing.surrogates else routing.whole_branch
+    for branch in range(test.n_branches):
+        below = possible
+        if isinstance(test, Partition):
+            group = test.groups[branch]
+            left = [level for level in group if level in possible.get(test.feature, (level,))]
+            words = describe_levels(cast(Discrete, schema[test.feature]), left or group)
+            below = {**possible, test.feature: frozenset(left)}
+        else:
+            words = test.describe(branch, schema, digits)
+        yield words + (" or missing" if branch == takes_gaps else ""), below
+    if len(split.children) > test.n_branches:
+        yield f"{' or '.join(map(show_text, test.features))} is missing", possible
+
+
+def _of(label: Level) -> str:
+    """A class as it follows its count: "3 yes", but "3 of 1"."""
+    return f"of {label}" if is_number(label) else show_text(label)
+
+
+def describe_data(schema: Schema, node: Node) -> str:
+    """The rows that reached a node, by class. Without a summary, its distribution if it has one."""
+    summary, classes = node.summary, schema.classes or ()
+    if summary is None:
+        if output_of(schema, [node.value]) != "distribution":
+            return ""
+        return ", ".join(f"{show_number(p, 3)} {_of(c)}" for c, p in zip(classes, node.value))
+    count = show_count(summary.rows)
+    rows = "1 row" if count == "1" else f"{count} rows"
+    if len(summary.sums) != len(classes) or not summary.rows:
+        return rows
+    counts = [f"{show_count(n)} {_of(c)}" for c, n in zip(classes, summary.sums) if n > 0]
+    return f"{rows}: {', '.join(counts)}"
+
+
+def _line(schema: Schema, node: Node, depth: int, words: str, ends: bool) -> str:
+    indent = "|   " * (min(depth, DEEPEST_INDENT) - 1) + "|-- " * (depth > 0)
+    deep = f"(depth {depth}) " if depth > DEEPEST_INDENT else ""
+    answer = f" -> {show_value(schema, node.value)}" if isinstance(node, Leaf) else " ..." * ends
+    data = describe_data(schema, node)
+    return f"{indent}{deep}{words}{answer}" + (f"  [{data}]" if data else "")
+
+
+def support(root: Node, leaf: Node) -> float | None:
+    """The share of the data's weight that reached a leaf, if the summaries tell."""
+    if root.summary is None or leaf.summary is None or not root.summary.weight:
+        return None
+    return leaf.summary.weight / root.summary.weight
+
+
+def confidence(schema: Schema, leaf: Node) -> float | None:
+    """The share of a leaf's weight that is of the class it predicts, if its summary tells."""
+    classes, summary = schema.classes or (), leaf.summary
+    if summary is None or not summary.weight or len(summary.sums) != len(classes):
+        return None
+    label = prediction_of(schema, leaf.value)
+    return summary.sums[classes.index(label)] / summary.weight if label in classes else None
+
+
+def _rule_lines(schema: Schema, root: Split, digits: int | None) -> Iterator[str]:
+    is_list = isinstance(rule_test(root), RuleList)
+    branches = describe_branches(schema, root, {}, digits)
+    for number, (leaf, (words, _)) in enumerate(zip(root.children, branches)):
+        opening = f"IF {words} THEN"
+        if is_list and number:
+            opening = "ELSE" if number == len(root.children) - 1 else f"ELSE {opening}"
+        shares = {"support": support(root, leaf), "confidence": confidence(schema, leaf)}
+        notes = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
+        data = "; ".join(filter(None, [describe_data(schema, leaf), ", ".join(notes)]))
+        yield f"{opening} {show_value(schema, leaf.value)}" + (f"  [{data}]" if data else "")
+
+
+def _require_branches(split: Split) -> None:
+    """A tree need not be valid to print, but each branch must end in a node."""
+    nodes = [child for child in split.children if isinstance(child, Node)]
+    if len(nodes) < max(len(split.children), split.test.n_branches):
+        raise BadValueError(
+            f"Each branch of {split.test!r} needs a Leaf or a Split. validate(tree) says more."
+        )
+
+
+def outline(
+    schema: Schema, root: Node, max_depth: int | None = None, digits: int | None = None
+) -> str:
+    """One line for each node: the branch that leads to it, its prediction and its rows.
+
+    Rules take a line each, as IF and THEN.
+    """
+    targets = [schema.target] if isinstance(schema.target, str) else schema.target
+    pending: list[tuple[Node, int, tuple[str, Possible]]]
+    pending, lines = [(root, 0, (", ".join(map(show_text, targets)), {}))], []
+    while pending:
+        node, depth, (words, possible) = pending.pop()
+        lines.append(_line(schema, node, depth, words, depth == max_depth))
+        if not isinstance(node, Split) or depth == max_depth:
+            continue
+        if rule_test(node):
+            lines += _rule_lines(schema, node, digits)
+        else:
+            _require_branches(node)
+            branches = zip(node.children, describe_branches(schema, node, possible, digits))
+            pending += reversed([(child, depth + 1, branch) for child, branch in branches])
+    return "\n".join(lines)
+
+
+def to_text(tree: Tree, *, max_depth: int | None = None, digits: int | None = None) -> str:
+    """The tree as an outline with counts. Thresholds are exact unless `digits` rounds them.
+
+    >>> print(ta.to_text(ta.id3(ta.datasets.play_tennis()), max_depth=1))
+    PlayTennis  [14 rows: 9 Yes, 5 No]
+    |-- Outlook = Sunny ...  [5 rows: 2 Yes, 3 No]
+    |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
+    |-- Outlook = Rain ...  [5 rows: 3 Yes, 2 No]
+    """
+    require_tree(tree)
+    if max_depth is not None:
+        require_number("max_depth", max_depth, whole=True)
+    if digits is not None:
+        require_number("digits", digits, 1, whole=True)
+    return outline(tree.schema, tree.root, max_depth, digits)

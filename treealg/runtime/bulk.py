@@ -1,0 +1,72 @@
+"""Building many frozen values at once."""
+
+import functools
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from treealg.runtime.arrays import Array, Floats
+
+T = TypeVar("T")
+
+_FEW, _WIDE = 1000, 8
+
+
+def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
+    """`list(map(cls, *columns))` for values that are plain already, several times as fast.
+
+    A grown tree can have more nodes than rows, and calling each one's `__init__` would take
+    longer than finding its split.
+    """
+    instances = list(map(object.__new__, repeat(cls, count)))
+    for setter, column in zip(_setters(cls), columns, strict=True):  # type: ignore[arg-type]
+        _exhaust(map(setter, instances, column))
+    return instances
+
+
+_exhaust = deque[None](maxlen=0).extend
+
+
+@functools.cache
+def _setters(cls: type) -> list[Callable[[Any, Any], None]]:
+    return [getattr(cls, attribute.name).__set__ for attribute in attrs.fields(cls)]
+
+
+def plain_rows(array: Array) -> list[Any]:
+    """Each row of an array as a plain value: a number, or a tuple of numbers."""
+    if array.ndim == 1:
+        return list(array.tolist())
+    if array.shape[1] >= _WIDE and array.size > _FEW:
+        # Most of many classes are absent from most nodes, and all those zeros can be one object.
+        is_filled, cells = array != 0, np.empty(array.shape, object)
+        cells.fill(array.dtype.type(0).item())
+        cells[is_filled] = array[is_filled]
+        return list(map(tuple, cells.tolist()))
+    return list(zip(*array.T.tolist()))
+
+
+def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
+    """Equally long tuples as an array, several times as fast as `np.array`."""
+    shape = len(rows), len(rows[0])
+    return np.fromiter(chain.from_iterable(rows), float, shape[0] * shape[1]).reshape(shape)
+
+
+def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:
+    """`build(rows)`, with equal rows built once if they are common. Small nodes are much alike."""
+    if rows.size <= _FEW or rows.ndim == 1:
+        return build(rows)
+    with np.errstate(all="ignore"):
+        fingerprints = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
+    # Where nearly all of a sample differ, sharing would not repay the sort.
+    if len(set(sample := fingerprints[:: len(rows) // 500 + 1].tolist())) > 0.9 * len(sample):
+        return build(rows)
+    distinct, which = np.unique(fingerprints, return_inverse=True)
+    examples = np.empty(len(distinct), np.int64)
+    examples[which] = np.arange(len(rows))
+    if not np.array_equal(rows.take(examples[which], axis=0), rows):
+        return build(rows)
+    return list(map(build(rows[examples]).__getitem__, which.tolist()))

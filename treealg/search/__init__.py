@@ -1,1 +1,0 @@
-"""Splitters, selectors and routings: the best test for a batch of nodes."""

@@ -1,1 +1,0 @@
-"""From trees to a tree."""
