@@ -14,7 +14,7 @@ from treealg.core import dates, walks
 from treealg.core.best_first import best_first
 from treealg.core.nodes import levels
 from treealg.core.paths import locate, with_paths
-from treealg.core.recursion import each, run
+from treealg.core.recursion import fold_walk, refold, scan_walk, walk_with
 from treealg.core.tree import memoised, remembering
 
 NODES = [TREE.root, BY_SKY, NO, YES, EVEN, BY_SUM, *BY_SUM.children]
@@ -184,15 +184,49 @@ def test_an_edit_keeps_the_rest_of_a_node_and_shares_what_it_can():
     assert ta.as_leaf(split) == ta.Leaf(1, split.summary)
 
 
-def test_recursion_by_yield_passes_results_up_and_starts_each_call_afresh():
-    def fibonacci(n):
-        return n if n < 2 else sum((yield from each(map(fibonacci, [n - 1, n - 2]))))
-
-    def count(n):
-        return n and 1 + (yield count(n - 1))
-
-    assert (run(fibonacci(10)), run(count(5000))) == (55, 5000)
+def test_a_refold_passes_results_up_at_any_depth():
+    fibonacci = refold(10, lambda n: (n, [n - 1, n - 2] * (n > 1)), lambda n, r: sum(r or [n]))
+    count = refold(5000, lambda n: (n > 0, [n - 1] * (n > 0)), lambda one, r: one + sum(r))
+    assert (fibonacci, count) == (55, 5000)
     assert ta.fold(BY_SKY, lambda node, below: list(below) or node.value[1]) == [0, 1, 0.5]
+
+
+def test_each_node_of_a_walk_gets_its_own_items():
+    def total(node, below, number):
+        return number + sum(below)
+
+    assert scan_walk(total, NODES, range(8)) == [28, 10, 2, 3, 4, 18, 6, 7]
+    assert fold_walk(total, NODES, range(8)) == 28
+
+
+def test_a_context_goes_down_at_any_depth():
+    def deeper(split, depth):
+        return (depth + 1 for _ in split.children)
+
+    deep = ta.unfold(5000, lambda n: (BY_SUM, [0, n - 1]) if n else (NO, []))
+    assert ta.fold(deep, lambda _, below, d: max([d, *below]), down=deeper, context=0) == 5000
+    assert [d for _, d in walk_with(deep, lambda _, d: [d + 1] * 2 * (d < 1), 0)] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("down", "error"),
+    [(None, TypeError), (lambda split, d: d, ValueError), (lambda split, d: [d], ValueError)],
+)
+def test_a_context_needs_a_function_that_gives_each_child_one(down, error):
+    with pytest.raises(error, match="context"):
+        ta.fold(TREE, lambda *_: None, down=down, context=0)
+
+
+def test_walk_takes_a_tree_or_a_node_and_nothing_else():
+    assert list(ta.walk(TREE)) == list(ta.walk(TREE.root)) == list(NODES)
+    with pytest.raises(TypeError, match="walk takes a Tree, a Split or a Leaf, not list"):
+        ta.walk([TREE])
+
+
+def test_a_transformation_is_still_its_function():
+    assert pickle.loads(pickle.dumps(ta.truncate)) is ta.truncate
+    assert ta.truncate(tree=TREE) is TREE
+    assert ta.truncate(as_rules := ta.rules(TREE)) is as_rules
 
 
 def test_the_memo_is_filled_once_and_is_no_part_of_the_value():

@@ -29,6 +29,9 @@ BROKEN = {
         tree, lambda node, results: f(node, results[::-1])
     ),
     "folding_visits_each_node_once": lambda tree, f: ta.fold(stump(tree), f),
+    "folding_hands_each_child_its_context": lambda tree, f, down, context: ta.fold(
+        tree, f, down=lambda split, above: [above] * len(split.children), context=context
+    ),
     "unfolding_children_rebuilds_the_tree": lambda seed, f: ta.unfold(
         seed, lambda s: (f(s)[0], f(s)[1][::-1])
     ),

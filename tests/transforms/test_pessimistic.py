@@ -135,7 +135,7 @@ def test_raised_splits_divide_gaps_as_their_known_rows_now_divide():
     whole, refusing = (attrs.evolve(stump, routing=ta.Routing(s)) for s in ([0, 1], []))
     sky = ta.Split(ta.Threshold("x", 9), [stump, whole])
     rows = data([0, 1, np.nan], "abb")
-    draft = Draft.of(tree(ta.Split(sky.test, [sky, ta.Split(sky.test, [stump, refusing])])), rows)
+    draft = Draft(tree(ta.Split(sky.test, [sky, ta.Split(sky.test, [stump, refusing])])), rows)
     frontier = Frontier(
         np.array([0, 1, 2, 0, 2]), np.array([0.25, 0.75, 1, 1, 1]), np.array([0, 3, 4, 5, 5])
     )

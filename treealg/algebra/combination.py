@@ -1,8 +1,8 @@
 """One tree for a function of several trees' values."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import Any
+from itertools import chain, count
+from typing import cast
 
 from attrs import evolve
 
@@ -12,8 +12,7 @@ from treealg.core.conditions import Region
 from treealg.core.lowering import checked
 from treealg.core.nodes import Leaf, Node, Split, splits_of, with_children
 from treealg.core.plain import Value
-from treealg.core.recursion import Recursion, run
-from treealg.core.regions import reach, regrouped
+from treealg.core.regions import Division, reach, unfold_within, without_dead_branches
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, require_value
@@ -48,26 +47,29 @@ def combine(
     require_function(f, "combine(f, a, b)")
     require_number("max_leaves", max_leaves, 1, whole=True)
     schema, roots = _aligned(require_trees(trees), include_missing)
-    left = max_leaves
+    leaves = count(1)
 
-    def build(nodes: Sequence[Node], region: Region) -> Recursion[Node]:
-        nonlocal left
+    def ask(nodes: Sequence[Node], region: Region) -> Division[Sequence[Node]]:
+        """Ask the test of the first tree that still divides the region."""
         nodes, reaches = zip(*(_first_open(node, region) for node in nodes))
         values = [node.value for node in nodes]
         parts, split = next(((p, n) for p, n in zip(reaches, nodes) if p), ([], None))
         if not isinstance(split, Split):
-            if (left := left - 1) < 0:
+            if next(leaves) > max_leaves:
                 raise _too_many(max_leaves)
-            return Leaf(require_value(f(*values)))
-        children: list[Any] = []
-        for child, part in enumerate(parts):
-            below = [node.children[child] if _asks_as(node, split) else node for node in nodes]
-            children.append(None if part is None else (yield build(below, part)))
+            return Leaf(require_value(f(*values))), ()
         value = None if None in values else require_value(f(*values))
-        bare = evolve(split, value=value, summary=None)
-        return with_children(bare, children) if all(parts) else regrouped(bare, children)
+        below = (n.children if _asks_as(n, split) else [n] * len(parts) for n in nodes)
+        return Split(split.test, split.children, split.routing, value), zip(zip(*below), parts)
 
-    return known_valid(Tree(schema, run(build(roots, {}))))
+    return known_valid(Tree(schema, unfold_within(roots, {}, ask, _joined)))
+
+
+def _joined(node: Node, children: Sequence[Node | None]) -> Node:
+    """A split that loses no branch stays even if it has only one, since it refuses gaps."""
+    if all(children):
+        return with_children(node, cast(Sequence[Node], children))
+    return without_dead_branches(node, children)
 
 
 def require_trees(trees: Sequence[Tree]) -> list[Tree]:
@@ -79,7 +81,7 @@ def require_trees(trees: Sequence[Tree]) -> list[Tree]:
     return list(map(checked, trees))
 
 
-def _aligned(trees: Sequence[Tree], include_missing: bool) -> tuple[Schema, list[Node]]:
+def _aligned(trees: Sequence[Tree], include_missing: bool) -> tuple[Schema, Sequence[Node]]:
     """One schema for the trees, and their roots under it."""
     schema = shared_schema([tree.schema for tree in trees])
     splits = [splits_of(tree.root) for tree in trees]

@@ -5,19 +5,20 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from treealg.algebra.alignment import all_features, shared_schema, widened
-from treealg.core.lowering import checked, in_form_of, with_leaves
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children
+from treealg.core.lowering import checked, value_transformation, with_leaves
+from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
 from treealg.core.outputs import output_of
 from treealg.core.paths import Address, locate
 from treealg.core.plain import Value
 from treealg.core.recursion import fold
-from treealg.core.rules import RuleList, rule_test
+from treealg.core.rules import rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, require_value, validate
 from treealg.runtime.errors import BadTypeError, BadValueError, listed
 
 
+@value_transformation
 def map_leaves(tree: Tree, f: Callable[[Value], Value]) -> Tree:
     """The tree with `f(value)` for each value, those that splits hold for pruning included.
 
@@ -28,17 +29,13 @@ def map_leaves(tree: Tree, f: Callable[[Value], Value]) -> Tree:
     >>> [leaf.value for leaf in ta.map_leaves(tree, lambda p: p[0]).root.children]
     [0.4, 1.0, 0.6]
     """
-    is_list = isinstance(rule_test(validate(tree).root), RuleList)
     require_function(f, "map_leaves(tree, f)")
 
     def mapped(node: Node, children: Sequence[Node]) -> Node:
-        if isinstance(node, Leaf):
-            return Leaf(require_value(f(node.value)), node.summary)
-        value = None if node.value is None else require_value(f(node.value))
-        return Split(node.test, children, node.routing, value, node.summary)
+        value = None if children and node.value is None else require_value(f(node.value))
+        return with_value(node, children, value, node.summary)
 
-    root = fold(tree if is_list else checked(tree), mapped)
-    return in_form_of(tree, known_valid(Tree(tree.schema, root)))
+    return Tree(tree.schema, fold(tree, mapped))
 
 
 def require_function(f: object, call: str) -> None:

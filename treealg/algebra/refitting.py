@@ -1,19 +1,17 @@
 """New values and summaries for a tree's nodes, from other rows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from attrs import evolve
 
-from treealg.core.lowering import in_form_of
-from treealg.core.nodes import Leaf, Node, Split, Summary
+from treealg.core.lowering import value_transformation
+from treealg.core.nodes import Summary, walk, with_value
 from treealg.core.plain import Value
-from treealg.core.recursion import fold
-from treealg.core.rules import RuleList, rule_test
+from treealg.core.recursion import fold_walk
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
+from treealg.core.walks import parents_of
 from treealg.criteria.resolving import resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, matrix_for, require_known_classes
@@ -25,6 +23,7 @@ from treealg.runtime.bulk import plain_rows
 from treealg.runtime.parts import unwrapped
 
 
+@value_transformation
 def refit(tree: Tree, *, data: Any, statistics: Statistics | None = None) -> Tree:
     """The same tests and routing, with every value and summary taken from `data`.
 
@@ -39,26 +38,21 @@ def refit(tree: Tree, *, data: Any, statistics: Statistics | None = None) -> Tre
     |-- Outlook = Overcast -> Yes  [2 rows: 2 Yes]
     |-- Outlook = Rain -> Yes  [3 rows: 2 Yes, 1 No]
     """
-    ordinary = walkable(tree)
     data, _, statistics = resolve(_read(tree.schema, data, statistics), None, statistics)
-    visited: list[Value] = []
+    nodes = list(walk(tree))
+    parents = np.array(parents_of(nodes))
+    values: list[Value] = [np.nan] * len(nodes)
 
-    def fit(visit: Visit) -> list[tuple[Value, Summary]]:
-        nodes = tally(statistics, data, visit.frontier)
-        inherited = [visited[parent] for parent in visit.parents.tolist()] if visited else np.nan
-        values = plain_rows(nodes.values_or(np.array(inherited)))
-        visited.extend(values)
-        return list(zip(values, nodes.summaries()))
+    def fit(visit: Visit) -> list[Summary]:
+        """Set the nodes' values, where their children will find them, and give their summaries."""
+        inherited = np.array([values[parent] for parent in parents[visit.positions].tolist()])
+        totals = tally(statistics, data, visit.frontier)
+        for position, value in zip(visit.positions, plain_rows(totals.values_or(inherited))):
+            values[position] = value
+        return totals.summaries()
 
-    fitted = per_node(ordinary, inputs(tree, data.matrix), data.weights.nonzero()[0], fit)
-
-    def renewed(node: Node, children: Sequence[Node]) -> Node:
-        if isinstance(node, Leaf):  # A fold meets the nodes of a walk last first.
-            return Leaf(*fitted.pop())
-        return Split(node.test, children, node.routing, *fitted.pop())
-
-    root = fold(tree if isinstance(rule_test(tree.root), RuleList) else ordinary, renewed)
-    return in_form_of(tree, known_valid(Tree(data.schema, root)))
+    summaries = per_node(walkable(tree), inputs(tree, data.matrix), data.weights.nonzero()[0], fit)
+    return Tree(data.schema, fold_walk(with_value, nodes, values, summaries))
 
 
 def _read(schema: Schema, data: Any, statistics: Statistics | None) -> Dataset:

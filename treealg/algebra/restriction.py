@@ -17,18 +17,18 @@ from treealg.core.conditions import (
     is_possible,
 )
 from treealg.core.dates import measure
-from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Node, Split, splits_of
-from treealg.core.recursion import Recursion, run
-from treealg.core.regions import reach, regrouped
+from treealg.core.lowering import transformation
+from treealg.core.nodes import Node, splits_of
+from treealg.core.regions import divided, unfold_within, without_dead_branches
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid, require_condition
+from treealg.core.validity import require_condition
 from treealg.data.conforming import matrix_for
 from treealg.runtime.errors import BadTypeError, BadValueError
 
 
+@transformation
 def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree:
     """The tree without the branches that these rows cannot take. It predicts the same for them.
 
@@ -41,17 +41,8 @@ def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree
     |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
     |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
     """
-    root = run(_restricted(checked(tree).root, _region(tree.schema, known)))
-    return in_form_of(tree, known_valid(Tree(tree.schema, root)))
-
-
-def _restricted(node: Node, region: Region) -> Recursion[Node]:
-    if not isinstance(node, Split) or not any(parts := reach(node, region)):
-        return node  # A split that refuses the whole region stays, to refuse it.
-    children = []
-    for child, part in zip(node.children, parts):
-        children.append(None if part is None else (yield _restricted(child, part)))
-    return regrouped(node, children)
+    region = _region(tree.schema, known)
+    return Tree(tree.schema, unfold_within(tree.root, region, divided, without_dead_branches))
 
 
 def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:
@@ -85,7 +76,7 @@ def _stating(feature: Feature, given: Any) -> Condition:
 
 
 def holding(feature: Feature, numbers: Sequence[float]) -> Condition:
-    """That a feature has one of these cells of a matrix. A continuous one takes a single cell."""
+    """That a feature has one of these numbers of a matrix. A continuous one takes only one."""
     known = [number for number in numbers if not math.isnan(number)]
     missing = float(len(known) < len(numbers))
     if isinstance(feature, Discrete):

@@ -9,8 +9,9 @@ from attrs import evolve
 from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import complete
 from treealg.core.conditions import Condition, Interval, Region, bounds
-from treealg.core.nodes import Leaf, Node, Split, splits_of
+from treealg.core.nodes import Leaf, Split, splits_of
 from treealg.core.plain import Value
+from treealg.core.recursion import walk_with
 from treealg.core.regions import reach
 from treealg.core.rules import RuleList, rule_root
 from treealg.core.schema import Schema
@@ -33,14 +34,14 @@ def leaf_regions(tree: Tree) -> Iterator[tuple[Conditions, Leaf]]:
     They say where gaps go if the tree `fixes_gaps`. Otherwise a gap fails them.
     """
     has_gaps = fixes_gaps(tree)
-    pending: list[tuple[Region, Node]]
-    pending = [({} if has_gaps else complete(tree.schema, [tree.root]), tree.root)]
-    while pending:
-        region, node = pending.pop()
-        if isinstance(node, Split):
-            pending += reversed([(r, c) for r, c in zip(reach(node, region), node.children) if r])
-        else:
+    start: Region | None = {} if has_gaps else complete(tree.schema, [tree.root])
+    for node, region in walk_with(tree.root, _regions_below, start):
+        if isinstance(node, Leaf) and region is not None:
             yield bounds(tree.schema, region, has_gaps), node
+
+
+def _regions_below(split: Split, region: Region | None) -> Sequence[Region | None]:
+    return () if region is None else reach(split, region)
 
 
 def one_sided(conditions: Conditions) -> Conditions:

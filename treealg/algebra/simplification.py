@@ -1,24 +1,25 @@
 """The same predictions from fewer nodes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import TypeAlias, cast
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import define, evolve, field
 from toolz import groupby
 
 from treealg.algebra.restriction import complete
-from treealg.core.conditions import Region
-from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Leaf, Node, Split, Summary, with_children
+from treealg.core.lowering import transformation
+from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.outputs import By, answers, output_of
 from treealg.core.plain import Value, plain
-from treealg.core.recursion import Recursion, each, run
-from treealg.core.regions import heirs, reach, regrouped
+from treealg.core.recursion import unfold
+from treealg.core.regions import divided, heirs, regrouped, unfold_within
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
 
 
+@transformation
 def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> Tree:
     """Drop the tests that cannot fail and merge equal branches, changing no prediction.
 
@@ -34,17 +35,18 @@ def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> T
     >>> print(ta.simplify(ta.grow(data), by="label"))
     y -> a  [10 rows: 8 a, 2 b]
     """
-    root, schema = checked(tree).root, tree.schema
-    shapes = _Shapes(answers(schema, by), include_missing)
-    region = {} if include_missing else complete(schema, [root])
-    return in_form_of(
-        tree, known_valid(Tree(schema, run(_simplified(schema, shapes, root, region))[0]))
-    )
+    region = {} if include_missing else complete(tree.schema, [tree.root])
+    merge = partial(_merged, tree.schema, _Shapes(answers(tree.schema, by), include_missing))
+    return Tree(tree.schema, unfold_within(tree.root, region, divided, merge)[0])
 
 
-@frozen
+_Shaped: TypeAlias = tuple[Node, int]
+"""A subtree, and its number among the `_Shapes`."""
+
+
+@define
 class _Shapes:
-    """A number for each distinct subtree, so that comparing two takes one step."""
+    """Numbers the distinct subtrees as it meets them, so that comparing two takes one step."""
 
     answer: Callable[[Value], Value]
     include_missing: bool
@@ -58,25 +60,20 @@ class _Shapes:
         return self.numbers.setdefault(key, len(self.numbers))
 
 
-def _simplified(
-    schema: Schema, shapes: _Shapes, node: Node, region: Region
-) -> Recursion[tuple[Node, int]]:
-    if not isinstance(node, Split):
-        return node, shapes.of(node)
-    children: list[Node | None] = [None] * len(node.children)
-    shape_of: dict[int, int] = {}
-    for branch, part in enumerate(reach(node, region)):
-        if part is not None:
-            simpler = yield _simplified(schema, shapes, node.children[branch], part)
-            children[branch], shape_of[branch] = simpler
-    if not shape_of:  # Only gaps come here, and the split stays to refuse them.
+def _merged(schema: Schema, shapes: _Shapes, node: Node, below: list[_Shaped | None]) -> _Shaped:
+    """A node over its simplified children, less the dead ones, and with equal ones as one."""
+    if not below:  # A leaf, or a split that only gaps reach, which stays to refuse them.
         return node, shapes.of(node, [-id(node)])
+    assert isinstance(node, Split)
+    children = [child[0] if child else None for child in below]
+    shape_of = {branch: child[1] for branch, child in enumerate(below) if child}
     firsts: dict[int, int] = {}
     twins = [firsts.setdefault(shape_of.get(b, -1), b) for b in range(len(children))]
     places = heirs(node, children, twins)
     for heir, branches in groupby(places.__getitem__, shape_of).items():
         if len(branches) > 1:
-            children[heir] = yield _pooled(schema, shapes, [children[b] for b in branches])
+            alike = cast(Sequence[Node], [children[branch] for branch in branches])
+            children[heir] = unfold(alike, partial(_pooled, schema, shapes))
     merged, kept = regrouped(node, children, places), [shape_of[b] for b in dict.fromkeys(places)]
     if len(kept) > 1:
         return merged, shapes.of(merged, kept)
@@ -85,13 +82,13 @@ def _simplified(
     return merged, kept[0]
 
 
-def _pooled(schema: Schema, shapes: _Shapes, twins: Sequence[Node]) -> Recursion[Node]:
-    """One of several subtrees of the same shape, with the data of them all."""
+def _pooled(
+    schema: Schema, shapes: _Shapes, twins: Sequence[Node]
+) -> tuple[Node, Iterable[Sequence[Node]]]:
+    """One of several nodes of the same shape, with the data of them all, and the twins below."""
     first, summaries = twins[0], [twin.summary for twin in twins if twin.summary]
-    if len(summaries) < len(twins) or len({len(summary.sums) for summary in summaries}) > 1:
-        return first
-    below = zip(*(twin.children for twin in twins))
-    children = yield from each(_pooled(schema, shapes, nodes) for nodes in below)
+    if not 1 < len(twins) == len(summaries) or len({len(s.sums) for s in summaries}) > 1:
+        return first, zip(first.children)
     weights, values = [s.weight for s in summaries], [twin.value for twin in twins]
     sums = [sum(totals) for totals in zip(*(summary.sums for summary in summaries))]
     value, output = first.value, output_of(schema, values)
@@ -100,7 +97,7 @@ def _pooled(schema: Schema, shapes: _Shapes, twins: Sequence[Node]) -> Recursion
         if output == "number" and sums:  # The last sum is the squared error about the value.
             sums[-1] += float((np.square(np.subtract(values, mean)).T * weights).sum())
         # Near a tie, the mean of two distributions may round to another label than theirs.
-        if children or shapes.answer(plain(mean)) == shapes.answer(value):
+        if first.children or shapes.answer(plain(mean)) == shapes.answer(value):
             value = mean
     summary = Summary(sum(s.rows for s in summaries), sum(weights), sums)
-    return evolve(with_children(first, children), value=value, summary=summary)
+    return evolve(first, value=value, summary=summary), zip(*(twin.children for twin in twins))

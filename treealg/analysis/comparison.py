@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from treealg.algebra.alignment import all_features, class_clash, common_levels
 from treealg.algebra.restriction import complete
 from treealg.algebra.simplification import simplify
-from treealg.analysis.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
+from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
 from treealg.analysis.witnesses import is_out_of_bounds, witness
 from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
 from treealg.core.lowering import checked
@@ -94,8 +94,8 @@ class Comparison:
 
     def differences(
         self, matrix: Floats | None = None, rows: Ints | None = None
-    ) -> Iterator[tuple[Cell, Value, Value]]:
-        """The cells where the trees differ, with what each answers there."""
+    ) -> Iterator[tuple[Piece, Value, Value]]:
+        """The pieces where the trees differ, with what each answers there."""
         trees, limit = (self.a, self.b), cast(float, self.max_regions)
         region: Region
         if self.include_missing:
@@ -111,16 +111,16 @@ class Comparison:
         if is_alike and all(map(eq, *map(_workings, roots))):
             return
 
-        def is_done(cell: Cell) -> bool:
+        def is_done(piece: Piece) -> bool:
             """Both trees are at the very same nodes, as an edited tree and its source often are."""
-            one, other = ([(id(node), part) for node, part in m] for m in cell.mixtures)
+            one, other = ([(id(node), part) for node, part in m] for m in piece.mixtures)
             return is_alike and one == other
 
-        start = Cell(region, [[(root, 1.0)] for root in roots], rows)
-        for cell in overlay(self.schema, start, limit, matrix, is_done):
-            one, other = left(cell.mixtures[0]), right(cell.mixtures[1])
-            if not self._agree(one, other) and not is_out_of_bounds(cell.region):
-                yield cell, one, other
+        start = Piece(region, [[(root, 1.0)] for root in roots], rows)
+        for piece in overlay(self.schema, start, limit, matrix, is_done):
+            one, other = left(piece.mixtures[0]), right(piece.mixtures[1])
+            if not self._agree(one, other) and not is_out_of_bounds(piece.region):
+                yield piece, one, other
 
     def _agree(self, one: Value, other: Value) -> bool:
         classes = self.schema.classes or ()
@@ -167,10 +167,10 @@ def counterexample(a: Tree, b: Tree, **settings: Unpack[Settings]) -> dict[str, 
     if comparison.include_missing and comparison.has_complete_rows:
         stages.insert(0, evolve(comparison, include_missing=False))
     for stage in stages:
-        for cell, _, _ in stage.differences():
-            if (row := witness(schema, cell.region)) is not None:
+        for piece, _, _ in stage.differences():
+            if (row := witness(schema, piece.region)) is not None:
                 return row
-            doubt = cell.region
+            doubt = piece.region
     if doubt is not None:
         raise undecided(schema, doubt)
     return None

@@ -25,7 +25,7 @@ from treealg.runtime.arrays import Ints
 
 @frozen(repr=False)
 class Where:
-    """A region as a cell of a table. It prints in words, and iterates over its conditions."""
+    """A region as an item of a table. It prints in words, and iterates over its conditions."""
 
     schema: Schema
     conditions: tuple[Condition, ...]
@@ -60,16 +60,16 @@ def disagreement(a: Tree, b: Tree, *, data: Any = None, **settings: Unpack[Setti
             rows = covered(comparison.shared_levels().values(), schema, matrix, rows)
     found: list[list[Any]] = []
     total = 0.0 if data is None else float(data.weights.sum())
-    for cell, one, other in comparison.differences(matrix, rows):
-        where = Where(schema, bounds(schema, cell.region, comparison.include_missing))
-        has_rows = cell.rows is not None and len(cell.rows)
-        if not has_rows and is_doubtful(schema, where) and witness(schema, cell.region) is None:
-            raise undecided(schema, cell.region)
+    for piece, one, other in comparison.differences(matrix, rows):
+        where = Where(schema, bounds(schema, piece.region, comparison.include_missing))
+        has_rows = piece.rows is not None and len(piece.rows)
+        if not has_rows and is_doubtful(schema, where) and witness(schema, piece.region) is None:
+            raise undecided(schema, piece.region)
         line: list[Any] = ["refused" if answer is REFUSED else answer for answer in (one, other)]
-        if cell.rows is not None:
-            errors = [_error(t.schema, v, data, cell.rows) for t, v in [(a, one), (b, other)]]
-            support = float(data.weights[cell.rows].sum()) / total
-            line += [len(cell.rows), support, *errors, _better(*errors)]
+        if piece.rows is not None:
+            errors = [_error(t.schema, v, data, piece.rows) for t, v in [(a, one), (b, other)]]
+            support = float(data.weights[piece.rows].sum()) / total
+            line += [len(piece.rows), support, *errors, _better(*errors)]
         found.append([*line, where])
     if data is None:
         return Table(["a", "b", "region"], found)

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
 from treealg.algebra.restriction import complete, holding
 from treealg.analysis.comparison import is_close
-from treealg.analysis.overlay import MAX_REGIONS, Cell, outcomes, overlay, root_of
+from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
 from treealg.core.conditions import Condition, Region, Subject, anything
 from treealg.core.dates import from_microseconds
 from treealg.core.nodes import Node, Split, walk
 from treealg.core.outputs import show_value
 from treealg.core.paths import Path
 from treealg.core.plain import Value, plain, show_number, show_text
+from treealg.core.recursion import scan_walk, top_down
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
@@ -70,15 +71,15 @@ class Explanation:
             lines.append(f"... and {len(rest):,} more ({sum(r.fraction for r in rest):.1%})")
         if self.reason is None:
             return "\n".join([*lines, "Sufficient: not found within max_regions"])
-        facts = " AND ".join(_fact(self.schema[name], cell) for name, cell in self.reason.items())
+        facts = " AND ".join(_fact(self.schema[name], self.reason[name]) for name in self.reason)
         return "\n".join([*lines, f"Sufficient: {facts or 'nothing, as every row gets this'}"])
 
 
-def _fact(feature: Feature, cell: Any) -> str:
-    if cell is None:
+def _fact(feature: Feature, value: Any) -> str:
+    if value is None:
         return f"{show_text(feature.name)} is missing"
     is_number = isinstance(feature, Continuous) and not feature.unit
-    return f"{show_text(feature.name)} = {show_number(cell) if is_number else show_text(cell)}"
+    return f"{show_text(feature.name)} = {show_number(value) if is_number else show_text(value)}"
 
 
 def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanation:
@@ -111,48 +112,49 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
     return Explanation(schema, prediction, tuple(routes), reason)
 
 
+_Way: TypeAlias = tuple[int, Path, tuple[str, ...], Possible]
+"""A node's position in the walk, its path, the steps to it in words, and the levels still open."""
+
+
 def _routes(tree: Tree, matrix: Floats) -> Iterator[Route]:
-    gaps = {name for name, cell in zip(tree.schema.names, matrix[0]) if math.isnan(cell)}
-    nodes = list(walk(tree.root))
-    parents = parents_of(nodes)
-    children, fractions = children_of(parents), _fractions(tree, matrix, nodes, parents)
-    pending: list[tuple[int, Path, tuple[str, ...], Possible]] = [(0, (), (), {})]
-    while pending:
-        position, path, steps, possible = pending.pop()
+    gaps = {name for name, number in zip(tree.schema.names, matrix[0]) if math.isnan(number)}
+    nodes = list(walk(tree))
+    children, fractions = children_of(parents_of(nodes)), _fractions(tree, matrix, nodes)
+    is_reached = scan_walk(lambda _, below, own: any(below) or bool(own), nodes, fractions)
+
+    def follow(way: _Way) -> tuple[Route | None, list[_Way]]:
+        position, path, steps, possible = way
         if not isinstance(node := nodes[position], Split):
-            yield Route(path, fractions[position], steps, node.value)
-            continue
+            return Route(path, fractions[position][0], steps, node.value), []
         is_guess = not rule_test(node) and gaps.intersection(node.test.features)
         branches = zip(children[position], describe_branches(tree.schema, node, possible))
-        for branch, (child, (words, below)) in reversed(list(enumerate(branches))):
-            if child in fractions:
+        ways = []
+        for branch, (child, (words, below)) in enumerate(branches):
+            if is_reached[child]:
                 step = f"{words} (missing)" if is_guess and "missing" not in words else words
-                pending.append((child, (*path, branch), (*steps, step), below))
+                ways.append((child, (*path, branch), (*steps, step), below))
+        return None, ways
+
+    start: _Way = 0, (), (), {}
+    return filter(None, top_down(start, follow))
 
 
-def _fractions(
-    tree: Tree, matrix: Floats, nodes: Sequence[Node], parents: Sequence[int]
-) -> dict[int, float]:
-    """The row's fraction at each position that it reaches."""
+def _fractions(tree: Tree, matrix: Floats, nodes: Sequence[Node]) -> list[list[float]]:
+    """For each node, the row's fraction if that is a leaf which it reaches, or else nothing."""
     ordinary = walkable(tree)
     flows = per_node(ordinary, inputs(tree, matrix), np.arange(1), flows_of)
-    at_leaves = (at for node, at in zip(walk(ordinary.root), flows) if not node.children)
-    leaves = (position for position, node in enumerate(nodes) if not node.children)
-    found = {leaf: float(at.fractions[0]) for leaf, at in zip(leaves, at_leaves) if len(at.rows)}
-    for position in reversed(range(1, len(nodes))):
-        if position in found:
-            found[parents[position]] = found.get(parents[position], 0.0) + found[position]
-    return found
+    at_leaves = (at for node, at in zip(walk(ordinary), flows) if not node.children)
+    return [[] if node.children else next(at_leaves).fractions.tolist() for node in nodes]
 
 
 def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> dict[str, Any]:
     """Free one feature after another, for as long as the prediction stays certain."""
     schema, root, outcome = tree.schema, root_of(tree), outcomes(tree, "label")
-    cells = dict(zip(schema.names, matrix[0].tolist()))
+    numbers = dict(zip(schema.names, matrix[0].tolist()))
     is_polynomial = not rule_test(root) and not np.isnan(matrix).any()
 
     def suffices(region: Region) -> bool:
-        start = Cell(region, [[(root, 1.0)]])
+        start = Piece(region, [[(root, 1.0)]])
         parts = overlay(schema, start, math.inf if is_polynomial else max_regions)
         return all(is_close(outcome(part.mixtures[0]), prediction) for part in parts)
 
@@ -162,18 +164,18 @@ def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> 
         for s, c in sums
         if not isinstance(s, str) and meets(c, schema, matrix, np.arange(1))[0]
     }
-    region |= {name: holding(schema[name], [cell]) for name, cell in cells.items()}
+    region |= {name: holding(schema[name], [number]) for name, number in numbers.items()}
     reason, tested = {}, tested_features(tree)
     for name in reversed([name for name in schema.names if name in tested]):
         freer = {**region, name: anything(schema, name, region[name].missing)}
         if suffices(freer):
             region = freer
         else:
-            reason[name] = _cell(schema[name], cells[name])
+            reason[name] = _as_read(schema[name], numbers[name])
     return dict(reversed(reason.items()))
 
 
-def _cell(feature: Feature, number: float) -> Any:
+def _as_read(feature: Feature, number: float) -> Any:
     """A matrix's number as the value that it was read from."""
     if math.isnan(number):
         return None

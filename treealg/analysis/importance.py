@@ -9,6 +9,7 @@ from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Split
 from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
+from treealg.core.walks import parents_of, savings
 from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
 from treealg.criteria.resolving import own_error
 from treealg.pruning.risks import Risk, risks
@@ -36,14 +37,11 @@ def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[s
     nodes = valued_nodes(tree)
     weighted = _impurities(tree, nodes, impurity, data)
     totals = np.zeros(len(tree.schema.names))
-    below: list[float] = []
-    for node, risk in zip(reversed(nodes), reversed(weighted.tolist())):
-        if isinstance(node, Split):
-            decrease = risk - sum(below.pop() for _ in node.children)
-            if decrease > ROUNDING * abs(risk):
-                for name in node.test.features:
-                    totals[tree.schema.columns[name]] += decrease / len(node.test.features)
-        below.append(risk)
+    decreases = savings(parents_of(nodes), weighted)
+    for position in np.flatnonzero(decreases > ROUNDING * np.abs(weighted))[::-1].tolist():
+        if isinstance(node := nodes[position], Split):
+            for name in node.test.features:
+                totals[tree.schema.columns[name]] += decreases[position] / len(node.test.features)
     return dict(zip(tree.schema.names, (totals / (totals.sum() or 1)).tolist()))
 
 

@@ -1,22 +1,23 @@
-"""Laying trees over one another: the cells in which each of them has a single outcome."""
+"""Laying trees over one another: the pieces in which each of them has a single outcome."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from treealg.core.conditions import Region
 from treealg.core.first_match import opened
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of
 from treealg.core.outputs import By, answers, output_of
 from treealg.core.plain import Value, plain
+from treealg.core.recursion import top_down
 from treealg.core.regions import Case, cases, narrowed
-from treealg.core.rules import RuleList, rule_test
+from treealg.core.rules import RuleList
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
 from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BudgetError
@@ -27,7 +28,7 @@ Mixture: TypeAlias = list[tuple[Node, float]]
 """The nodes that a row is at, each with its fraction. None at all, if the row is refused."""
 
 
-class Cell(NamedTuple):
+class Piece(NamedTuple):
     """A region, where its rows are in each tree, and which of some given rows are in it."""
 
     region: Region
@@ -37,42 +38,43 @@ class Cell(NamedTuple):
 
 def overlay(
     schema: Schema,
-    start: Cell,
+    start: Piece,
     max_regions: float = math.inf,
     matrix: Floats | None = None,
-    is_done: Callable[[Cell], bool] = lambda cell: False,
-) -> Iterator[Cell]:
-    """Divide a cell until only leaves are left in each part. Parts that are done are dropped.
+    is_done: Callable[[Piece], bool] = lambda piece: False,
+) -> Iterator[Piece]:
+    """Divide a piece until only leaves are left in each part. Parts that are done are dropped.
 
     For complete rows and ordinary trees there is at most one part for each choice of leaves.
     """
-    pending, count = [start], 0
-    while pending:
-        if is_done(cell := pending.pop()):
-            continue
-        if (count := count + 1) > max_regions:
+    regions = count(1)
+
+    def divide(piece: Piece) -> tuple[Piece | None, list[Piece]]:
+        if is_done(piece):
+            return None, []
+        if next(regions) > max_regions:
             raise BudgetError(
                 f"An exact answer needs more than max_regions={max_regions:,}: gaps and rule "
                 "lists can make exponentially many. Raise that, prune the trees, or ask about "
                 "complete rows only."
             )
-        mixtures, forks = zip(*(_advanced(mixture, cell.region) for mixture in cell.mixtures))
+        mixtures, forks = zip(*(_advanced(mixture, piece.region) for mixture in piece.mixtures))
         forking = next((tree for tree, fork in enumerate(forks) if fork), None)
         if forking is None:
-            unlisted = [_unlisted(schema, mixture, cell.region) for mixture in mixtures]
+            unlisted = [_unlisted(schema, mixture, piece.region) for mixture in mixtures]
             if any(new is not old for new, old in zip(unlisted, mixtures)):
-                pending.append(Cell(cell.region, unlisted, cell.rows))
-            else:
-                yield Cell(cell.region, mixtures, cell.rows)
-            continue
-        position, found = forks[forking]
-        for conditions, child in reversed(found):
-            below = list(mixtures)
+                return None, [Piece(piece.region, unlisted, piece.rows)]
+            return Piece(piece.region, mixtures, piece.rows), []
+        (position, found), parts = forks[forking], []
+        for conditions, child in found:
+            below, rows = list(mixtures), piece.rows
             below[forking] = _stepped(mixtures[forking], position, child)
-            rows = cell.rows
             if matrix is not None and rows is not None:
                 rows = covered(conditions, schema, matrix, rows)
-            pending.append(Cell(narrowed(cell.region, conditions), below, rows))
+            parts.append(Piece(narrowed(piece.region, conditions), below, rows))
+        return None, parts
+
+    return filter(None, top_down(start, divide))
 
 
 def _advanced(mixture: Mixture, region: Region) -> tuple[Mixture, tuple[int, list[Case]] | None]:
@@ -109,7 +111,7 @@ def _unlisted(schema: Schema, mixture: Mixture, region: Region) -> Mixture:
 
 def root_of(tree: Tree) -> Node:
     """A tree's root as `overlay` takes it: ordinary splits, or a rule list as it stands."""
-    return tree.root if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree).root
+    return checked_or_list(tree).root
 
 
 class Refused:

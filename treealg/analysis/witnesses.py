@@ -30,7 +30,7 @@ def witness(schema: Schema, region: Region) -> dict[str, Any] | None:
     row = {}
     for feature in schema.features:
         within = region.get(feature.name) or anything(schema, feature.name)
-        row[feature.name] = next(_cells(feature, within), None)
+        row[feature.name] = next(_values(feature, within), None)
         if row[feature.name] is None and not within.missing and feature.name in region:
             return None
     sums = [cast(Interval, c) for subject, c in region.items() if not isinstance(subject, str)]
@@ -41,7 +41,7 @@ def witness(schema: Schema, region: Region) -> dict[str, Any] | None:
     return row if is_inside else None
 
 
-def _cells(feature: Feature, within: Interval | Levels) -> Iterator[Any]:
+def _values(feature: Feature, within: Interval | Levels) -> Iterator[Any]:
     """Values of a feature that meet a condition, the plainest first."""
     if isinstance(within, Levels):
         yield from (level for level in cast(Discrete, feature).levels if level in within.levels)
@@ -49,10 +49,10 @@ def _cells(feature: Feature, within: Interval | Levels) -> Iterator[Any]:
     unit = cast(Continuous, feature).unit
     for number in _numbers(within, _DAY if unit else 1) if within.has_values else ():
         with suppress(OverflowError):
-            cell = from_microseconds(unit, number) if unit else number
-            read = to_microseconds(cast(Any, cell))[1] if unit else number
-            if within.least <= read <= within.high and cell not in feature.na_values:
-                yield cell
+            value = from_microseconds(unit, number) if unit else number
+            read = to_microseconds(cast(Any, value))[1] if unit else number
+            if within.least <= read <= within.high and value not in feature.na_values:
+                yield value
 
 
 def _numbers(within: Interval, step: float) -> Iterator[float]:

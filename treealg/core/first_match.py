@@ -1,5 +1,6 @@
 """A first-match rule list as ordinary splits."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
@@ -14,8 +15,12 @@ from treealg.core.conditions import (
     is_possible,
 )
 from treealg.core.nodes import Leaf, Node, Split
-from treealg.core.recursion import Recursion, run
-from treealg.core.regions import reach, regrouped
+from treealg.core.regions import (
+    Division,
+    divided,
+    unfold_within,
+    without_dead_branches,
+)
 from treealg.core.routing import Routing
 from treealg.core.rules import RuleList, rule_root
 from treealg.core.schema import Discrete, Schema
@@ -28,27 +33,22 @@ MOST_SPLITS = 50_000
 
 def as_splits(schema: Schema, root: Split) -> Node:
     """Ordinary splits that predict as the root of a rule list does, on every row."""
-    left = MOST_SPLITS
+    splits = itertools.count(1)
 
-    def build(rest: Split, region: Region) -> Recursion[Node]:
-        nonlocal left
-        node = opened(schema, rest, region)
+    def ask(rest: Node, region: Region) -> Division[Node]:
+        node = opened(schema, cast(Split, rest), region)
         if not isinstance(node, Split):
-            return Leaf(node.value)  # Its summary is of all its rows, not only those here.
-        if (left := left - 1) < 0:
+            return Leaf(node.value), ()  # Its summary is of all its rows, not only those here.
+        if next(splits) > MOST_SPLITS:
             raise BudgetError(
                 f"As a tree, these {len(root.children):,} rules need more than {MOST_SPLITS:,} "
                 "splits, which is the limit. Work on the tree that they came from; predict, "
                 "score and rule_table take a list of any length."
             )
-        if not any(parts := reach(node, region)):  # Linear tests can leave a region with no rows.
-            return Leaf(root.children[-1].value)
-        children = []
-        for child, part in zip(node.children, parts):
-            children.append(None if part is None else (yield build(cast(Split, child), part)))
-        return regrouped(node, children)
+        _, parts = divided(node, region)  # Linear tests can leave a region with no rows.
+        return node if parts else Leaf(root.children[-1].value), parts
 
-    return run(build(root, {}))
+    return unfold_within(cast(Node, root), {}, ask, without_dead_branches)
 
 
 def opened(schema: Schema, root: Split, region: Region) -> Node:

@@ -1,15 +1,19 @@
 """The one door through which operations take a tree, and the way back to rules."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 from attrs import evolve
 
 from treealg.core.first_match import as_splits
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, with_children
-from treealg.core.recursion import fold
-from treealg.core.rules import RuleSet, rule_root, rule_test
+from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk
+from treealg.core.rules import RuleList, RuleSet, rule_root, rule_test
 from treealg.core.tree import Tree, memoised, remembering
 from treealg.core.validity import known_valid, validate
+from treealg.core.walks import replaced
+
+F = TypeVar("F", bound=Callable[..., Tree])
 
 _RULE_END = Leaf(None)
 
@@ -20,6 +24,11 @@ def checked(tree: Tree) -> Tree:
     The kernels trust the indices that they are given, so nothing reaches them but through here.
     """
     return memoised(tree, _lowered) if rule_test(validate(tree).root) else tree
+
+
+def checked_or_list(tree: Tree) -> Tree:
+    """`checked`, except that a rule list stays one, since it may need exponentially many splits."""
+    return tree if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree)
 
 
 def _lowered(tree: Tree) -> Tree:
@@ -36,8 +45,8 @@ def _lowered(tree: Tree) -> Tree:
 
 def with_leaves(root: Node, leaves: Sequence[Node]) -> Node:
     """The splits under a node, over other leaves."""
-    left = list(leaves)  # A fold meets the leaves last first.
-    return fold(root, lambda node, below: with_children(node, below) if below else left.pop())
+    nodes, new = list(walk(root)), iter(leaves)
+    return replaced(nodes, [None if node.children else next(new) for node in nodes])
 
 
 def as_rule_set(tree: Tree) -> Tree:
@@ -53,3 +62,22 @@ def as_rule_set(tree: Tree) -> Tree:
 def in_form_of(original: Tree, result: Tree) -> Tree:
     """A checked result, as a rule set if the tree that it was made from is one."""
     return as_rule_set(result) if isinstance(rule_test(original.root), RuleSet) else result
+
+
+def transformation(f: F, lower: Callable[[Tree], Tree] = checked) -> F:
+    """Let a function from checked trees to valid ones take any tree, and keep a rule set one.
+
+    If it returns the very tree that it was given, so does the decorated function.
+    """
+
+    @functools.wraps(f)
+    def transform(tree: Tree, *args: Any, **settings: Any) -> Tree:
+        result = f(ordinary := lower(tree), *args, **settings)
+        return tree if result is ordinary else in_form_of(tree, known_valid(result))
+
+    return cast(F, transform)
+
+
+def value_transformation(f: F) -> F:
+    """A `transformation` that changes no test, and so can take a rule list as it stands."""
+    return transformation(f, checked_or_list)

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from operator import is_
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from attrs import field, frozen
 
 from treealg.core.plain import Value, as_tuple, plain, plain_tuple
 from treealg.core.routing import REFUSE, Routing
 from treealg.core.tests import Test
+from treealg.runtime.errors import BadTypeError
+
+if TYPE_CHECKING:
+    from treealg.core.tree import Tree
 
 
 @frozen
@@ -94,12 +98,19 @@ Node: TypeAlias = Leaf | Split
 _Shell: TypeAlias = Leaf | tuple[Test, int, Routing, Value, Summary | None]
 
 
-def walk(root: Node) -> Iterator[Node]:
-    """Every node, parents first and branches in order.
+def walk(tree: "Tree | Node") -> Iterator[Node]:
+    """Every node of a tree, or from a node down, parents first and branches in order.
 
-    >>> sum(isinstance(node, ta.Split) for node in ta.walk(ta.id3(ta.datasets.play_tennis()).root))
+    >>> sum(isinstance(node, ta.Split) for node in ta.walk(ta.id3(ta.datasets.play_tennis())))
     3
     """
+    root = getattr(tree, "root", tree)
+    if not isinstance(root, Node):
+        raise BadTypeError(f"walk takes a Tree, a Split or a Leaf, not {type(tree).__name__}.")
+    return _walk(root)
+
+
+def _walk(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()
@@ -168,3 +179,10 @@ def with_children(node: Node, children: Iterable[Node]) -> Node:
     ):
         return node
     return Split(node.test, children, node.routing, node.value, node.summary)
+
+
+def with_value(node: Node, children: Iterable[Node], value: Value, summary: Summary | None) -> Node:
+    """The node over other children, with another value and summary."""
+    if isinstance(node, Leaf):
+        return Leaf(value, summary)
+    return Split(node.test, children, node.routing, value, summary)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from treealg.core.dates import measure
 from treealg.core.nodes import Node, Split
 from treealg.core.plain import is_number, plain
+from treealg.core.recursion import walk_with
 from treealg.core.tests import Linear, Partition
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadTypeError, BadValueError, listed, unknown
@@ -20,11 +21,11 @@ Address: TypeAlias = Sequence[int] | Mapping[str, Any]
 
 def with_paths(root: Node) -> Iterator[tuple[Path, Node]]:
     """Every node with its path, in the order of `walk`."""
-    pending: list[tuple[Path, Node]] = [((), root)]
-    while pending:
-        path, node = pending.pop()
-        yield path, node
-        pending += reversed([((*path, i), child) for i, child in enumerate(node.children)])
+    return ((path, node) for node, path in walk_with(root, _paths_below, Path()))
+
+
+def _paths_below(split: Split, path: Path) -> list[Path]:
+    return [(*path, branch) for branch in range(len(split.children))]
 
 
 def locate(tree: Tree, at: Address) -> tuple[Path, list[Node]]:

@@ -1,14 +1,138 @@
-"""Recursion that no tree is too deep for."""
+"""Folds and unfolds, which no tree is too deep for.
 
-from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar
+Two loops stand in for Python's recursion: `top_down`, which goes from a seed to the seeds below
+it, and `_bottom_up`, which hands each node the results of its children. The rest combine them.
+"""
 
-from treealg.core.nodes import Node, walk, with_children
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar, overload
+
+from toolz import last
+
+from treealg.core.nodes import Node, Split, walk, with_children
 from treealg.core.tree import Tree
-from treealg.runtime.errors import BadTypeError
+from treealg.runtime.errors import BadTypeError, BadValueError
 
-T = TypeVar("T")
+A = TypeVar("A")
+C = TypeVar("C")
 S = TypeVar("S")
+T = TypeVar("T")
+
+Down: TypeAlias = Callable[[Split, C], Iterable[C]]
+"""From a split and its context to the context of each of its children."""
+
+
+def top_down(seed: S, step: Callable[[S], tuple[A, Sequence[S]]]) -> Iterator[A]:
+    """What each step finds, in the order of `walk`. A step also gives the seeds below its own."""
+    pending = [seed]
+    while pending:
+        found, seeds = step(pending.pop())
+        pending += reversed(seeds)
+        yield found
+
+
+def _bottom_up(f: Callable[..., T], widths: Sequence[int], *columns: Sequence[Any]) -> Iterator[T]:
+    """The result for each node of a walk, last first, given how many children each has."""
+    results: list[T] = []
+    for width, own in zip(reversed(widths), zip(*map(reversed, columns))):
+        results.append(f(own[0], [results.pop() for _ in range(width)] if width else [], *own[1:]))
+        yield results[-1]
+
+
+def walk_with(root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]:
+    """`walk`, with each node's context. It leaves out the children that `down` gives none."""
+
+    def step(at: tuple[Node, C]) -> tuple[tuple[Node, C], Sequence[tuple[Node, C]]]:
+        node, own = at
+        return at, list(zip(node.children, down(node, own))) if isinstance(node, Split) else ()
+
+    return top_down((root, context), step)
+
+
+def fold_walk(f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> T:
+    """Fold the nodes of a walk: `f(node, results of its children, its item of each column)`."""
+    result: T = last(_bottom_up(f, [len(node.children) for node in nodes], nodes, *columns))
+    return result
+
+
+def scan_walk(f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> list[T]:
+    """`fold_walk` with the result of every node, in the order of the walk."""
+    return list(_bottom_up(f, [len(node.children) for node in nodes], nodes, *columns))[::-1]
+
+
+@overload
+def fold(tree: Tree | Node, f: Callable[[Node, Sequence[T]], T]) -> T: ...
+@overload
+def fold(
+    tree: Tree | Node, f: Callable[[Node, Sequence[T], C], T], *, down: Down[C], context: C
+) -> T: ...
+def fold(
+    tree: Tree | Node, f: Callable[..., T], *, down: Down[Any] | None = None, context: Any = None
+) -> T:
+    """Reduce a tree from the leaves up: `f(node, results of its children)`.
+
+    To hand something down as well, give the root's `context`, and `down(split, context)`, which
+    returns a context for each child. Then `f` takes the node's context as a third argument.
+    One call for each node. `fold(tree, with_children) == tree.root`.
+
+    >>> tree = ta.id3(ta.datasets.play_tennis())
+    >>> ta.fold(tree, lambda node, sizes: 1 + sum(sizes))
+    8
+    >>> deeper = lambda split, depth: [depth + 1] * len(split.children)
+    >>> ta.fold(tree, lambda node, below, depth: below or depth, down=deeper, context=0)
+    [[2, 2], 1, [2, 2]]
+    """
+    root = tree.root if isinstance(tree, Tree) else tree
+    if not isinstance(root, Node) or not callable(f):
+        raise BadTypeError(
+            "Write fold(tree, f), with a Tree or a node first and a function second."
+        )
+    if down is None and context is None:
+        return fold_walk(f, list(walk(root)))
+    if not callable(down):
+        raise BadTypeError("To hand a context down, give a function: down(split, context).")
+
+    def one_each(split: Split, context: Any) -> Iterable[Any]:
+        given, count = down(split, context), len(split.children)
+        if not isinstance(given, Iterable) or len(given := list(given)) != count:
+            raise BadValueError(
+                f"`down` must return a context for each of {count} children, not {given!r}. To "
+                "give them all the same, return [context] * len(split.children)."
+            )
+        return given
+
+    return fold_walk(f, *zip(*walk_with(root, one_each, context)))
+
+
+def refold(seed: S, f: Callable[[S], tuple[A, Iterable[S]]], join: Callable[[A, list[T]], T]) -> T:
+    """An unfold and then a fold: `f` divides a seed, and `join` takes the results of its parts."""
+
+    def step(seed: S) -> tuple[tuple[A, int], list[S]]:
+        found, seeds = f(seed)
+        seeds = list(seeds)
+        return (found, len(seeds)), seeds
+
+    found, widths = zip(*top_down(seed, step))
+    result: T = last(_bottom_up(join, widths, found))
+    return result
+
+
+def unfold(seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:
+    """Build nodes from the root down: `f(seed)` gives a node and the seeds of its children.
+
+    A split's own children are replaced. `unfold(node, lambda n: (n, n.children)) == node`.
+
+    >>> def halve(span):
+    ...     low, high = span
+    ...     if high - low == 1:
+    ...         return ta.Leaf(high), []
+    ...     middle = (low + high) // 2
+    ...     return ta.Split(ta.Threshold("x", middle), []), [(low, middle), (middle, high)]
+    >>> ta.Tree(ta.Schema([ta.Continuous("x")]), ta.unfold((0, 8), halve)).n_leaves
+    8
+    """
+    return refold(seed, f, with_children)
+
 
 Recursion: TypeAlias = Generator[Any, Any, T]
 """A call that recurses by `yield`: `result = yield call(...)`. `run` drives it."""
@@ -27,53 +151,3 @@ def run(call: Recursion[T]) -> T:
             result = finished.value
     answer: T = result
     return answer
-
-
-def each(calls: Iterable[Recursion[T]]) -> Recursion[list[T]]:
-    """The results of several recursive calls: `results = yield from each(calls)`."""
-    results = []
-    for call in calls:
-        results.append((yield call))
-    return results
-
-
-def fold(tree: Tree | Node, f: Callable[[Node, Sequence[T]], T]) -> T:
-    """Reduce a tree from the leaves up: `f(node, results of its children)`.
-
-    One call for each node. `fold(tree, with_children) == tree.root`.
-
-    >>> tree = ta.id3(ta.datasets.play_tennis())
-    >>> ta.fold(tree, lambda node, sizes: 1 + sum(sizes))
-    8
-    """
-    root = tree.root if isinstance(tree, Tree) else tree
-    if not isinstance(root, Node) or not callable(f):
-        raise BadTypeError(
-            "Write fold(tree, f), with a Tree or a node first and a function second."
-        )
-    results: list[T] = []
-    for node in reversed(list(walk(root))):
-        results.append(f(node, [results.pop() for _ in node.children]))
-    return results[0]
-
-
-def unfold(seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:
-    """Build nodes from the root down: `f(seed)` gives a node and the seeds of its children.
-
-    A split's own children are replaced. `unfold(node, lambda n: (n, n.children)) == node`.
-
-    >>> def halve(span):
-    ...     low, high = span
-    ...     if high - low == 1:
-    ...         return ta.Leaf(high), []
-    ...     middle = (low + high) // 2
-    ...     return ta.Split(ta.Threshold("x", middle), []), [(low, middle), (middle, high)]
-    >>> ta.Tree(ta.Schema([ta.Continuous("x")]), ta.unfold((0, 8), halve)).n_leaves
-    8
-    """
-
-    def build(seed: S) -> Recursion[Node]:
-        node, seeds = f(seed)
-        return with_children(node, (yield from each(map(build, seeds))))
-
-    return run(build(seed))

@@ -1,16 +1,23 @@
 """Where a split sends the rows of a region, and the split less the branches that none takes."""
 
-from collections.abc import Iterable, Sequence
-from typing import TypeAlias, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 from treealg.core.conditions import Condition, Region, is_possible
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.plain import Level
+from treealg.core.recursion import refold
 from treealg.core.routing import Routing, Surrogate
 from treealg.core.tests import Partition
 
+S = TypeVar("S")
+T = TypeVar("T")
+
 Case: TypeAlias = tuple[tuple[Condition, ...], int | None]
 """Some rows, and the child that they go to. None leaves that to the split's shares."""
+
+Division: TypeAlias = tuple[Node, Iterable[tuple[S, Region | None]]]
+"""A node, and each branch's seed and region. The region is None if no row takes the branch."""
 
 
 def narrowed(region: Region, conditions: Iterable[Condition]) -> Region:
@@ -54,6 +61,40 @@ def reach(split: Split, region: Region) -> list[Region | None]:
         {**region, side.subject: side} if is_possible(side) else None
         for side in sides[: len(split.children)]
     ]
+
+
+def divided(node: Node, region: Region) -> Division[Node]:
+    """A node over its own children. A split that refuses the whole region is left undivided."""
+    if isinstance(node, Split) and any(parts := reach(node, region)):
+        return node, zip(node.children, parts)
+    return node, ()
+
+
+def unfold_within(
+    seed: S,
+    region: Region,
+    f: Callable[[S, Region], Division[S]],
+    join: Callable[[Node, list[T | None]], T],
+) -> T:
+    """Unfold for the rows of a region: `f(seed, region)` gives a node and divides the region.
+
+    Then `join(node, results)` builds it, with None for each branch that no row takes. The usual
+    join is `without_dead_branches`.
+    """
+
+    def step(part: tuple[S, Region | None]) -> tuple[Node | None, Iterable[Any]]:
+        seed, region = part
+        return (None, ()) if region is None else f(seed, region)
+
+    def build(node: Node | None, below: list[T | None]) -> T | None:
+        return None if node is None else join(node, below)
+
+    return cast(T, refold((seed, region), step, build))
+
+
+def without_dead_branches(node: Node, children: Sequence[Node | None]) -> Node:
+    """A node over these children, less those that are None. Given none at all, it stays whole."""
+    return regrouped(cast(Split, node), children) if children else node
 
 
 def heirs(split: Split, children: Sequence[Node | None], twins: Sequence[int]) -> list[int]:

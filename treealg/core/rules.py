@@ -8,8 +8,9 @@ from typing import TypeAlias, cast
 from attrs import field, frozen
 
 from treealg.core.conditions import Condition, Subject, features_of
-from treealg.core.nodes import Leaf, Node, Split, Summary, leaves_of, splits_of
+from treealg.core.nodes import Node, Split, Summary, leaves_of, splits_of
 from treealg.core.plain import Value, as_tuple, show_text
+from treealg.core.recursion import walk_with
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
@@ -63,7 +64,8 @@ class RuleSet:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """Each rule's conditions, merged by subject, with the product of their shares."""
-        return tuple(rule for rule, _ in conjunctions(self.skeleton))
+        ways = walk_with(self.skeleton, extended, Merged())
+        return tuple(tuple(merged.values()) for node, merged in ways if not node.children)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -134,7 +136,7 @@ Merged: TypeAlias = dict[Subject | int, Condition | Branch]
 """The conditions on a path: by subject, and those that stay unmerged by their position."""
 
 
-def extended(merged: Merged, split: Split) -> Iterator[Merged]:
+def extended(split: Split, merged: Merged) -> Iterator[Merged]:
     """A path's conditions, continued to each child of the split at its end."""
     test, routing = split.test, split.routing
     shares = routing.shares or [None] * len(split.children)
@@ -144,14 +146,3 @@ def extended(merged: Merged, split: Split) -> Iterator[Merged]:
         else:
             own, before = side.with_missing(share), cast(Condition, merged.get(side.subject))
             yield {**merged, side.subject: before & own if before else own}
-
-
-def conjunctions(root: Node) -> Iterator[tuple[Rule, Leaf]]:
-    """Each leaf under an ordinary node, after its rule."""
-    pending: list[tuple[Merged, Node]] = [({}, root)]
-    while pending:
-        merged, node = pending.pop()
-        if isinstance(node, Leaf):
-            yield tuple(merged.values()), node
-        else:
-            pending += reversed(list(zip(extended(merged, node), node.children)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treealg.core.nodes import Node, as_leaf, walk, with_children
+from treealg.core.recursion import fold_walk
 from treealg.runtime.arrays import Flags, Floats, Ints
 
 
@@ -39,16 +40,14 @@ def savings(parents: Sequence[int] | Ints, costs: Floats) -> Floats:
     return costs - np.bincount(parents[1:], costs[1:], len(costs)) if len(costs) > 1 else costs
 
 
-def cut(root: Node, nodes: Sequence[Node], is_cut: Flags) -> Node:
-    """The root with each marked node replaced by its twin in `nodes`, as a leaf.
+def replaced(nodes: Sequence[Node], replacements: Sequence[Node | None]) -> Node:
+    """The root, with each node replaced that has a replacement. Other branches are shared."""
+    return fold_walk(
+        lambda node, below, new: new or with_children(node, below), nodes, replacements
+    )
 
-    Branches without a marked split are shared.
-    """
-    originals = nodes if nodes[0] is root else list(walk(root))
-    built: list[Node] = []
-    for original, node, marked in zip(reversed(originals), reversed(nodes), is_cut[::-1].tolist()):
-        if width := len(node.children):
-            children, built[-width:] = built[: -width - 1 : -1], ()
-            original = as_leaf(node) if marked else with_children(original, children)
-        built.append(original)
-    return built[0]
+
+def cut(root: Node, nodes: Sequence[Node], is_cut: Flags) -> Node:
+    """The root with each marked node replaced by its twin in `nodes`, as a leaf."""
+    leaves = [as_leaf(node) if marked else None for node, marked in zip(nodes, is_cut.tolist())]
+    return replaced(nodes if nodes[0] is root else list(walk(root)), leaves)

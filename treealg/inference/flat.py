@@ -9,12 +9,13 @@ from attrs import frozen
 
 from treealg import kernels
 from treealg.core.lowering import checked
-from treealg.core.nodes import Node, Split, levels
+from treealg.core.nodes import Node, Split, levels, walk
 from treealg.core.outputs import Output, output_of
 from treealg.core.plain import Value
 from treealg.core.schema import Schema
 from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.core.tree import Tree
+from treealg.core.walks import depths_of, parents_of
 from treealg.inference.flat_tests import Questions, lower, refusal
 from treealg.inference.frontier import shares_of
 from treealg.kernels.layouts import HOP
@@ -97,15 +98,7 @@ class Flat:
     @cached_property
     def walk_positions(self) -> Ints:
         """Each node's position in `walk`, which is its row in `node_table`."""
-        firsts, sizes = self.firsts.tolist(), [1] * len(self.nodes)
-        for node in reversed(range(len(sizes))):
-            sizes[node] += sum(sizes[firsts[node] : firsts[node + 1]])
-        positions = [0] * len(sizes)
-        for node, position in enumerate(positions):
-            for child in range(firsts[node], firsts[node + 1]):
-                positions[child] = position + 1
-                position += sizes[child]
-        return np.array(positions)
+        return np.argsort(depths_of(parents_of(list(walk(self.nodes[0])))), kind="stable")
 
     @cached_property
     def _descent(self) -> tuple[Array, ...]:

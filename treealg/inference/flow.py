@@ -10,9 +10,10 @@ from treealg.core.nodes import Node, Split, walk
 from treealg.core.paths import Path, with_paths
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree
+from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import inputs, walkable
-from treealg.inference.frontier import Frontier
+from treealg.inference.frontier import Frontier, descend
 from treealg.runtime.arrays import Floats, Ints
 
 T = TypeVar("T")
@@ -33,64 +34,40 @@ class Flow:
 
 @frozen(eq=False)
 class Visit:
-    """A batch of nodes with their rows.
-
-    Nodes are numbered in the order of their visits. `parents` has the number of each one's
-    parent (-1 for the root), and `branches` which child of it each is.
-    """
+    """A batch of nodes, with their positions in the tree's `walk` and their rows."""
 
     nodes: Sequence[Node]
+    positions: list[int]
     frontier: Frontier
-    parents: Ints
-    branches: Ints
 
-    def take(self, chosen: Ints) -> "Visit":
+    def take(self, nodes: Ints) -> "Visit":
         """The visit to some of the nodes."""
-        nodes = [self.nodes[position] for position in chosen.tolist()]
-        frontier = self.frontier.take(chosen)[0]
-        return Visit(nodes, frontier, self.parents[chosen], self.branches[chosen])
+        at, frontier = nodes.tolist(), self.frontier.take(nodes)[0]
+        return Visit([self.nodes[i] for i in at], [self.positions[i] for i in at], frontier)
 
 
 def visits(tree: Tree, matrix: Floats, rows: Ints) -> Iterator[Visit]:
     """Every node of a checked tree with the rows that reach it, in batches, parents first."""
-    pending = [Visit([tree.root], Frontier.of(rows), np.array([-1]), np.array([0]))]
-    visited = 0
-    while pending:
-        visit = pending.pop()
-        if visit.frontier.is_too_large:
-            pending += map(visit.take, visit.frontier.halves())
-            continue
-        yield visit
-        counts = np.array([len(node.children) for node in visit.nodes])
-        if splits := [node for node in visit.nodes if isinstance(node, Split)]:
-            below = visit.frontier.take(np.flatnonzero(counts))[0].below(
-                tree.schema, matrix, splits
-            )
-            children = [child for split in splits for child in split.children]
-            parents = np.arange(len(counts)).repeat(counts)
-            branches = np.arange(len(children)) - (counts.cumsum() - counts)[parents]
-            pending.append(Visit(children, below, visited + parents, branches))
-        visited += len(counts)
+    nodes = list(walk(tree))
+    children = children_of(parents_of(nodes))
+
+    def step(visit: Visit) -> tuple[Visit, list[Visit]]:
+        if not (splits := [node for node in visit.nodes if isinstance(node, Split)]):
+            return visit, []
+        at_splits, _ = visit.frontier.take(np.flatnonzero([len(n.children) for n in visit.nodes]))
+        below = [child for position in visit.positions for child in children[position]]
+        frontier = at_splits.below(tree.schema, matrix, splits)
+        return visit, [Visit([nodes[child] for child in below], below, frontier)]
+
+    return descend(Visit([tree.root], [0], Frontier.of(rows)), step)
 
 
 def per_node(tree: Tree, matrix: Floats, rows: Ints, f: Callable[[Visit], Sequence[T]]) -> list[T]:
     """`f`'s result for each node of a checked tree, in the order of `walk`."""
-    results: list[T] = []
-    children: list[list[int]] = []
+    results: dict[int, T] = {}
     for visit in visits(tree, matrix, rows):
-        for number, (parent, branch) in enumerate(
-            zip(visit.parents.tolist(), visit.branches.tolist()), len(results)
-        ):
-            if parent >= 0:
-                children[parent][branch] = number
-        children += [[0] * len(node.children) for node in visit.nodes]
-        results += f(visit)
-    ordered, pending = [], [0]
-    while pending:
-        number = pending.pop()
-        ordered.append(results[number])
-        pending += children[number][::-1]
-    return ordered
+        results.update(zip(visit.positions, f(visit)))
+    return [results[position] for position in range(len(results))]
 
 
 def flows_of(visit: Visit) -> list[Flow]:

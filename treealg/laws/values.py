@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from attrs import evolve
@@ -34,6 +35,20 @@ def folding_visits_each_node_once(fold: Callable[..., Any], tree: Tree) -> None:
     """Folding each node onto its children's lists gives `walk`."""
     visited = fold(tree, lambda node, lists: [node, *(each for some in lists for each in some)])
     assert visited == list(walk(tree.root))
+
+
+@law(fold, _ONE_TREE, domain="every tree", equality="==")
+def folding_hands_each_child_its_context(fold: Callable[..., Any], tree: Tree) -> None:
+    """If each split hands its children their paths, every node gets the path that leads to it."""
+
+    def paths_below(split: Split, path: tuple[int, ...]) -> list[tuple[int, ...]]:
+        return [(*path, branch) for branch in range(len(split.children))]
+
+    def at_its_path(node: Node, children: Any, path: tuple[int, ...]) -> Node:
+        assert reduce(lambda above, branch: above.children[branch], path, tree.root) is node
+        return with_children(node, children)
+
+    assert fold(tree, at_its_path, down=paths_below, context=()) == tree.root
 
 
 @law(unfold, _ONE_TREE, domain="every tree", equality="==")

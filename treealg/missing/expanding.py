@@ -1,21 +1,26 @@
 """Fractional routing written out as ordinary branches."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import count
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 
 from treealg.core.conditions import Region, is_possible
-from treealg.core.lowering import checked, in_form_of
+from treealg.core.lowering import transformation
 from treealg.core.nodes import Leaf, Node, Split, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import Value, plain_tuple
-from treealg.core.recursion import Recursion, run
-from treealg.core.regions import narrowed, reach, regrouped
+from treealg.core.regions import (
+    Division,
+    narrowed,
+    reach,
+    unfold_within,
+    without_dead_branches,
+)
 from treealg.core.routing import Routing
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
 from treealg.runtime.errors import BadValueError, BudgetError, require_number
 
 _Mixture: TypeAlias = list[tuple[float, Node]]
@@ -40,6 +45,7 @@ class _Expansion:
             )
 
 
+@transformation
 def expand_missing(
     tree: Tree, *, features: Iterable[str] | None = None, budget: int = 500_000
 ) -> Tree:
@@ -56,11 +62,10 @@ def expand_missing(
     |-- MaritalStatus = Married -> No  [4 rows: 4 No]
     |-- MaritalStatus is missing -> No  [0.7 No, 0.3 Yes]
     """
-    root = checked(tree).root
     require_number("budget", budget, 1, whole=True)
     names = tree.schema.names if features is None else plain_tuple(features)
     expansion = _Expansion({tree.schema[name].name for name in names}, budget, count(1))
-    nodes = list(walk(root))
+    nodes = list(walk(tree))
     if not any(isinstance(node, Split) and expansion.applies_to(node) for node in nodes):
         return tree
     if output_of(tree.schema, [n.value for n in nodes if not n.children]) in ("label", "other"):
@@ -68,12 +73,13 @@ def expand_missing(
             "Only numbers and distributions can be mixed, and this tree's values are neither. "
             'Expand before mapping them, or use route_missing(tree, by="majority").'
         )
-    expanded = run(_expand(expansion, [(1.0, root)], {}))
-    return in_form_of(tree, known_valid(Tree(tree.schema, expanded)))
+    whole: _Mixture = [(1.0, tree.root)]
+    root = unfold_within(whole, {}, partial(_expand, expansion), without_dead_branches)
+    return Tree(tree.schema, root)
 
 
-def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Recursion[Node]:
-    """One subtree that predicts the mixture, for the rows of a region."""
+def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Division[_Mixture]:
+    """The first split of the mixture that divides the region, or else its leaves as one."""
     value, summary = _mixed(mixture), mixture[0][1].summary if len(mixture) == 1 else None
     leaves: _Mixture = []
     pending = mixture[::-1]
@@ -84,32 +90,28 @@ def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Recursi
             leaves.append((part, node))
             continue
         split, ways = _ways(expansion, node, part, region)
-        open_ways = [way for way in ways if way]
+        open_ways = [below for below, within in ways if within is not None]
         if len(open_ways) == 1:
-            pending += open_ways[0][0][::-1]
+            pending += open_ways[0][::-1]
             continue
         rest = _as_one_leaf(leaves) + pending[::-1]
-        children = []
-        for way in ways:
-            children.append(way and (yield _expand(expansion, way[0] + rest, way[1])))
-        return regrouped(evolve(split, value=value, summary=summary), children)
-    return leaves[0][1] if len(leaves) == 1 else Leaf(_mixed(leaves))
+        return evolve(split, value=value, summary=summary), [(m + rest, r) for m, r in ways]
+    return leaves[0][1] if len(leaves) == 1 else Leaf(_mixed(leaves)), ()
 
 
 def _ways(
     expansion: _Expansion, split: Split, part: float, region: Region
-) -> tuple[Split, Sequence[tuple[_Mixture, Region] | None]]:
-    """The split to put in this one's place, and what each child mixes, if any row gets there."""
+) -> tuple[Split, list[tuple[_Mixture, Region | None]]]:
+    """The split to put in this one's place, and each child's mixture and region."""
     if not expansion.applies_to(split):
         regions = reach(split, region)
         if not any(within is not None for within in regions):  # Every row here is refused.
             regions = [region] * len(regions)
-        pairs = zip(split.children, regions)
-        return split, [None if within is None else ([(part, c)], within) for c, within in pairs]
+        return split, [([(part, child)], within) for child, within in zip(split.children, regions)]
     known = split.children[: split.test.n_branches]
     mixtures = [*([(part, child)] for child in known), _if_missing(split, part)]
     sides = split.test.narrow(region)
-    ways = [(m, narrowed(region, [s])) if is_possible(s) else None for m, s in zip(mixtures, sides)]
+    ways = [(m, narrowed(region, [s]) if is_possible(s) else None) for m, s in zip(mixtures, sides)]
     routing = Routing([0.0] * len(known) + [1.0])
     return evolve(split, children=(*known, Leaf(None)), routing=routing), ways
 

@@ -1,15 +1,15 @@
 """Deciding which splits to keep, given what each node would cost as a leaf."""
 
-from collections.abc import Sequence
-from typing import Literal, TypeAlias
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from attrs import frozen
 
-from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Node
+from treealg.core.lowering import transformation
+from treealg.core.nodes import Node, as_leaf, walk, with_children
+from treealg.core.recursion import scan_walk
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
 from treealg.core.walks import cut
 from treealg.criteria.gains import NEGLIGIBLE
 from treealg.runtime.arrays import Flags, Floats
@@ -17,52 +17,63 @@ from treealg.runtime.errors import named
 
 Ties: TypeAlias = Literal["prune", "keep"]
 
-Rival: TypeAlias = Literal["pruned subtree", "whole subtree", "children"]
-"""The leaves whose cost a node, as a leaf, is compared with."""
+
+class Decision(NamedTuple):
+    """A node's cost as a leaf and as a split, whether it is cut, and what is left of it."""
+
+    as_leaf: float
+    as_split: float
+    is_cut: bool
+    pruned: Node
 
 
-@frozen(eq=False)
-class Decisions:
-    """For each node of a walk: its cost as a leaf, its cost as a split, and whether it is cut."""
+Rival: TypeAlias = Callable[[Decision], float]
+"""What a child adds to its parent's cost as a split."""
 
-    nodes: Sequence[Node]
-    as_leaf: Floats
-    as_split: Floats
-    is_cut: Flags
 
-    def applied_to(self, tree: Tree) -> Tree:
-        """The tree with a leaf for each node that is cut."""
-        return cut_tree(tree, self.nodes, self.is_cut)
+def once_pruned(child: Decision) -> float:
+    """The cost of the leaves that pruning leaves under a child."""
+    return child.as_leaf if child.is_cut else child.as_split
 
 
 def decide(
+    tree: Tree,
     nodes: Sequence[Node],
     costs: Floats,
     ties: Ties = "prune",
     slack: float = 0.0,
-    rival: Rival = "pruned subtree",
-) -> Decisions:
-    """Keep a split only if its rival leaves undercut a leaf in its place by over `slack`."""
+    rival: Rival = once_pruned,
+) -> list[Decision]:
+    """The decision at each of a checked tree's `valued_nodes`, given their costs as leaves."""
+
+    def keep_if_cheaper(
+        node: Node, below: Sequence[Decision], valued: Node, cost: float, bar: float
+    ) -> Decision:
+        """Keep a split only if its children cost less than the bar, or it may not be a leaf."""
+        as_split = sum(map(rival, below)) if below else cost
+        if as_split < bar or cost == math.inf:
+            return Decision(cost, as_split, False, with_children(node, [b.pruned for b in below]))
+        return Decision(cost, as_split, True, as_leaf(valued))
+
+    originals = nodes if nodes[0] is tree.root else list(walk(tree))
+    bars = _bars(costs, ties, slack)
+    return scan_walk(keep_if_cheaper, originals, nodes, costs.tolist(), bars.tolist())
+
+
+def _bars(costs: Floats, ties: Ties, slack: float) -> Floats:
+    """What each split must undercut: a leaf's cost less the slack, give or take rounding."""
     rounding = NEGLIGIBLE * np.abs(np.nan_to_num(costs, posinf=0))
-    prunes_ties = named("ties", ties, {"prune": True, "keep": False})
-    bars = (
-        costs - slack - rounding if prunes_ties else np.nextafter(costs - slack + rounding, np.inf)
-    )
-    passed_up: list[float] = []
-    as_split = []
-    for node, cost, bar in zip(reversed(nodes), costs[::-1].tolist(), bars[::-1].tolist()):
-        below = cost
-        if width := len(node.children):
-            below = sum(passed_up[: -width - 1 : -1])
-            del passed_up[-width:]
-            stays = rival == "whole subtree" or (rival == "pruned subtree" and below < bar)
-            cost = below if stays else cost
-        as_split.append(below)
-        passed_up.append(cost)
-    totals = np.array(as_split[::-1])
-    return Decisions(nodes, costs, totals, (totals >= bars) & (costs < np.inf))
+    if named("ties", ties, {"prune": True, "keep": False}):
+        return costs - slack - rounding
+    return np.nextafter(costs - slack + rounding, np.inf)
 
 
+def pruned(tree: Tree, decisions: Sequence[Decision]) -> Tree:
+    """What the decisions leave of a tree."""
+    return Tree(tree.schema, decisions[0].pruned)
+
+
+@transformation
 def cut_tree(tree: Tree, nodes: Sequence[Node], is_cut: Flags) -> Tree:
-    """The tree, in the form that it has, with the marked nodes of its valued walk as leaves."""
-    return in_form_of(tree, known_valid(Tree(tree.schema, cut(checked(tree).root, nodes, is_cut))))
+    """The tree with the marked ones of its `valued_nodes` as leaves."""
+    return Tree(tree.schema, cut(tree.root, nodes, is_cut))

@@ -3,6 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node
+from treealg.core.recursion import scan_walk
 from treealg.core.reports import Table
 from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
@@ -150,35 +152,34 @@ def _training_errors(path: PruningPath, data: Any) -> tuple[float, ...] | None:
 
 
 def _lifetimes(nodes: Sequence[Node], parents: Sequence[int], costs: Floats) -> Floats:
-    """The alpha from which each node is no split of the best subtree.
-
-    A split's link takes in every stronger link below it, since those cannot outlive it. Each
-    subtree keeps its links in a heap, and the smaller heaps are poured into the largest.
-    """
+    """The alpha from which each node is no split of the best subtree: its own, or one above."""
     saved = denoised(savings(parents, costs), costs).tolist()
-    alphas = [0.0] * len(nodes)
-    heaps: list[list[_Link]] = []
-    for position in reversed(range(len(nodes))):
-        count = len(nodes[position].children)
-        links: list[_Link] = []
-        for _ in range(count):
-            others = heaps.pop()
-            if len(others) > len(links):
-                links, others = others, links
-            for link in others:
-                heapq.heappush(links, link)
-        if count:
-            saving, leaves = saved[position], count - 1
-            while links and -links[0][0] * leaves > saving:
-                _, more, more_leaves = heapq.heappop(links)
-                cancels = abs(saving + more) <= NEGLIGIBLE * abs(more)
-                saving, leaves = 0.0 if cancels else saving + more, leaves + more_leaves
-            alphas[position] = saving / leaves
-            heapq.heappush(links, (-saving / leaves, saving, leaves))
-        heaps.append(links)
+    alphas = [alpha for alpha, _ in scan_walk(_linked, nodes, saved)]
     for position in range(1, len(nodes)):
         alphas[position] = min(alphas[position], alphas[parents[position]])
     return np.maximum(alphas, 0)
+
+
+def _linked(
+    node: Node, below: Sequence[tuple[float, list[_Link]]], saving: float
+) -> tuple[float, list[_Link]]:
+    """The alpha at which a split goes if nothing above it has, and its subtree's heap of links.
+
+    A split's link takes in every stronger link below it, since those cannot outlive it. The
+    children's heaps are used up: the smaller are poured into the largest, for n log n in all.
+    """
+    if not below:
+        return 0.0, []
+    links, *others = sorted((heap for _, heap in below), key=len, reverse=True)
+    for link in chain(*others):
+        heapq.heappush(links, link)
+    leaves = len(below) - 1
+    while links and -links[0][0] * leaves > saving:
+        _, more, more_leaves = heapq.heappop(links)
+        cancels = abs(saving + more) <= NEGLIGIBLE * abs(more)
+        saving, leaves = 0.0 if cancels else saving + more, leaves + more_leaves
+    heapq.heappush(links, (-saving / leaves, saving, leaves))
+    return saving / leaves, links
 
 
 def _steps(lifetimes: Floats) -> tuple[tuple[float, ...], Ints]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from treealg.core.lowering import checked
+from treealg.core.lowering import transformation
 from treealg.core.nodes import Node
 from treealg.core.paths import Path, with_paths
 from treealg.core.split_values import valued_nodes
@@ -11,7 +11,7 @@ from treealg.core.tree import Tree
 from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Flow, flows_of, per_node
-from treealg.pruning.decisions import Decisions, Rival, Ties, decide
+from treealg.pruning.decisions import Decision, Rival, Ties, decide, once_pruned, pruned
 from treealg.pruning.risks import Risk, errors, finite, risks, rows_per_weight
 from treealg.runtime.arrays import TIE
 from treealg.runtime.errors import BadTypeError, BadValueError, require_number
@@ -20,6 +20,7 @@ from treealg.runtime.parts import name_of
 Cost: TypeAlias = Callable[[Node, Path, Any], float]
 
 
+@transformation
 def prune(tree: Tree, *, cost: Cost, data: Any = None, ties: Ties = "prune") -> Tree:
     """The rooted subtree whose leaves cost least in all; the smallest, unless `ties="keep"`.
 
@@ -31,10 +32,10 @@ def prune(tree: Tree, *, cost: Cost, data: Any = None, ties: Ties = "prune") -> 
     >>> ta.prune(ta.id3(ta.datasets.watermelon("2.0")), cost=errors_and_a_fee).n_leaves
     3
     """
-    return by_cost(checked(tree), cost, data, ties).applied_to(tree)
+    return pruned(tree, by_cost(tree, cost, data, ties))
 
 
-def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> Decisions:
+def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> list[Decision]:
     """The decisions of `prune`."""
     if not callable(cost):
         raise BadTypeError(f"`cost` is a function cost(node, path, rows), not {cost!r}.")
@@ -46,7 +47,7 @@ def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> Decisions:
         flows = per_node(tree, data.matrix, data.weights.nonzero()[0], flows_of)
         pairs = zip(with_paths(nodes[0]), flows)
         costs = [cost(node, path, _rows_of(data, flow)) for (path, node), flow in pairs]
-    return decide(nodes, finite(costs, f"cost {name_of(cost)}", allow_infinity=True), ties)
+    return decide(tree, nodes, finite(costs, f"cost {name_of(cost)}", allow_infinity=True), ties)
 
 
 def _rows_of(data: Dataset, flow: Flow) -> Dataset:
@@ -55,12 +56,14 @@ def _rows_of(data: Dataset, flow: Flow) -> Dataset:
     return Dataset(data.schema, data.matrix[rows], data.y[rows], weights, extras)
 
 
-def by_validation(tree: Tree, validation: Any, ties: Ties, rival: Rival) -> Decisions:
-    """The decisions of pruning by the error on held-out rows."""
+def by_validation(tree: Tree, validation: Any, ties: Ties, top_down: bool) -> list[Decision]:
+    """The decisions of pruning by the error on held-out rows. Top down, children are leaves."""
     nodes, data = valued_nodes(tree), conform(tree.schema, validation, "validation")
-    return decide(nodes, errors(tree, nodes, data), ties, rival=rival)
+    rival: Rival = (lambda child: child.as_leaf) if top_down else once_pruned
+    return decide(tree, nodes, errors(tree, nodes, data), ties, rival=rival)
 
 
+@transformation
 def prune_reduced_error(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
     """From the leaves up, cut each split that does no better than a leaf on held-out rows.
 
@@ -72,9 +75,10 @@ def prune_reduced_error(tree: Tree, *, validation: Any, ties: Ties = "prune") ->
     >>> ta.score(pruned, held_out) >= ta.score(tree, held_out)
     True
     """
-    return by_validation(checked(tree), validation, ties, "pruned subtree").applied_to(tree)
+    return pruned(tree, by_validation(tree, validation, ties, top_down=False))
 
 
+@transformation
 def pre_prune(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
     """From the root down, stop at each split that by itself does not help on held-out rows.
 
@@ -84,12 +88,12 @@ def pre_prune(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
     >>> ta.pre_prune(ta.id3(data), validation=data.take([0, 1, 2])).n_leaves
     3
     """
-    return by_validation(checked(tree), validation, ties, "children").applied_to(tree)
+    return pruned(tree, by_validation(tree, validation, ties, top_down=True))
 
 
 def by_complexity(
     tree: Tree, alpha: float | None, cp: float | None, risk: Risk, data: Any, ties: Ties
-) -> Decisions:
+) -> list[Decision]:
     """The decisions of `prune_cost_complexity`."""
     if (alpha is None) == (cp is None):
         raise BadValueError("Give the price of a leaf once: as alpha=, or as rpart's cp=.")
@@ -97,9 +101,10 @@ def by_complexity(
     nodes = valued_nodes(tree)
     costs = risks(tree, nodes, risk, data)
     price = min(alpha or 0 if cp is None else cp * abs(costs[0]), 1e250)
-    return decide(nodes, costs + price * (1 + TIE if ties == "prune" else 1 - TIE), ties)
+    return decide(tree, nodes, costs + price * (1 + TIE if ties == "prune" else 1 - TIE), ties)
 
 
+@transformation
 def prune_cost_complexity(
     tree: Tree,
     *,
@@ -120,9 +125,10 @@ def prune_cost_complexity(
     >>> ta.prune_cost_complexity(ta.id3(ta.datasets.watermelon("2.0")), alpha=0.1).n_leaves
     3
     """
-    return by_complexity(checked(tree), alpha, cp, risk, data, ties).applied_to(tree)
+    return pruned(tree, by_complexity(tree, alpha, cp, risk, data, ties))
 
 
+@transformation
 def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
     """As C4.5 does, cut each subtree that fixes no more than `slack` rows of training error.
 
@@ -131,6 +137,6 @@ def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
     (2, 1)
     """
     require_number("slack", slack)
-    nodes = valued_nodes(checked(tree))
+    nodes = valued_nodes(tree)
     costs = errors(tree, nodes) * rows_per_weight(tree, None)
-    return decide(nodes, costs, slack=slack, rival="whole subtree").applied_to(tree)
+    return pruned(tree, decide(tree, nodes, costs, slack=slack, rival=lambda child: child.as_split))

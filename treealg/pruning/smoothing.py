@@ -1,14 +1,11 @@
 """Probabilities that do not trust small leaves too far."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Leaf, Node, Split, walk
-from treealg.core.recursion import fold
+from treealg.core.lowering import transformation
+from treealg.core.nodes import walk, with_value
+from treealg.core.recursion import fold_walk
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
 from treealg.core.walks import parents_of
 from treealg.criteria.statistics import proportions
 from treealg.data.costs import Priors, read_priors
@@ -18,6 +15,7 @@ from treealg.runtime.bulk import plain_rows
 from treealg.runtime.errors import BadValueError, require_number
 
 
+@transformation
 def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree:
     """Each node's distribution as `(counts + m * priors) / (rows + m)`. The counts are kept.
 
@@ -29,8 +27,7 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
     >>> np.round(ta.smooth(tree).root.children[1].value, 3)
     array([0.833, 0.167])
     """
-    root = checked(tree).root
-    classes, nodes = tree.schema.classes, list(walk(root))
+    classes, nodes = tree.schema.classes, list(walk(tree))
     if classes is None:
         raise BadValueError(f"smooth is for classes, and {tree.schema.target!r} is a number.")
     counts = summary_sums(tree.schema, nodes) * rows_per_weight(tree, None)
@@ -42,11 +39,4 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
     parents = parents_of(nodes)
     for empty in np.flatnonzero(~counts[1:].any(-1)) + 1:
         values[empty] = values[parents[empty]]
-
-    def smoothed(node: Node, children: Sequence[Node]) -> Node:
-        # fold takes the walk backwards, as pop does.
-        if isinstance(node, Split):
-            return Split(node.test, children, node.routing, values.pop(), node.summary)
-        return Leaf(values.pop(), node.summary)
-
-    return in_form_of(tree, known_valid(Tree(tree.schema, fold(root, smoothed))))
+    return Tree(tree.schema, fold_walk(with_value, nodes, values, [n.summary for n in nodes]))

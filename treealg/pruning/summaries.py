@@ -6,6 +6,7 @@ import numpy as np
 
 from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
+from treealg.core.recursion import scan_walk
 from treealg.core.schema import Schema
 from treealg.core.walks import parents_of, savings
 from treealg.runtime.arrays import Floats
@@ -29,11 +30,9 @@ def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
 def summary_counts(schema: Schema, nodes: Sequence[Node]) -> Floats:
     """`(nodes, classes)`: the weight of each class among the rows that each node's leaves have."""
     counts = summary_sums(schema, nodes)
-    if not _add_up(nodes):
-        counts[[bool(node.children) for node in nodes]] = 0
-        for position, parent in reversed(list(enumerate(parents_of(nodes)))[1:]):
-            counts[parent] += counts[position]
-    return counts
+    if _add_up(nodes):
+        return counts
+    return np.array(scan_walk(lambda _, below, own: sum(below[::-1] or [own]), nodes, [*counts]))
 
 
 def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:

@@ -8,7 +8,7 @@ from treealg.core.paths import with_paths
 from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of
-from treealg.pruning.decisions import Decisions, Ties
+from treealg.pruning.decisions import Decision, Ties
 from treealg.pruning.pessimistic import by_pessimism
 from treealg.pruning.pruners import Cost, by_complexity, by_cost, by_validation
 from treealg.pruning.risks import Risk
@@ -45,23 +45,22 @@ def pruning_table(
     if sum(setting is not None for setting in (cost, validation, price, confidence)) > 1:
         raise BadValueError("Choose one pruning: give cost=, validation=, alpha= or confidence=.")
     if cost is not None:
-        return _table(by_cost(tree, cost, data, ties))
+        return _table(tree, by_cost(tree, cost, data, ties))
     if validation is not None:
-        rival = by_validation(tree, validation, ties, "children" if top_down else "pruned subtree")
-        return _table(rival)
+        return _table(tree, by_validation(tree, validation, ties, top_down))
     if price is not None:
-        return _table(by_complexity(tree, alpha, cp, risk, data, ties))
-    return _table(by_pessimism(tree, data, 0.25 if confidence is None else confidence))
+        return _table(tree, by_complexity(tree, alpha, cp, risk, data, ties))
+    return _table(tree, by_pessimism(tree, data, 0.25 if confidence is None else confidence))
 
 
-def _table(decisions: Decisions) -> Table:
+def _table(tree: Tree, decisions: list[Decision]) -> Table:
+    paths, nodes = zip(*with_paths(tree.root))
     remains: list[bool] = []
-    for parent, is_cut in zip(parents_of(decisions.nodes), decisions.is_cut.tolist()):
-        remains.append(not is_cut and (parent < 0 or remains[parent]))
-    figures = decisions.as_leaf.tolist(), decisions.as_split.tolist(), decisions.is_cut.tolist()
+    for parent, decision in zip(parents_of(nodes), decisions):
+        remains.append(not decision.is_cut and (parent < 0 or remains[parent]))
     rows = [
-        (path, ", ".join(node.test.features), *rest)
-        for (path, node), *rest in zip(with_paths(decisions.nodes[0]), *figures, remains)
+        (path, ", ".join(node.test.features), d.as_leaf, d.as_split, d.is_cut, stays)
+        for path, node, d, stays in zip(paths, nodes, decisions, remains)
         if isinstance(node, Split)
     ]
     return plain_table(("path", "feature", "as_leaf", "as_split", "pruned", "remains"), rows)

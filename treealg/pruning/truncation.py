@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from treealg.core.best_first import best_first
-from treealg.core.lowering import checked
+from treealg.core.lowering import transformation
 from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.walks import depths_of, parents_of, savings
@@ -14,6 +14,7 @@ from treealg.pruning.risks import Risk, risks
 from treealg.runtime.errors import require_number
 
 
+@transformation
 def truncate(
     tree: Tree,
     *,
@@ -31,15 +32,14 @@ def truncate(
     >>> ta.truncate(tree, max_depth=1).n_leaves, ta.truncate(tree, max_leaf_nodes=4).n_leaves
     (3, 4)
     """
-    checked(tree)
     if max_depth is not None:
         require_number("max_depth", max_depth, whole=True)
-        nodes = valued_nodes(checked(tree))
+        nodes = valued_nodes(tree)
         tree = cut_tree(tree, nodes, np.array(depths_of(parents_of(nodes))) >= max_depth)
     if max_leaf_nodes is not None:
         require_number("max_leaf_nodes", max_leaf_nodes, 1, whole=True)
-        nodes = valued_nodes(checked(tree))
+        nodes = valued_nodes(tree)
         parents = parents_of(nodes)
-        saved = savings(parents, risks(checked(tree), nodes, risk, data))
+        saved = savings(parents, risks(tree, nodes, risk, data))
         tree = cut_tree(tree, nodes, best_first(parents, saved, max_leaf_nodes))
     return tree

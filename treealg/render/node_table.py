@@ -1,9 +1,9 @@
 """A tree as a table of its nodes."""
 
-from treealg.core.nodes import Node, Split
 from treealg.core.outputs import prediction_of
-from treealg.core.paths import Path
+from treealg.core.paths import with_paths
 from treealg.core.plain import plain
+from treealg.core.recursion import walk_with
 from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
@@ -18,16 +18,13 @@ def node_table(tree: Tree) -> Table:
     >>> ta.node_table(ta.id3(ta.datasets.play_tennis(), max_depth=1))["condition"]
     (None, 'Outlook = Sunny', 'Outlook = Overcast', 'Outlook = Rain')
     """
-    validate(tree)
+    schema, root = validate(tree).schema, tree.root
+    start: tuple[str | None, Possible] = None, {}
+    branches = walk_with(root, lambda split, at: describe_branches(schema, split, at[1]), start)
     rows: list[tuple[object, ...]] = []
-    pending: list[tuple[Path, Node, tuple[str | None, Possible]]] = [((), tree.root, (None, {}))]
-    while pending:
-        path, node, (words, possible) = pending.pop()
+    for (path, _), (node, (words, _)) in zip(with_paths(root), branches):
         data = node.summary
         sizes = (plain(data.rows), plain(data.weight), data.sums) if data else (None, None, None)
-        prediction = prediction_of(tree.schema, node.value)
+        prediction = prediction_of(schema, node.value)
         rows.append((len(rows), path, words, not node.children, prediction, node.value, *sizes))
-        if isinstance(node, Split):
-            branches = enumerate(describe_branches(tree.schema, node, possible))
-            pending += reversed([((*path, i), node.children[i], branch) for i, branch in branches])
     return plain_table(_COLUMNS, rows)

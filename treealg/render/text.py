@@ -7,6 +7,7 @@ from treealg.core.conditions import describe_levels
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.outputs import output_of, prediction_of, show_value
 from treealg.core.plain import Level, is_number, show_count, show_number, show_text
+from treealg.core.recursion import walk_with
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import Partition
@@ -18,6 +19,9 @@ DEEPEST_INDENT = 40
 
 Possible: TypeAlias = Mapping[str, frozenset[Level]]
 """The levels that can still reach a node, for the features that were tested above it."""
+
+_Place: TypeAlias = tuple[int, str, Possible]
+"""A node's depth, the words on its branch, and the levels that can reach it."""
 
 
 def describe_branches(
@@ -117,19 +121,20 @@ def outline(
     Rules take a line each, as IF and THEN.
     """
     targets = [schema.target] if isinstance(schema.target, str) else schema.target
-    pending: list[tuple[Node, int, tuple[str, Possible]]]
-    pending, lines = [(root, 0, (", ".join(map(show_text, targets)), {}))], []
-    while pending:
-        node, depth, (words, possible) = pending.pop()
+    title: _Place = 0, ", ".join(map(show_text, targets)), {}
+
+    def below(split: Split, place: _Place) -> list[_Place]:
+        depth, _, possible = place
+        if depth == max_depth or rule_test(split):
+            return []
+        _require_branches(split)
+        return [(depth + 1, *words) for words in describe_branches(schema, split, possible, digits)]
+
+    lines = []
+    for node, (depth, words, _) in walk_with(root, below, title):
         lines.append(_line(schema, node, depth, words, depth == max_depth))
-        if not isinstance(node, Split) or depth == max_depth:
-            continue
-        if rule_test(node):
+        if isinstance(node, Split) and rule_test(node) and depth != max_depth:
             lines += _rule_lines(schema, node, digits)
-        else:
-            _require_branches(node)
-            branches = zip(node.children, describe_branches(schema, node, possible, digits))
-            pending += reversed([(child, depth + 1, branch) for child, branch in branches])
     return "\n".join(lines)
 
 

@@ -5,17 +5,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked_or_list
 from treealg.core.nodes import Leaf, Split, walk
 from treealg.core.outputs import Output, output_of, prediction_of
 from treealg.core.plain import Level, Value, plain
-from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
 from treealg.data.conforming import tested_features
 from treealg.io.sql.columns import is_absent, require_distinct_names
-from treealg.io.sql.routes import Route, routes
+from treealg.io.sql.rules import SqlRule, sql_rules
 from treealg.io.sql.syntax import case, chain, identifier, literal
 from treealg.runtime.arrays import TIE, lowest_tie
 from treealg.runtime.errors import BadValueError, BudgetError, listed, require_number, unknown
@@ -50,7 +48,7 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     [(0.6,)]
     """
     # A list of rules is a CASE as it stands, and as splits it could be exponentially larger.
-    tree = tree if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree)
+    tree = checked_or_list(tree)
     require_number("max_size", max_size, 1, whole=True)
     schema, nodes = tree.schema, list(walk(tree.root))
     used = sorted(tested_features(tree), key=schema.columns.__getitem__)
@@ -63,8 +61,8 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     if output in ("label", "other") or not divides:
         arms, otherwise = _first_match(tree, answer, spend)
     else:
-        found = _within(routes(tree, in_order=False), _budget(max_size))
-        arms = [(route.reached, "NULL") for route in found if route.leaf is None]
+        found = _within(sql_rules(tree, in_order=False), _budget(max_size))
+        arms = [(rule.reached, "NULL") for rule in found if rule.leaf is None]
         is_label = output == "distribution" and proba is None
         otherwise = _label(schema, found, spend) if is_label else _sum(found, answer, spend)
     return _budget(max_size)(case(guard + arms, otherwise, _LINE))
@@ -116,32 +114,32 @@ def _budget(max_size: int) -> Spend:
     return spend
 
 
-def _within(found: Iterable[Route], spend: Spend) -> list[Route]:
-    """The routes, stopping as soon as their conditions alone are too long."""
-    return [route for route in found if spend(route.reached)]
+def _within(found: Iterable[SqlRule], spend: Spend) -> list[SqlRule]:
+    """The rules, stopping as soon as their conditions alone are too long."""
+    return [rule for rule in found if spend(rule.reached)]
 
 
 def _first_match(tree: Tree, answer: Callable[[Value], Any], spend: Spend) -> tuple[Arms, str]:
     *arms, (_, otherwise) = (
-        (spend(route.reached), spend(literal(answer(route.leaf.value) if route.leaf else None)))
-        for route in routes(tree, in_order=True)
+        (spend(rule.reached), spend(literal(answer(rule.leaf.value) if rule.leaf else None)))
+        for rule in sql_rules(tree, in_order=True)
     )
     return arms, otherwise
 
 
-def _sum(found: Sequence[Route], amount: Callable[[Value], float], spend: Spend) -> str:
-    amounts = ((route, amount(route.leaf.value)) for route in found if route.leaf)
-    terms = [spend(route.weighted(part)) for route, part in amounts if part]
+def _sum(found: Sequence[SqlRule], amount: Callable[[Value], float], spend: Spend) -> str:
+    amounts = ((rule, amount(rule.leaf.value)) for rule in found if rule.leaf)
+    terms = [spend(rule.weighted(part)) for rule, part in amounts if part]
     return f"({chain(f'{_LINE}+ ', terms)})" if terms else "0e0"
 
 
-def _label(schema: Schema, found: Sequence[Route], spend: Spend) -> str:
+def _label(schema: Schema, found: Sequence[SqlRule], spend: Spend) -> str:
     """The first class whose merit in the mixture at least ties with that of every later one."""
     *labels, last = map(literal, schema.classes or ())
     merits = {
-        route.leaf.value: schema.merits(np.array(route.leaf.value, float)).tolist()
-        for route in found
-        if route.leaf
+        rule.leaf.value: schema.merits(np.array(rule.leaf.value, float)).tolist()
+        for rule in found
+        if rule.leaf
     }
     if len(labels) < 2:
         lead = _sum(found, lambda v: float(merits[v][0] - lowest_tie(merits[v][-1])), spend)

@@ -1,4 +1,4 @@
-"""A tree as a flat list of the ways down it."""
+"""A tree as a flat list of rules, with their conditions in SQL."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -7,17 +7,18 @@ from attrs import evolve
 
 from treealg.core.conditions import Condition, is_possible
 from treealg.core.nodes import Node, Split
-from treealg.core.recursion import fold
+from treealg.core.recursion import fold, top_down
 from treealg.core.routing import Routing
 from treealg.core.rules import Branch, Merged, RuleList, extended, rule_test
 from treealg.core.tree import Tree
 from treealg.io.sql.clauses import clause_writer
 from treealg.io.sql.syntax import case, chain, double
 
-_Way: TypeAlias = tuple[Iterable[Condition | Branch], Node | None]
+_Way: TypeAlias = tuple[Merged, Node | None]
+"""The conditions on the way to a node, or to None where rows are refused."""
 
 
-class Route(NamedTuple):
+class SqlRule(NamedTuple):
     """A way to a leaf, or to None where `predict` refuses the row.
 
     `reached` is true if any part of a row goes this way, and the `factors` multiply to that part.
@@ -32,10 +33,10 @@ class Route(NamedTuple):
         return case([(self.reached, chain(" * ", [double(amount), *self.factors]))], "0e0")
 
 
-def routes(tree: Tree, *, in_order: bool) -> Iterator[Route]:
-    """Every route that a row can take.
+def sql_rules(tree: Tree, *, in_order: bool) -> Iterator[SqlRule]:
+    """A rule for every way that a row can take.
 
-    `in_order` is for a reader that takes the first route reached, and so refuses a divided row.
+    `in_order` is for a reader that takes the first rule reached, and so refuses a divided row.
     """
     rules, written = rule_test(tree.root), clause_writer(tree.schema)
     is_list = isinstance(rules, RuleList)
@@ -43,29 +44,33 @@ def routes(tree: Tree, *, in_order: bool) -> Iterator[Route]:
     for rule, leaf in ways:
         clauses = list(map(written, rule))
         reached = chain(" AND ", [clause.test for clause in clauses]) or "TRUE"
-        yield Route(reached, [clause.factor for clause in clauses if clause.factor], leaf)
+        yield SqlRule(reached, [clause.factor for clause in clauses if clause.factor], leaf)
 
 
-def _ways(tree: Tree, in_order: bool) -> Iterator[_Way]:
+def _ways(tree: Tree, in_order: bool) -> Iterator[tuple[Iterable[Condition | Branch], Node | None]]:
     """In order, a split's last child needs no condition, so the largest goes last.
 
     That leaves no way with more conditions than the logarithm of the tree's size.
     """
     sizes: dict[int, int] = {}
     fold(tree, lambda node, below: sizes.setdefault(id(node), 1 + sum(below)))
-    pending: list[tuple[Merged, Node | None]] = [({}, tree.root)]
-    while pending:
-        above, node = pending.pop()
+
+    def follow(way: _Way) -> tuple[_Way, list[_Way]]:
+        above, node = way
         if not isinstance(node, Split):
-            yield above.values(), node
-            continue
-        below: list[tuple[Merged, Node | None]] = list(zip(extended(above, node), node.children))
+            return way, []
+        below: list[_Way] = list(zip(extended(node, above), node.children))
         if not node.routing.shares or (in_order and node.routing.is_fractional):
             below.insert(0, (_unplaced(above, node), None))
+        otherwise: list[_Way] = []
         if in_order:
             largest = max(reversed(range(len(below))), key=lambda i: sizes.get(id(below[i][1]), 0))
-            pending.append((above, below.pop(largest)[1]))
-        pending += [way for way in reversed(below) if all(map(_can_hold, way[0].values()))]
+            otherwise = [(above, below.pop(largest)[1])]
+        return way, [w for w in below if all(map(_can_hold, w[0].values()))] + otherwise
+
+    start: _Way = {}, tree.root
+    ways = top_down(start, follow)
+    return ((above.values(), node) for above, node in ways if not isinstance(node, Split))
 
 
 def _can_hold(condition: Condition | Branch) -> bool:
@@ -79,4 +84,4 @@ def _unplaced(above: Merged, split: Split) -> Merged:
     apart = Routing([0.0] * count + [1.0], surrogates)
     if surrogates:
         return {**above, len(above): Branch(split.test, apart, count)}
-    return list(extended(above, evolve(split, routing=apart)))[-1]
+    return list(extended(evolve(split, routing=apart), above))[-1]
