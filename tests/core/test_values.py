@@ -14,7 +14,7 @@ from treealg.core import dates, walks
 from treealg.core.best_first import best_first
 from treealg.core.nodes import levels
 from treealg.core.paths import locate, with_paths
-from treealg.core.recursion import fold_walk, refold, scan_walk, walk_with
+from treealg.core.recursion import bottom_up, fold_walk, refold, walk_with
 from treealg.core.tree import memoised, remembering
 
 NODES = [TREE.root, BY_SKY, NO, YES, EVEN, BY_SUM, *BY_SUM.children]
@@ -195,7 +195,7 @@ def test_each_node_of_a_walk_gets_its_own_items():
     def total(node, below, number):
         return number + sum(below)
 
-    assert scan_walk(total, NODES, range(8)) == [28, 10, 2, 3, 4, 18, 6, 7]
+    assert list(bottom_up(total, NODES, range(8)))[::-1] == [28, 10, 2, 3, 4, 18, 6, 7]
     assert fold_walk(total, NODES, range(8)) == 28
 
 

@@ -7,8 +7,8 @@ import treealg as ta
 from tests.transforms.pruning_trees import SCHEMA, TWO_LEVELS, data, leaf, split, tree
 from treealg.inference.frontier import Frontier
 from treealg.laws.pruning import grown, is_rooted_subtree, pruning_is_idempotent
-from treealg.pruning.draft import Draft
 from treealg.pruning.pessimism import extra_errors
+from treealg.pruning.raising import Draft
 from treealg.pruning.risks import count_classes
 
 

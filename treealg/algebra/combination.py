@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain, count
-from typing import cast
 
 from attrs import evolve
 
@@ -12,7 +11,7 @@ from treealg.core.conditions import Region
 from treealg.core.lowering import checked
 from treealg.core.nodes import Leaf, Node, Split, splits_of, with_children
 from treealg.core.plain import Value
-from treealg.core.regions import Division, reach, unfold_within, without_dead_branches
+from treealg.core.regions import Division, reach, regrouped, unfold_within
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, require_value
@@ -67,9 +66,8 @@ def combine(
 
 def _joined(node: Node, children: Sequence[Node | None]) -> Node:
     """A split that loses no branch stays even if it has only one, since it refuses gaps."""
-    if all(children):
-        return with_children(node, cast(Sequence[Node], children))
-    return without_dead_branches(node, children)
+    alive = [child for child in children if child]
+    return with_children(node, alive) if len(alive) == len(children) else regrouped(node, children)
 
 
 def require_trees(trees: Sequence[Tree]) -> list[Tree]:

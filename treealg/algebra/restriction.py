@@ -19,7 +19,7 @@ from treealg.core.conditions import (
 from treealg.core.dates import measure
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, splits_of
-from treealg.core.regions import divided, unfold_within, without_dead_branches
+from treealg.core.regions import divided, regrouped, unfold_within
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
@@ -42,7 +42,7 @@ def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree
     |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
     """
     region = _region(tree.schema, known)
-    return Tree(tree.schema, unfold_within(tree.root, region, divided, without_dead_branches))
+    return Tree(tree.schema, unfold_within(tree.root, region, divided, regrouped))
 
 
 def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:

@@ -1,7 +1,7 @@
 """Why a tree answers as it does for one row."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,19 +12,19 @@ from treealg.analysis.comparison import is_close
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
 from treealg.core.conditions import Condition, Region, Subject, anything
 from treealg.core.dates import from_microseconds
-from treealg.core.nodes import Node, Split, walk
+from treealg.core.nodes import Split, walk
 from treealg.core.outputs import show_value
 from treealg.core.paths import Path
 from treealg.core.plain import Value, plain, show_number, show_text
-from treealg.core.recursion import scan_walk, top_down
+from treealg.core.recursion import top_down
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for, tested_features
-from treealg.inference.firing import inputs, meets, walkable
-from treealg.inference.flow import flows_of, per_node
+from treealg.inference.firing import meets
+from treealg.inference.flow import walk_flows
 from treealg.inference.prediction import predict
 from treealg.render.text import Possible, describe_branches
 from treealg.runtime.arrays import Floats
@@ -119,32 +119,23 @@ _Way: TypeAlias = tuple[int, Path, tuple[str, ...], Possible]
 def _routes(tree: Tree, matrix: Floats) -> Iterator[Route]:
     gaps = {name for name, number in zip(tree.schema.names, matrix[0]) if math.isnan(number)}
     nodes = list(walk(tree))
-    children, fractions = children_of(parents_of(nodes)), _fractions(tree, matrix, nodes)
-    is_reached = scan_walk(lambda _, below, own: any(below) or bool(own), nodes, fractions)
+    children, flows = children_of(parents_of(nodes)), walk_flows(tree, matrix)
 
     def follow(way: _Way) -> tuple[Route | None, list[_Way]]:
         position, path, steps, possible = way
         if not isinstance(node := nodes[position], Split):
-            return Route(path, fractions[position][0], steps, node.value), []
+            return Route(path, float(flows[position].fractions[0]), steps, node.value), []
         is_guess = not rule_test(node) and gaps.intersection(node.test.features)
         branches = zip(children[position], describe_branches(tree.schema, node, possible))
         ways = []
         for branch, (child, (words, below)) in enumerate(branches):
-            if is_reached[child]:
+            if len(flows[child].rows):
                 step = f"{words} (missing)" if is_guess and "missing" not in words else words
                 ways.append((child, (*path, branch), (*steps, step), below))
         return None, ways
 
     start: _Way = 0, (), (), {}
     return filter(None, top_down(start, follow))
-
-
-def _fractions(tree: Tree, matrix: Floats, nodes: Sequence[Node]) -> list[list[float]]:
-    """For each node, the row's fraction if that is a leaf which it reaches, or else nothing."""
-    ordinary = walkable(tree)
-    flows = per_node(ordinary, inputs(tree, matrix), np.arange(1), flows_of)
-    at_leaves = (at for node, at in zip(walk(ordinary), flows) if not node.children)
-    return [[] if node.children else next(at_leaves).fractions.tolist() for node in nodes]
 
 
 def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> dict[str, Any]:

@@ -18,8 +18,8 @@ from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.regions import (
     Division,
     divided,
+    regrouped,
     unfold_within,
-    without_dead_branches,
 )
 from treealg.core.routing import Routing
 from treealg.core.rules import RuleList, rule_root
@@ -48,7 +48,7 @@ def as_splits(schema: Schema, root: Split) -> Node:
         _, parts = divided(node, region)  # Linear tests can leave a region with no rows.
         return node if parts else Leaf(root.children[-1].value), parts
 
-    return unfold_within(cast(Node, root), {}, ask, without_dead_branches)
+    return unfold_within(cast(Node, root), {}, ask, regrouped)
 
 
 def opened(schema: Schema, root: Split, region: Region) -> Node:

@@ -1,11 +1,11 @@
 """Folds and unfolds, which no tree is too deep for.
 
 Two loops stand in for Python's recursion: `top_down`, which goes from a seed to the seeds below
-it, and `_bottom_up`, which hands each node the results of its children. The rest combine them.
+it, and `bottom_up`, which hands each node the results of its children. The rest combine them.
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from toolz import last
 
@@ -31,12 +31,20 @@ def top_down(seed: S, step: Callable[[S], tuple[A, Sequence[S]]]) -> Iterator[A]
         yield found
 
 
-def _bottom_up(f: Callable[..., T], widths: Sequence[int], *columns: Sequence[Any]) -> Iterator[T]:
-    """The result for each node of a walk, last first, given how many children each has."""
+def bottom_up(
+    f: Callable[..., T], nodes: Sequence[Any], *columns: Sequence[Any], widths: Sequence[int] = ()
+) -> Iterator[T]:
+    """`f(node, results of its children, its item of each column)` for a walk, last node first.
+
+    `widths` says how many children each has, if the nodes themselves do not.
+    """
     results: list[T] = []
-    for width, own in zip(reversed(widths), zip(*map(reversed, columns))):
-        results.append(f(own[0], [results.pop() for _ in range(width)] if width else [], *own[1:]))
-        yield results[-1]
+    widths = widths or [len(node.children) for node in nodes]
+    # This is lazy, so a node's children are on top of the results when its turn comes.
+    below = ([results.pop() for _ in range(width)] if width else [] for width in reversed(widths))
+    for result in map(f, reversed(nodes), below, *map(reversed, columns)):
+        results.append(result)
+        yield result
 
 
 def walk_with(root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]:
@@ -50,14 +58,8 @@ def walk_with(root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]
 
 
 def fold_walk(f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> T:
-    """Fold the nodes of a walk: `f(node, results of its children, its item of each column)`."""
-    result: T = last(_bottom_up(f, [len(node.children) for node in nodes], nodes, *columns))
-    return result
-
-
-def scan_walk(f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> list[T]:
-    """`fold_walk` with the result of every node, in the order of the walk."""
-    return list(_bottom_up(f, [len(node.children) for node in nodes], nodes, *columns))[::-1]
+    """The root's result from `bottom_up`: a fold in which each node has items of its own."""
+    return cast(T, last(bottom_up(f, nodes, *columns)))
 
 
 @overload
@@ -113,8 +115,7 @@ def refold(seed: S, f: Callable[[S], tuple[A, Iterable[S]]], join: Callable[[A, 
         return (found, len(seeds)), seeds
 
     found, widths = zip(*top_down(seed, step))
-    result: T = last(_bottom_up(join, widths, found))
-    return result
+    return cast(T, last(bottom_up(join, found, widths=widths)))
 
 
 def unfold(seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:

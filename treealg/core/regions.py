@@ -79,7 +79,7 @@ def unfold_within(
     """Unfold for the rows of a region: `f(seed, region)` gives a node and divides the region.
 
     Then `join(node, results)` builds it, with None for each branch that no row takes. The usual
-    join is `without_dead_branches`.
+    join is `regrouped`.
     """
 
     def step(part: tuple[S, Region | None]) -> tuple[Node | None, Iterable[Any]]:
@@ -90,11 +90,6 @@ def unfold_within(
         return None if node is None else join(node, below)
 
     return cast(T, refold((seed, region), step, build))
-
-
-def without_dead_branches(node: Node, children: Sequence[Node | None]) -> Node:
-    """A node over these children, less those that are None. Given none at all, it stays whole."""
-    return regrouped(cast(Split, node), children) if children else node
 
 
 def heirs(split: Split, children: Sequence[Node | None], twins: Sequence[int]) -> list[int]:
@@ -114,8 +109,13 @@ def heirs(split: Split, children: Sequence[Node | None], twins: Sequence[int]) -
     return [0, 1, 2] if places == [0, 0, 2] else places
 
 
-def regrouped(split: Split, children: Sequence[Node | None], places: Sequence[int] = ()) -> Node:
-    """The split over new children, less those that have `heirs`, or the only child that is left."""
+def regrouped(split: Node, children: Sequence[Node | None], places: Sequence[int] = ()) -> Node:
+    """The split over new children, less those that have `heirs`, or the only child that is left.
+
+    A node that is given no children stays as it is.
+    """
+    if not children or not isinstance(split, Split):
+        return split
     places = places or heirs(split, children, range(len(children)))
     position = {heir: position for position, heir in enumerate(dict.fromkeys(places))}
     kept = [cast(Node, children[heir]) for heir in position]

@@ -37,7 +37,7 @@ def consensus(schema: Schema, values: Sequence[Value], weights: Sequence[float])
 
 def valued_nodes(tree: Tree) -> list[Node]:
     """The nodes in the order of `walk`. A split with no value gets its children's consensus."""
-    nodes = list(walk(tree.root))
+    nodes = list(walk(tree))
     if not any(node.value is None for node in nodes):
         return nodes
 

@@ -10,6 +10,7 @@ from treealg.core.nodes import Node, Split, walk
 from treealg.core.paths import Path, with_paths
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree
+from treealg.core.validity import validate
 from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import inputs, walkable
@@ -76,6 +77,15 @@ def flows_of(visit: Visit) -> list[Flow]:
     return [Flow(frontier.rows[a:b], frontier.fractions[a:b]) for a, b in zip(starts, starts[1:])]
 
 
+def walk_flows(tree: Tree, matrix: Floats) -> list[Flow]:
+    """The rows at each node of a tree in any form, in the order of `walk`."""
+    ordinary = walkable(tree)
+    flows = per_node(ordinary, inputs(tree, matrix), np.arange(len(matrix)), flows_of)
+    if rule_test(tree.root):  # Its nodes are the root and then only the leaves.
+        return flows[:1] + [at for node, at in zip(walk(ordinary), flows) if not node.children]
+    return flows
+
+
 def flow(tree: Tree, table: Any) -> dict[Path, Flow]:
     """The rows and fractions at each node, by path. At every split, each row's fractions add up.
 
@@ -84,8 +94,5 @@ def flow(tree: Tree, table: Any) -> dict[Path, Flow]:
     >>> clear.rows[-3:], clear.fractions[-3:].round(3)
     (array([ 7,  9, 14]), array([0.467, 0.467, 1.   ]))
     """
-    ordinary, matrix = walkable(tree), inputs(tree, matrix_for(tree.schema, table))
-    flows = per_node(ordinary, matrix, np.arange(len(matrix)), flows_of)
-    if rule_test(tree.root):  # Its nodes are the root and then only the leaves.
-        flows = flows[:1] + [f for node, f in zip(walk(ordinary.root), flows) if not node.children]
+    flows = walk_flows(tree, matrix_for(validate(tree).schema, table))
     return {path: rows for (path, _), rows in zip(with_paths(tree.root), flows)}

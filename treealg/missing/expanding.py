@@ -16,8 +16,8 @@ from treealg.core.regions import (
     Division,
     narrowed,
     reach,
+    regrouped,
     unfold_within,
-    without_dead_branches,
 )
 from treealg.core.routing import Routing
 from treealg.core.tree import Tree
@@ -74,7 +74,7 @@ def expand_missing(
             'Expand before mapping them, or use route_missing(tree, by="majority").'
         )
     whole: _Mixture = [(1.0, tree.root)]
-    root = unfold_within(whole, {}, partial(_expand, expansion), without_dead_branches)
+    root = unfold_within(whole, {}, partial(_expand, expansion), regrouped)
     return Tree(tree.schema, root)
 
 

@@ -1,14 +1,15 @@
 """Deciding which splits to keep, given what each node would cost as a leaf."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from toolz import last
 
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, as_leaf, walk, with_children
-from treealg.core.recursion import scan_walk
+from treealg.core.recursion import bottom_up
 from treealg.core.tree import Tree
 from treealg.core.walks import cut
 from treealg.criteria.gains import NEGLIGIBLE
@@ -43,21 +44,23 @@ def decide(
     ties: Ties = "prune",
     slack: float = 0.0,
     rival: Rival = once_pruned,
-) -> list[Decision]:
-    """The decision at each of a checked tree's `valued_nodes`, given their costs as leaves."""
+) -> Iterator[Decision]:
+    """The decisions at a checked tree's `valued_nodes`, last first, given their costs as leaves."""
 
     def keep_if_cheaper(
         node: Node, below: Sequence[Decision], valued: Node, cost: float, bar: float
     ) -> Decision:
         """Keep a split only if its children cost less than the bar, or it may not be a leaf."""
-        as_split = sum(map(rival, below)) if below else cost
+        if not below:
+            return Decision(cost, cost, False, node)
+        as_split = sum(map(rival, below))
         if as_split < bar or cost == math.inf:
             return Decision(cost, as_split, False, with_children(node, [b.pruned for b in below]))
         return Decision(cost, as_split, True, as_leaf(valued))
 
     originals = nodes if nodes[0] is tree.root else list(walk(tree))
     bars = _bars(costs, ties, slack)
-    return scan_walk(keep_if_cheaper, originals, nodes, costs.tolist(), bars.tolist())
+    return bottom_up(keep_if_cheaper, originals, nodes, costs.tolist(), bars.tolist())
 
 
 def _bars(costs: Floats, ties: Ties, slack: float) -> Floats:
@@ -68,9 +71,9 @@ def _bars(costs: Floats, ties: Ties, slack: float) -> Floats:
     return np.nextafter(costs - slack + rounding, np.inf)
 
 
-def pruned(tree: Tree, decisions: Sequence[Decision]) -> Tree:
+def pruned(tree: Tree, decisions: Iterator[Decision]) -> Tree:
     """What the decisions leave of a tree."""
-    return Tree(tree.schema, decisions[0].pruned)
+    return Tree(tree.schema, last(decisions).pruned)
 
 
 @transformation

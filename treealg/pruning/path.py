@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node
-from treealg.core.recursion import scan_walk
+from treealg.core.recursion import bottom_up
 from treealg.core.reports import Table
 from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
@@ -154,7 +154,7 @@ def _training_errors(path: PruningPath, data: Any) -> tuple[float, ...] | None:
 def _lifetimes(nodes: Sequence[Node], parents: Sequence[int], costs: Floats) -> Floats:
     """The alpha from which each node is no split of the best subtree: its own, or one above."""
     saved = denoised(savings(parents, costs), costs).tolist()
-    alphas = [alpha for alpha, _ in scan_walk(_linked, nodes, saved)]
+    alphas = [alpha for alpha, _ in bottom_up(_linked, nodes, saved)][::-1]
     for position in range(1, len(nodes)):
         alphas[position] = min(alphas[position], alphas[parents[position]])
     return np.maximum(alphas, 0)

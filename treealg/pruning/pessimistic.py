@@ -1,5 +1,6 @@
 """C4.5's pruning."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from treealg.core.lowering import transformation
@@ -43,7 +44,7 @@ def _require_classes(tree: Tree) -> None:
         )
 
 
-def by_pessimism(tree: Tree, data: Any, confidence: float) -> list[Decision]:
+def by_pessimism(tree: Tree, data: Any, confidence: float) -> Iterator[Decision]:
     """The decisions of `prune_pessimistic`, without raising."""
     _require_classes(tree)
     nodes = valued_nodes(tree)

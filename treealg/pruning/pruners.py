@@ -1,6 +1,7 @@
 """Pruning by any cost, and the classic costs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from treealg.core.lowering import transformation
@@ -35,7 +36,7 @@ def prune(tree: Tree, *, cost: Cost, data: Any = None, ties: Ties = "prune") -> 
     return pruned(tree, by_cost(tree, cost, data, ties))
 
 
-def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> list[Decision]:
+def by_cost(tree: Tree, cost: Cost, data: Any, ties: Ties) -> Iterator[Decision]:
     """The decisions of `prune`."""
     if not callable(cost):
         raise BadTypeError(f"`cost` is a function cost(node, path, rows), not {cost!r}.")
@@ -56,10 +57,10 @@ def _rows_of(data: Dataset, flow: Flow) -> Dataset:
     return Dataset(data.schema, data.matrix[rows], data.y[rows], weights, extras)
 
 
-def by_validation(tree: Tree, validation: Any, ties: Ties, top_down: bool) -> list[Decision]:
+def by_validation(tree: Tree, validation: Any, ties: Ties, top_down: bool) -> Iterator[Decision]:
     """The decisions of pruning by the error on held-out rows. Top down, children are leaves."""
     nodes, data = valued_nodes(tree), conform(tree.schema, validation, "validation")
-    rival: Rival = (lambda child: child.as_leaf) if top_down else once_pruned
+    rival: Rival = attrgetter("as_leaf") if top_down else once_pruned
     return decide(tree, nodes, errors(tree, nodes, data), ties, rival=rival)
 
 
@@ -93,7 +94,7 @@ def pre_prune(tree: Tree, *, validation: Any, ties: Ties = "prune") -> Tree:
 
 def by_complexity(
     tree: Tree, alpha: float | None, cp: float | None, risk: Risk, data: Any, ties: Ties
-) -> list[Decision]:
+) -> Iterator[Decision]:
     """The decisions of `prune_cost_complexity`."""
     if (alpha is None) == (cp is None):
         raise BadValueError("Give the price of a leaf once: as alpha=, or as rpart's cp=.")
@@ -139,4 +140,4 @@ def collapse(tree: Tree, *, slack: float = 1e-3) -> Tree:
     require_number("slack", slack)
     nodes = valued_nodes(tree)
     costs = errors(tree, nodes) * rows_per_weight(tree, None)
-    return pruned(tree, decide(tree, nodes, costs, slack=slack, rival=lambda child: child.as_split))
+    return pruned(tree, decide(tree, nodes, costs, slack=slack, rival=attrgetter("as_split")))

@@ -6,7 +6,7 @@ import numpy as np
 
 from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
-from treealg.core.recursion import scan_walk
+from treealg.core.recursion import bottom_up
 from treealg.core.schema import Schema
 from treealg.core.walks import parents_of, savings
 from treealg.runtime.arrays import Floats
@@ -32,7 +32,8 @@ def summary_counts(schema: Schema, nodes: Sequence[Node]) -> Floats:
     counts = summary_sums(schema, nodes)
     if _add_up(nodes):
         return counts
-    return np.array(scan_walk(lambda _, below, own: sum(below[::-1] or [own]), nodes, [*counts]))
+    totals = bottom_up(lambda _, below, own: sum(below[::-1] or [own]), nodes, list(counts))
+    return np.array(list(totals)[::-1])
 
 
 def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:
@@ -53,8 +54,8 @@ def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:
 
 def _add_up(nodes: Sequence[Node]) -> bool:
     """Rows that a split has and its children lack would pass for errors that the split mends."""
-    weights = np.array([node.summary.weight if node.summary else 0.0 for node in nodes])
-    parents = np.array(parents_of(nodes))
+    weights = np.array([node.summary.weight if node.summary else 0.0 for node in nodes], float)
+    parents = np.array(parents_of(nodes), int)
     lost, splits = savings(parents, weights), parents[1:]
     return bool((np.abs(lost[splits]) <= 1e-6 * weights[splits]).all())
 

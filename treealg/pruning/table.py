@@ -1,5 +1,6 @@
 """Each decision of a pruning, with its two costs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from treealg.core.lowering import checked
@@ -53,7 +54,8 @@ def pruning_table(
     return _table(tree, by_pessimism(tree, data, 0.25 if confidence is None else confidence))
 
 
-def _table(tree: Tree, decisions: list[Decision]) -> Table:
+def _table(tree: Tree, last_first: Iterator[Decision]) -> Table:
+    decisions = list(last_first)[::-1]
     paths, nodes = zip(*with_paths(tree.root))
     remains: list[bool] = []
     for parent, decision in zip(parents_of(nodes), decisions):
