@@ -143,6 +143,17 @@ def test_raised_splits_divide_gaps_as_their_known_rows_now_divide():
     assert draft.shares[places].tolist() == [0.25, 0.75, 0, 1, 0.5, 0.5, 0, 0]
 
 
+def test_raising_and_refitting_in_halves_give_the_same_tree(monkeypatch):
+    def results():
+        tree = noisy_tree()
+        return ta.prune_pessimistic(tree, data=NOISY), ta.refit(tree, data=NOISY.take(range(12)))
+
+    whole = results()
+    assert whole[0] != ta.prune_pessimistic(noisy_tree(), data=NOISY, raising=False)
+    monkeypatch.setattr("treealg.inference.frontier.MOST_ENTRIES", 0)
+    assert results() == whole
+
+
 def test_the_datas_weights_count_as_rows_whatever_their_scale():
     light, heavy = (data([1, 2, 3, 4], "abab", weights=[w] * 4) for w in (1, 8))
     assert ta.pruning_table(TWO_LEVELS, data=heavy) == ta.pruning_table(TWO_LEVELS, data=light)
