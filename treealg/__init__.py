@@ -276,6 +276,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     """Import a module at the library's edge on first use, since some need an extra."""
-    if name not in ("curried", "laws", "plot", "sklearn", "strategies"):
+    if name not in ("curried", "laws", "plot", "reference", "sklearn", "strategies"):
         raise AttributeError(f"module 'treealg' has no attribute {name!r}")
     return import_module(f"treealg.{name}")

@@ -1,0 +1,110 @@
+"""ID3, C4.5 and CART: each is `grow` under its own settings, and then its own pruning."""
+
+from functools import partial
+from typing import Any, Unpack
+
+from treealg.core.tree import Tree
+from treealg.criteria.resolving import own_error, resolve
+from treealg.criteria.statistics import class_counts
+from treealg.data.costs import with_costs
+from treealg.data.dataset import Dataset, settle
+from treealg.growth.grow import Settings
+from treealg.learners.c45 import C45
+from treealg.learners.cart import CART
+from treealg.learners.id3 import ID3, over
+from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule
+from treealg.pruning.pessimistic import prune_pessimistic
+from treealg.pruning.pruners import collapse, prune_cost_complexity
+from treealg.pruning.risks import Risk
+from treealg.pruning.snapping import snap_thresholds
+from treealg.reference.growth import grow_node
+from treealg.reference.pruning import (
+    can_raise,
+    keep_best_splits,
+    node_risk,
+    prune_and_raise,
+    pruning_curve,
+)
+from treealg.reference.rows import Rows
+from treealg.reference.settings import start
+from treealg.runtime.errors import BadValueError, named, require_number
+
+
+def grow(data: Dataset, **settings: Unpack[Settings]) -> Tree:
+    """The tree of `treealg.grow`, from the same settings.
+
+    >>> grow(ta.datasets.tax(), max_leaf_nodes=3).n_leaves
+    3
+    """
+    others: dict[str, Any] = dict(settings)
+    max_leaves = others.pop("max_leaf_nodes", None)
+    rows, parts = start(data, **others)
+    root = grow_node(rows, parts)
+    if max_leaves is not None:
+        require_number("max_leaf_nodes", max_leaves, 1, whole=True)
+        root = keep_best_splits(root, rows, parts, max_leaves)
+    return Tree(rows.schema, root)
+
+
+def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> Tree:
+    """The tree of `treealg.id3`: information gain, a branch for each level, and no pruning.
+
+    >>> id3(ta.datasets.play_tennis()).n_leaves
+    5
+    """
+    if prune:
+        raise BadValueError("ID3 has no pruning of its own. Call prune_pessimistic on its tree.")
+    return grow(data, **over(ID3, settings))
+
+
+def c45(
+    data: Dataset,
+    *,
+    prune: bool = True,
+    confidence: float = 0.25,
+    raising: bool = True,
+    **settings: Unpack[Settings],
+) -> Tree:
+    """The tree of `treealg.c45`: grow, collapse, prune pessimistically, and snap the thresholds.
+
+    >>> c45(ta.datasets.watermelon("2.0")).n_leaves
+    4
+    """
+    data = settle(data, "classification", "c45")
+    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    tree, rows = collapse(grow(data, **over(C45, settings))), Rows.of(data, class_counts)
+    if prune and raising and tree.root.children and can_raise(tree.root, rows):
+        tree = Tree(tree.schema, prune_and_raise(tree.root, rows, confidence))
+    elif prune:
+        tree = prune_pessimistic(tree, confidence=confidence)
+    return snap_thresholds(tree, data=data)
+
+
+def cart(
+    data: Dataset,
+    *,
+    prune: bool = True,
+    alpha: float | None = None,
+    cp: float | None = None,
+    risk: Risk = None,
+    folds: Any = 10,
+    rule: Rule = "min",
+    **settings: Unpack[Settings],
+) -> Tree:
+    """The tree of `treealg.cart`: grow with surrogates, and prune by cost and complexity.
+
+    >>> cart(ta.datasets.watermelon("3.0a"), cp=0.2).n_leaves
+    3
+    """
+    named("rule", rule, STANDARD_ERRORS)
+    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    data, _, statistics = resolve(data, settings.get("criterion"), settings.get("statistics"))
+    learner = partial(grow, **over(CART, settings))
+    tree = learner(data)
+    if not prune or not tree.root.children:
+        return tree
+    if risk is None and own_error(statistics):
+        risk = statistics  # type: ignore[assignment]
+    if alpha is not None or cp is not None:
+        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=node_risk(tree, data, risk))
+    return pruning_curve(tree, data, learner, risk, folds, settings.get("seed")).tree(rule)

@@ -1,0 +1,166 @@
+"""What a test is worth at a node, and which of several is the best."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from attrs import frozen
+
+from treealg.core.routing import Routing
+from treealg.core.schema import Feature
+from treealg.core.tests import Test
+from treealg.criteria.candidates import Candidates, Parents
+from treealg.criteria.criterion import Criterion, RowCriterion, scores_of
+from treealg.criteria.gains import denoised
+from treealg.growth.limits import Prospect
+from treealg.reference.rows import GAP, Rows, ask
+from treealg.runtime.arrays import TIE, Flags, Floats, Ints
+from treealg.runtime.errors import BadValueError
+
+T = TypeVar("T")
+
+
+class Candidate(NamedTuple):
+    """A test with its score. The best of a search says how many were `tried`.
+
+    >>> Candidate(ta.Threshold("age", 30), score=0.25).tried
+    1
+    """
+
+    test: Test
+    score: float
+    tried: int = 1
+
+
+Entrants: TypeAlias = Sequence[Candidate | None]
+"""Each feature's best candidate, if it has one; then that of each splitter that adds its own."""
+
+
+@frozen
+class Parts:
+    """The settings of `grow`, as functions of one node's rows. `start` makes them.
+
+    >>> rows, parts = ta.reference.start(ta.datasets.tax(), routing="majority")
+    >>> parts.routing(rows, ta.Threshold("TaxableIncome", 80))
+    Routing(shares=(0.0, 1.0), surrogates=())
+    """
+
+    criterion: Criterion | RowCriterion
+    splitters: Sequence[tuple[Feature | None, Callable[[Rows, "Parts"], Candidate | None]]]
+    selector: Callable[[Rows, Entrants], Candidate | None]
+    routing: Callable[[Rows, Test], Routing]
+    max_features: int
+    max_depth: int | None
+    min_samples_split: float
+    min_samples_leaf: float
+    min_gain: float | None
+    stop: Callable[[Prospect], bool] | None
+
+
+def reaches(amount: float, goal: float) -> bool:
+    """Whether an amount is at least the goal, or ties with it: within a billionth of its size."""
+    return amount >= goal * (1 - TIE if goal > 0 else 1 + TIE)
+
+
+def first_best(items: Iterable[T], key: Callable[[T], float]) -> T:
+    """The first item that ties with the highest."""
+    keyed = [(key(item), item) for item in items]
+    highest = max(own for own, _ in keyed)
+    return next(item for own, item in keyed if reaches(own, highest))
+
+
+def best_of(candidates: Iterable[Candidate | None], slack: float = 0.0) -> Candidate | None:
+    """The first with the highest score, or None if all are ruled out.
+
+    With C4.5's `slack`, one takes over only by beating the best so far, from 0, by more than that.
+    """
+    allowed = [candidate for candidate in candidates if candidate and candidate.score > -np.inf]
+    if allowed and not slack:
+        return first_best(allowed, lambda candidate: candidate.score)
+    best = None
+    for candidate in allowed:
+        if candidate.score - (best.score if best else 0) > slack:
+            best = candidate
+    return best
+
+
+def tabulate(answers: Ints, n_branches: int, amounts: Floats) -> Floats:
+    """The rows' amounts added up for each branch, and last for the gaps."""
+    table: Floats = (answers == np.array([*range(n_branches), GAP])[:, None]) @ amounts
+    return table
+
+
+class _Tabulated(NamedTuple):
+    """A test with the sums and size of each branch that has rows, and the sums of the gaps."""
+
+    test: Test
+    sums: Floats
+    sizes: Floats
+    missing: Floats
+
+
+def score_tests(
+    rows: Rows,
+    tests: Iterable[Test],
+    criterion: Criterion | RowCriterion,
+    min_samples_leaf: float = 0,
+    gaps_to: int = GAP,
+) -> list[Candidate]:
+    """Score each test that gives two branches `min_samples_leaf` known rows, and drop the rest.
+
+    The criterion sees the branches that have rows. The gaps stand aside, or join branch `gaps_to`.
+
+    >>> rows, parts = ta.reference.start(ta.datasets.tax())
+    >>> tests = [ta.Threshold("TaxableIncome", cut) for cut in (65, 97.5)]
+    >>> [(test.threshold, round(score, 2)) for test, score, _ in score_tests(
+    ...     rows, tests, parts.criterion, min_samples_leaf=2
+    ... )]
+    [(97.5, 0.12)]
+    """
+    amounts = np.column_stack([rows.amounts, rows.fractions])
+
+    def answers(test: Test) -> Ints:
+        asked = ask(rows.schema, rows.x, test)
+        return asked if gaps_to == GAP else np.where(asked == GAP, gaps_to, asked)
+
+    def tabulated(test: Test) -> _Tabulated:
+        criterion.require_branches(max(test.n_branches, 2))
+        table = tabulate(answers(test), test.n_branches, amounts)
+        filled = table[:-1][table[:-1, -1] > 0]
+        return _Tabulated(test, filled[:, :-1], filled[:, -1], table[-1, :-1])
+
+    def is_allowed(table: _Tabulated) -> bool:
+        return sum(reaches(size, min_samples_leaf) for size in table.sizes.tolist()) >= 2
+
+    tables = list(filter(is_allowed, map(tabulated, tests)))
+    if isinstance(criterion, RowCriterion):
+        scores = [_loss_saved(rows, answers(table.test), criterion) for table in tables]
+    else:
+        batches = groupby(tables, key=lambda table: len(table.sizes))
+        scores = [s for _, batch in batches for s in _score_sums(rows, list(batch), criterion)]
+    return [Candidate(table.test, score) for table, score in zip(tables, scores)]
+
+
+def _score_sums(rows: Rows, tables: Sequence[_Tabulated], criterion: Criterion) -> list[float]:
+    """One call of the criterion, for tests that fill equally many branches."""
+    tests, sums, sizes, missing = zip(*tables)
+    names, branches = rows.schema.names, np.array(sums)
+    columns = [len(names) if t.features[1:] else rows.schema.columns[t.features[0]] for t in tests]
+    parents = Parents(branches.sum(1), np.array(missing), None, np.array(columns), names)
+    return list(scores_of(criterion, Candidates(branches, rows=sizes, parents=parents)).tolist())
+
+
+@np.errstate(all="ignore")
+def _loss_saved(rows: Rows, answers: Ints, criterion: RowCriterion) -> float:
+    """The loss of the known rows together, less that of each branch, per unit of weight."""
+
+    def loss(chosen: Flags) -> float:
+        run = rows.y[chosen], rows.weights[chosen], np.array([0, chosen.sum()])
+        return float(criterion.losses(*run)[-1])
+
+    before = loss(answers != GAP)
+    saved = before - sum(loss(answers == branch) for branch in set(answers.tolist()) - {GAP})
+    if not np.isfinite(saved):
+        raise BadValueError(f"The criterion {criterion!r} returned NaN or infinity as a loss.")
+    return float(denoised(np.array(saved), np.array(before))) / rows.weight

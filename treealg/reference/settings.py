@@ -1,0 +1,144 @@
+"""From the library's arguments to the reference's parts."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from treealg.core.schema import Feature, Schema
+from treealg.criteria.resolving import CriterionLike, resolve
+from treealg.criteria.statistics import Statistics
+from treealg.data.costs import Loss, Priors, with_costs
+from treealg.data.dataset import Dataset
+from treealg.growth import routings as library
+from treealg.growth.limits import Limits, Prospect
+from treealg.growth.multiway import multiway
+from treealg.growth.proposals import propose
+from treealg.growth.selectors import c45_selector, highest, random_ties
+from treealg.growth.subsets import subsets
+from treealg.growth.thresholds import thresholds
+from treealg.reference import routings, selectors
+from treealg.reference.own_parts import best_proposal, own_routing, own_selector
+from treealg.reference.rows import Rows
+from treealg.reference.scoring import Parts
+from treealg.reference.splitters import best_multiway, best_subset, best_threshold
+from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
+from treealg.runtime.parts import name_of
+
+_SEARCHES: dict[Any, Callable[..., Any]] = {
+    thresholds: best_threshold,
+    subsets: best_subset,
+    multiway: best_multiway,
+}
+_SELECTORS = [
+    (highest, selectors.highest),
+    (random_ties, selectors.random_ties),
+    (c45_selector, selectors.c45_selector),
+]
+
+
+def start(
+    data: Dataset,
+    *,
+    criterion: CriterionLike | None = None,
+    statistics: Statistics | None = None,
+    splitter: Any = None,
+    selector: Callable[[Any], Any] = highest,
+    routing: Callable[[Any], Any] | str = "fractional",
+    stop: Callable[[Prospect], bool] | None = None,
+    max_depth: int | None = None,
+    min_samples_split: float = 2,
+    min_samples_leaf: float = 1,
+    min_gain: float | None = None,
+    max_features: float | str | None = None,
+    priors: Priors = None,
+    loss: Loss = None,
+    seed: int | None = None,
+) -> tuple[Rows, Parts]:
+    """The root's rows, and the parts that `grow`'s settings stand for.
+
+    It takes all of them but `max_leaf_nodes`, which no one node can obey.
+
+    >>> rows, parts = start(ta.datasets.tax(), criterion="entropy", max_depth=1)
+    >>> ta.Tree(rows.schema, ta.reference.grow_node(rows, parts)).n_leaves
+    2
+    """
+    data = with_costs(data, priors=priors, loss=loss)
+    data, criterion, statistics = resolve(data, criterion, statistics)
+    require_number("seed", seed := 0 if seed is None else seed, whole=True)
+    limits = max_depth, min_samples_split, min_samples_leaf, min_gain, stop
+    Limits(*limits)  # It refuses those that make no sense.
+    return Rows.of(data, statistics, int(seed) % 2**63), Parts(
+        criterion,
+        _searches(data.schema, splitter),
+        _selector(selector),
+        _routing(library.as_routing(routing), criterion),
+        _how_many(max_features, len(data.schema.features)),
+        *limits,
+    )
+
+
+def _searches(schema: Schema, given: Any) -> list[tuple[Feature | None, Any]]:
+    """Each feature's search, by the first splitter that takes its kind; then those that add."""
+    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    searches: dict[Feature, Any] = {}
+    added: list[tuple[Feature | None, Any]] = []
+    for splitter in map(_configured, [*several, thresholds, subsets]):
+        of_kind = [feature for feature in schema.features if isinstance(feature, splitter.kinds)]
+        features = [feature for feature in of_kind if splitter.adds or feature not in searches]
+        if splitter.factory is propose:
+            search = partial(best_proposal, f=splitter.settings["f"], features=features)
+        else:
+            search = partial(_SEARCHES[splitter.factory], **splitter.settings)
+        if not splitter.adds:
+            searches |= {feature: partial(search, feature=feature) for feature in features}
+        elif features:
+            added.append((None, partial(search, feature=None)))
+    return [*((feature, searches[feature]) for feature in schema.features), *added]
+
+
+def _configured(given: Any) -> Any:
+    """A splitter from its name or its factory, if it is one that the reference has."""
+    if isinstance(given, str):
+        given = named("splitter", given, {factory.__name__: factory for factory in _SEARCHES})
+    splitter = given() if given in [*_SEARCHES] else given
+    if getattr(splitter, "factory", None) not in [*_SEARCHES, propose]:
+        raise BadValueError(
+            f"The reference has no splitter {name_of(given)}. It has thresholds(), subsets(), "
+            "multiway() and propose(f), whose f may propose Linear tests."
+        )
+    return splitter
+
+
+def _selector(given: Any) -> Any:
+    if not callable(given):
+        raise BadTypeError(
+            f"A selector is a function of a Contest, such as highest, not {given!r}."
+        )
+    return next(
+        (ours for theirs, ours in _SELECTORS if given is theirs), partial(own_selector, given)
+    )
+
+
+def _routing(given: Any, criterion: Any) -> Any:
+    if given is library.learned:
+        return partial(routings.learned, criterion=criterion)
+    for name in ("fractional", "majority", "surrogate", "branch", "refuse"):
+        if given is getattr(library, name):
+            return getattr(routings, name)
+    return partial(own_routing, given)
+
+
+def _how_many(max_features: Any, total: int) -> int:
+    """How many features a node draws, given a number, a share, "sqrt" or "log2"."""
+    if max_features is None or not total:
+        return total
+    if isinstance(max_features, str):
+        count = named("max_features", max_features, {"sqrt": math.sqrt, "log2": math.log2})(total)
+    elif isinstance(max_features, Integral):
+        require_number("max_features", count := int(max_features), 1)
+    else:
+        require_number("max_features", max_features, math.ulp(0), 1)
+        count = max_features * total
+    return max(int(count), 1)
