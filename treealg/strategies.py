@@ -17,6 +17,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from hypothesis import strategies as st
 
 from treealg.core.nodes import Leaf, Node, Split
@@ -26,8 +27,9 @@ from treealg.core.tests import Linear, Partition, Test, Threshold
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
+from treealg.runtime.arrays import Floats
 
-__all__ = ["datasets", "rows", "schemas", "trees"]
+__all__ = ["datasets", "noisy_datasets", "rows", "schemas", "trees"]
 
 ROUTINGS = ("fractional", "majority", "surrogate", "branch")
 
@@ -116,6 +118,46 @@ def datasets(
         weights=row_weights if any(row_weights) else None,
         nominal={f.name: f.levels for f in schema.features if isinstance(f, Nominal)},
         ordinal={f.name: f.levels for f in schema.features if isinstance(f, Ordinal)},
+    )
+
+
+@st.composite
+def noisy_datasets(
+    draw: st.DrawFn, *, task: Task | None = None, min_rows: int = 30, max_rows: int = 60
+) -> Dataset:
+    """Datasets in which pruning raises subtrees, and surrogates place gaps.
+
+    Features of every kind are noisy views of two hidden numbers, so they can stand in for each
+    other. The target is their distance, of which no one view says much. A rare flag marks the
+    largest targets: it tempts a learner into an early split whose larger branch could do the whole
+    job. The cells come from one drawn seed, so only the size shrinks.
+    """
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    size, n_classes = draw(st.integers(min_rows, max_rows)), random.integers(2, 4)
+    first, second = random.random((2, size))
+
+    def view(hidden: Floats, n_values: int, gaps: float = 0.1) -> Floats:
+        """The rank of a hidden number, after noise, in so many steps."""
+        ranks = (hidden + random.normal(0, 0.04, size)).argsort().argsort()
+        return np.where(random.random(size) < gaps, np.nan, ranks * n_values // size)
+
+    signal = np.abs(first - second)
+    is_numeric = (task or draw(st.sampled_from(_TASKS))) == "regression"
+    y = view(signal, 8 if is_numeric else int(n_classes), gaps=0)
+    table = {
+        "flag": (signal > np.quantile(signal, 0.93)) * 1.0,
+        "fine": view(first, 9) / 10,
+        "coarse": view(second, 4),
+        "level": view(first, 4),
+        "rank": view(second, 4) * 2,
+    }
+    return dataset(
+        table,
+        y if is_numeric else y.astype(int),
+        task="regression" if is_numeric else "classification",
+        weights=random.choice([0, 0.5, 1, 1, 2, 3], size) if draw(st.booleans()) else None,
+        nominal={"level": [2, 0, 4, 3, 1]},
+        ordinal={"rank": range(7)},
     )
 
 
