@@ -9,7 +9,7 @@ from pathlib import Path
 import treealg as ta
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
-MODULES = ("datasets", "laws", "strategies", "sklearn", "plot")
+MODULES = ("datasets", "reference", "laws", "strategies", "sklearn", "plot")
 OPENING = """# API reference
 
 Every public name, with its arguments and the first line of its docstring. `help(ta.grow)` has the

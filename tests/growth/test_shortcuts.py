@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from tests.growth.test_against_oracle import seeded_table, shrink
+from tests.growth.seeded import seeded_table, shrink
 from treealg.growth.order import in_order
 from treealg.kernels.layouts import STRETCH
 

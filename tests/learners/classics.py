@@ -39,9 +39,9 @@ def own_lines(schema, node, depth=0):
         yield from own_lines(schema, child, depth + 1)
 
 
-def check_against_j48(data, answers, variant, threshold_slack=0):
+def check_against_j48(data, answers, variant, threshold_slack=0, library=ta):
     """`c45` has J48's tests, labels, leaf weights and probabilities."""
-    tree, recorded = ta.c45(data, **J48_OPTIONS[variant]), answers[variant]
+    tree, recorded = library.c45(data, **J48_OPTIONS[variant]), answers[variant]
     expected = [
         (*line[:2], pytest.approx(line[2], rel=0, abs=threshold_slack), *line[3:])
         if isinstance(line[2], float)
@@ -50,7 +50,7 @@ def check_against_j48(data, answers, variant, threshold_slack=0):
     ]
     assert list(own_lines(tree.schema, tree.root)) == expected
     assert tree.n_leaves == recorded["leaves"]
-    probabilities = ta.predict_proba(tree, data.take(np.s_[: answers["rows_predicted"]]))
+    probabilities = library.predict_proba(tree, data.take(np.s_[: answers["rows_predicted"]]))
     np.testing.assert_allclose(probabilities, recorded["proba"], rtol=0, atol=1e-5)
 
 
