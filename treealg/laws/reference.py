@@ -160,7 +160,8 @@ def _boosting_gain(candidates: Candidates) -> Floats:
 
 
 def _weighted_range(y: Floats, weights: Floats) -> Floats:
-    return (np.maximum.accumulate(y) - np.minimum.accumulate(y)) * weights.cumsum()
+    losses: Floats = (np.maximum.accumulate(y) - np.minimum.accumulate(y)) * weights.cumsum()
+    return losses
 
 
 def _midrange(y: Floats, weights: Floats) -> float:
