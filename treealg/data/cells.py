@@ -31,11 +31,11 @@ def from_array(name: str, values: Array) -> Column:
     if kind == "b":
         return from_codes(name, values.astype(np.int64), [False, True]).take(np.s_[:])
     if kind in "mM":
-        return _from_clock(name, values)
+        return _from_datetime64(name, values)
     return from_objects(name, values.tolist())
 
 
-def _from_clock(name: str, values: Array) -> Column:
+def _from_datetime64(name: str, values: Array) -> Column:
     is_duration = values.dtype.kind == "m"
     whole = values.astype(f"{values.dtype.kind}8[us]")
     rest = (values - whole) / np.timedelta64(1, "us")
@@ -74,7 +74,7 @@ def _is_hashable(value: object) -> bool:
 
 
 def _from_numbers(name: str, values: Sequence[Any]) -> Column | None:
-    """Values that are all plain numbers or None, without a look at each one."""
+    """Read cells that are all plain numbers or None in one call. For any others, give None."""
     types = set(map(type, values))
     if types <= PLAIN_NUMBERS:
         with suppress(OverflowError):
@@ -95,15 +95,15 @@ def from_codes(
     """Read positions in a list of distinct values, with -1 for a gap."""
     if all(type(value) is str and value and value == essence(value) for value in distinct):
         return Column(name, codes, distinct, order=order)
-    cells = [_cell(name, value, as_text=order is not None) for value in distinct]
-    column = Column(name, codes, distinct, order=order).renamed(_one_spelling(cells))
-    if any(isinstance(cell, Moment) for cell in cells):
-        return _from_moments(column)
+    levels = [_plain_cell(name, value, as_text=order is not None) for value in distinct]
+    column = Column(name, codes, distinct, order=order).renamed(_one_spelling(levels))
+    if any(isinstance(level, Moment) for level in levels):
+        return _from_dates(column)
     return column
 
 
-def _cell(name: str, value: Any, as_text: bool) -> Any:
-    """A value as text, a number or a moment. None is a gap."""
+def _plain_cell(name: str, value: Any, as_text: bool) -> Any:
+    """A cell as text, a number, or a date, time or duration. None is a gap."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")
     if isinstance(value, np.generic):
@@ -136,14 +136,15 @@ def essence(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def _one_spelling(cells: Sequence[Any]) -> list[Any]:
-    """Texts that have one essence, all as the shortest of them."""
-    texts = sorted((cell for cell in cells if isinstance(cell, str)), key=lambda t: (len(t), t))
+def _one_spelling(levels: Sequence[Any]) -> list[Any]:
+    """The levels, with texts that have one essence all spelt as the shortest of them."""
+    texts = sorted((v for v in levels if isinstance(v, str)), key=lambda text: (len(text), text))
     spelling = {essence(text): text for text in reversed(texts)}
-    return [spelling[essence(cell)] if isinstance(cell, str) else cell for cell in cells]
+    return [spelling[essence(v)] if isinstance(v, str) else v for v in levels]
 
 
-def _from_moments(column: Column) -> Column:
+def _from_dates(column: Column) -> Column:
+    """A column whose levels are dates, times or durations, as microseconds."""
     assert column.levels is not None
     measures = [to_microseconds(v) if isinstance(v, Moment) else (None, v) for v in column.levels]
     examples = {unit: level for (unit, _), level in zip(measures, column.levels)}

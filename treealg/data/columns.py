@@ -1,6 +1,7 @@
 """One column as it was read, before anything says what it is for."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -61,7 +62,7 @@ class Column:
         """What the column holds, in words."""
         if self.levels is None:
             return KINDS[self.unit]
-        if any(isinstance(level, str) for level in self.levels):
+        if any(map(isinstance, self.levels, repeat(str))):
             return "text"
         is_boolean = self.levels and all(isinstance(level, bool) for level in self.levels)
         return "truth values" if is_boolean else "numbers"
@@ -83,12 +84,20 @@ class Column:
         """The column as levels."""
         if self.levels is not None:
             return self
-        known = ~self.gaps
-        codes = np.full(len(self), -1)
-        distinct = distinct_of(self.values[known])
-        codes[known] = np.searchsorted(distinct, self.values[known])
+        gaps = self.gaps
+        distinct = distinct_of(self.values[~gaps])
+        codes = distinct.searchsorted(self.values)
+        codes[gaps] = -1
         levels = [show_moment(self.unit, v) if self.unit else v for v in distinct.tolist()]
         return Column(self.name, codes, levels)
+
+    def as_categorical(self) -> "Column":
+        """A categorical whose levels are in no declared order lists those that it uses, sorted."""
+        used = self.take(np.s_[:])
+        levels = sorted(used.levels or (), key=level_order)
+        codes = {level: code for code, level in enumerate(levels)}
+        values = used.looked_up([codes[level] for level in used.levels or ()], -1)
+        return Column(self.name, values, levels, order="listed")
 
     def renamed(self, names: Iterable[Any]) -> "Column":
         """The column with a new name for each level. Equal names merge, and None is a gap."""
@@ -144,7 +153,7 @@ def fits_float(values: Array) -> bool:
     """Whether float64 is sure to hold each of these numbers exactly."""
     if values.dtype.kind == "f" or values.dtype.itemsize < 8 or not values.size:
         return values.dtype.itemsize <= 8
-    return bool(values.min() >= -EXACT_INTEGERS and values.max() <= EXACT_INTEGERS)
+    return int(values.min()) >= -EXACT_INTEGERS and int(values.max()) <= EXACT_INTEGERS
 
 
 def may_be_rounded(numbers: Array) -> bool:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.nodes import Split, walk
 from treealg.core.plain import Level
@@ -14,7 +13,7 @@ from treealg.core.tree import Tree
 from treealg.data.cells import PLAIN_NUMBERS
 from treealg.data.columns import Column
 from treealg.data.dataset import Dataset, require_dataset
-from treealg.data.features import decode, encode, encode_plain, positions_in
+from treealg.data.features import decode, encode, encode_plain, positions_among
 from treealg.data.source import UNREAD, Source
 from treealg.data.tables import is_numbers, read_table
 from treealg.data.targets import read_target
@@ -23,7 +22,7 @@ from treealg.runtime.errors import BadValueError, listed
 
 
 def source_of(table: Any, names: tuple[str, ...] | None = None) -> Source:
-    """Open a table, or the features of a Dataset."""
+    """A table, or the features of a Dataset, as named columns."""
     if not isinstance(table, Dataset):
         return read_table(table, names)
     matrix, features = table.matrix, table.schema.features
@@ -101,7 +100,7 @@ def conform(schema: Schema, data: Any, name: str = "data") -> Dataset:
 
 def _class_positions(targets: list[Column], classes: tuple[Level, ...]) -> Ints:
     read = read_target(targets, "classification")
-    positions = positions_in(evolve(targets[0], values=read.y, levels=read.classes), classes)
+    positions = np.array(positions_among(read.classes or (), classes), np.int64)[read.y]
     if (positions < 0).all() and len(positions):
         raise BadValueError(
             f"The target {targets[0].name!r} holds {listed(read.classes or ())}, and none of these "
@@ -112,9 +111,9 @@ def _class_positions(targets: list[Column], classes: tuple[Level, ...]) -> Ints:
 
 def require_known_classes(data: Dataset) -> Dataset:
     """The conformed data, unless it has rows of a class that its schema cannot count."""
-    if data.schema.classes is not None and (strays := int((data.y < 0).sum())):
+    if data.schema.classes is not None and (count := int((data.y < 0).sum())):
         raise BadValueError(
-            f"{strays:,} of the rows have a class outside the tree's, {listed(data.schema.classes)}"
+            f"{count:,} of the rows have a class outside the tree's, {listed(data.schema.classes)}"
             ". Drop those rows, or declare every class with classes= before growing."
         )
     return data

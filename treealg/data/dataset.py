@@ -35,9 +35,9 @@ def _sealed(extras: Mapping[str, Array]) -> Mapping[str, Array]:
 class Dataset:
     """A table in the form that trees learn from. `dataset` makes one.
 
-    `matrix` is `(rows, features)`: numbers, or positions among a feature's levels, with NaN for
-    gaps. `y` is positions among `schema.classes`, or numbers, `(rows, targets)` for several.
-    A target of whole numbers is kept in `whole` too, until a learner settles what they mean.
+    `matrix` is `(rows, features)`, column-major: numbers, or positions among a feature's levels,
+    with NaN for gaps. `y` is positions among `schema.classes`, or numbers, `(rows, targets)` for
+    several. Whole numbers are kept in `whole` too, until a learner settles what they mean.
 
     >>> data = ta.datasets.tax()
     >>> data
@@ -92,9 +92,8 @@ class Dataset:
         index = index.reshape(-1)
         extras = {name: column[index] for name, column in self.extras.items()}
         whole = None if self.whole is None else self.whole[index]
-        return Dataset(
-            self.schema, self.matrix[index], self.y[index], self.weights[index], extras, whole
-        )
+        matrix = self.matrix.T.take(index, axis=1).T
+        return Dataset(self.schema, matrix, self.y[index], self.weights[index], extras, whole)
 
     def target_columns(self) -> list[Column]:
         """The target as it was read."""

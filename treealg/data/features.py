@@ -1,6 +1,6 @@
 """Between columns and features: deciding a column's kind, and coding it as numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from treealg.data.type_inference import (
     require_real_text,
     without_markers,
 )
-from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError, BudgetError, counted, listed
 
 _SIMPLE = PLAIN_NUMBERS | {str, bool}
@@ -42,10 +42,10 @@ def infer_feature(column: Column, markers: Sequence[Level]) -> Feature:
     column = cleaned(column, markers)
     if column.order:
         return declare_feature(column, Ordinal if column.order == "ranked" else Nominal, markers)
-    if column.kind == "text":
+    if (kind := column.kind) == "text":
         require_real_text(column, f"nominal=[{column.name!r}]")
     # Text that is all gaps has no levels, and so takes a column of any kind later.
-    if column.kind in ("text", "truth values") or column.levels == []:
+    if kind in ("text", "truth values") or column.levels == []:
         return declare_feature(column, Nominal, markers)
     column.require_apart()
     return Continuous(column.name, column.unit, na_values=tuple(markers))
@@ -57,8 +57,8 @@ def declare_feature(
     markers: Sequence[Level],
     levels: Sequence[Level] | None = None,
 ) -> Discrete:
-    """A column as a nominal or ordinal feature, with the given levels or its own."""
-    name, column = column.name, without_markers(column, markers).coded()
+    """A coded column without markers as a feature of this kind, with these levels or its own."""
+    name = column.name
     if (count := len(levels or column.levels or ())) > MOST_LEVELS:
         raise BudgetError(
             f"Column {name!r} has {count:,} levels, and the limit is {MOST_LEVELS:,}. Pass "
@@ -76,8 +76,9 @@ def declare_feature(
     return kind(name, levels, na_values=tuple(markers))
 
 
-def _positions(values: Sequence[Any], codes: Mapping[Level, int]) -> list[int]:
-    """Each value's code, or -1. Only a text's essence and a number's value matter."""
+def positions_among(values: Sequence[Any], levels: Sequence[Level]) -> list[int]:
+    """Each value's position, or -1. Only a text's essence and a number's value matter."""
+    codes = dict(zip(levels, range(len(levels))))
     positions = [codes.get(value, -1) for value in values]
     if -1 not in positions:
         return positions
@@ -89,21 +90,13 @@ def _loosely(value: Any) -> Level:
     return essence(value) if isinstance(value, str) else as_level(value)
 
 
-def positions_in(column: Column, levels: Sequence[Level]) -> Ints:
-    """Each row's position among the levels, or -1 for a gap or any other value."""
-    column, codes = column.coded(), {level: code for code, level in enumerate(levels)}
-    return column.looked_up(_positions(column.levels or (), codes), -1)
-
-
-def require_listed(column: Column, levels: Sequence[Level], setting: str) -> Ints:
-    """Each row's position among the declared levels, which must hold all the column's values."""
-    column = column.coded()
-    positions = positions_in(column, levels)
-    strays = column.values[(positions < 0) & ~column.gaps]
-    if len(strays):
-        values = [(column.levels or ())[code] for code in np.unique(strays)]
+def require_listed(column: Column, levels: Sequence[Level], setting: str) -> list[int]:
+    """Where a coded column's levels are among the declared ones, which must hold all it uses."""
+    positions = positions_among(column.levels or (), levels)
+    if -1 in positions and (rows := column.looked_up([p < 0 for p in positions], False)).any():
+        unlisted = [(column.levels or ())[code] for code in np.unique(column.values[rows])]
         raise BadValueError(
-            f"Column {column.name!r} has {listed(values)} in {counted(len(strays), 'row')}, but "
+            f"Column {column.name!r} has {listed(unlisted)} in {counted(rows.sum(), 'row')}, but "
             f"{setting} lists only {listed(levels, 10)}. Add them there, or correct the rows."
         )
     return positions
@@ -122,12 +115,13 @@ def encode(column: Column, feature: Feature) -> Floats:
 
 
 def _encode_levels(column: Column, feature: Discrete) -> Floats:
-    is_text = {isinstance(level, str) for level in feature.levels}
-    if feature.na_values and True not in is_text:
+    if feature.na_values and not any(isinstance(level, str) for level in feature.levels):
         column = parsed(column)
     coded = column.coded()
-    positions = _positions(coded.levels or (), feature.codes)
-    if is_text and -1 in positions:
+    positions = positions_among(coded.levels or (), feature.levels)
+    if -1 not in positions:
+        return coded.looked_up(positions, np.nan, np.float64)
+    if is_text := {isinstance(level, str) for level in feature.levels}:
         expected = Column(feature.name, np.empty(0), feature.levels).kind
         is_other_kind = (coded.kind == "text") not in is_text
         is_other_kind |= expected == "truth values" and not set(coded.levels or ()) <= {0, 1}

@@ -1,4 +1,7 @@
-"""Reading Polars and Arrow: text and plain numbers directly, and the rest through narwhals."""
+"""Reading data frames: pandas directly, and Polars and Arrow through narwhals.
+
+narwhals has no call that gives a text column's codes, so each library is asked for those itself.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -7,128 +10,155 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from treealg.core.schema import require_distinct
 from treealg.data.cells import from_array, from_codes, from_integers, from_objects
-from treealg.data.columns import Column, level_order
-from treealg.data.source import SHORT, Source
+from treealg.data.columns import Column, may_be_rounded
+from treealg.data.source import SHORT, Source, column_names
 from treealg.runtime.arrays import Array
-
-_PLAIN = frozenset(["Float64", "Float32", "Int64", "Int32", "UInt8"])
 
 
 def is_a(value: object, library: str, *kinds: str) -> bool:
     """Whether the value is of one of a library's types. The library is not imported for it."""
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, k) for k in kinds))
+    return module is not None and isinstance(value, tuple([getattr(module, k) for k in kinds]))
 
 
-def from_polars(frame: Any) -> Source:
-    """Open a Polars frame."""
+def _unless_rounded(block: Array) -> Array | None:
+    """Columns that were converted to one type, unless that may have rounded large integers."""
+    return None if block.size and may_be_rounded(block) else block
+
+
+def from_pandas(frame: Any) -> Source:
+    """A pandas frame, whose labels need not be text. Its index is ignored."""
+    labels = np.asarray(frame.columns, object).tolist()
 
     def block(positions: Sequence[int]) -> Array | None:
-        dtypes = frame.dtypes
-        if len(frame) >= SHORT or not _PLAIN.issuperset(_named(dtypes[p]) for p in positions):
+        dtypes = frame.dtypes.to_numpy()[positions]
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
             return None
-        chosen = frame if positions == list(range(frame.width)) else frame[:, positions]
-        return np.asarray(chosen.to_numpy())
+        is_whole = positions == list(range(len(labels)))
+        if is_whole and len(set(dtypes)) == 1:
+            return np.asarray(frame.to_numpy())
+        if len(frame) >= SHORT:
+            return None
+        return _unless_rounded((frame if is_whole else frame.take(positions, axis=1)).to_numpy())
+
+    return Source(
+        column_names(labels),
+        len(frame),
+        lambda position, name: from_pandas_series(name, frame[labels[position]]),
+        block,
+        lambda: frame.iloc[0].tolist(),
+    )
+
+
+def from_pandas_series(name: str, series: Any) -> Column:
+    """Read a pandas series, which may hold any object."""
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return from_array(name, series.values)
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return from_arrow_array(name, series.array.__arrow_array__())
+    if dtype.name == "category":
+        order: Any = "ranked" if dtype.ordered else "listed"
+        return from_codes(name, series.array.codes, dtype.categories.tolist(), order)
+    if dtype.name.startswith("Sparse"):
+        return from_array(name, series.to_numpy())
+    if dtype.kind == "f":
+        return Column(name, series.to_numpy(np.float64, na_value=np.nan))
+    if dtype.kind in "iu":
+        filled = series.to_numpy(dtype.numpy_dtype, na_value=0)
+        return from_integers(name, filled, series.array.isna())
+    if getattr(dtype, "tz", None):
+        return evolve(from_array(name, series.dt.tz_convert(None).to_numpy()), unit="utc")
+    if dtype.name.startswith("period"):
+        return from_array(name, series.dt.to_timestamp().to_numpy())
+    codes, distinct = series.array.factorize()
+    return from_codes(name, codes, distinct.tolist())
+
+
+def from_frame(native: Any) -> Source:
+    """A Polars frame or an Arrow table."""
+    import narwhals as nw
+
+    require_distinct("column names", getattr(native, "column_names", ()))
+    frame = nw.from_native(native, eager_only=True)
+
+    def block(positions: Sequence[int]) -> Array | None:
+        dtypes = frame.schema.dtypes()
+        if len(frame) < SHORT and all(dtypes[p] in (nw.Float64, nw.Int64) for p in positions):
+            return _unless_rounded(frame[:, list(positions)].to_numpy())
+        return None
 
     return Source(
         frame.columns,
         len(frame),
-        lambda position, name: from_polars_series(name, frame.to_series(position)),
+        lambda position, name: _from_narwhals(name, frame.get_column(name)),
         block,
         lambda: frame.row(0),
     )
 
 
-def _named(dtype: Any) -> str:
-    return type(dtype).__name__
+def from_series(name: str, native: Any) -> Column:
+    """Read a Polars series or a chunked Arrow array."""
+    import narwhals as nw
+
+    return _from_narwhals(name, nw.from_native(native, series_only=True))
 
 
-def from_polars_series(name: str, series: Any) -> Column:
-    """Read a Polars series."""
-    kind = _named(series.dtype)
-    if kind in _PLAIN and not series.null_count():
-        return Column(name, series.to_numpy())
-    if kind == "Enum":
-        return from_codes(name, _physical(series), series.dtype.categories.to_list(), "listed")
-    if kind in ("String", "Categorical"):
-        return _as_categories(_polars_text(name, series), kind == "Categorical")
-    return _from_series(name, series)
+def _from_narwhals(name: str, series: Any) -> Column:
+    import narwhals as nw
+
+    dtype = series.dtype
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        if not series.null_count():
+            return Column(name, series.to_numpy())
+        return from_integers(name, series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if dtype.is_float() or (dtype == nw.Boolean and not series.null_count()):
+        return from_array(name, series.to_numpy())
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        read = from_arrow_array if series.implementation.is_pyarrow() else _from_polars_text
+        return read(name, series.to_native())
+    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+        column = from_array(name, series.to_numpy())
+        return evolve(column, unit="utc") if getattr(dtype, "time_zone", None) else column
+    return from_objects(name, series.to_list())
 
 
-def _polars_text(name: str, series: Any) -> Column:
-    if len(series) < SHORT:
+def _from_polars_text(name: str, series: Any) -> Column:
+    polars, dtype = sys.modules["polars"], series.dtype
+    if dtype == polars.Enum:
+        return from_codes(name, _polars_codes(series), dtype.categories.to_list(), "listed")
+    if dtype == polars.String and len(series) < SHORT:
         return from_objects(name, series.to_list())
     levels = series.unique(maintain_order=True).drop_nulls()
-    if _named(series.dtype) == "String":
-        codes = _physical(series.cast(sys.modules["polars"].Enum(levels)))
-    else:
-        # Categoricals share one numbering, of which this one may use any part.
-        used = _physical(levels)
-        positions = np.full(used.max(initial=0) + 2, -1)
-        positions[used] = np.arange(len(used))
-        codes = positions.take(_physical(series))
-    return from_codes(name, codes, levels.to_list())
+    if dtype == polars.String:
+        return from_codes(name, _polars_codes(series.cast(polars.Enum(levels))), levels.to_list())
+    # Categoricals share one numbering, of which this one may use any part.
+    used = _polars_codes(levels)
+    positions = np.full(used.max(initial=0) + 2, -1)
+    positions[used] = np.arange(len(used))
+    codes = positions.take(_polars_codes(series))
+    return from_codes(name, codes, levels.to_list()).as_categorical()
 
 
-def _physical(series: Any) -> Array:
+def _polars_codes(series: Any) -> Array:
     codes = series.to_physical().cast(int)
     return np.asarray((codes.fill_null(-1) if codes.null_count() else codes).to_numpy())
 
 
-def from_arrow(table: Any) -> Source:
-    """Open an Arrow table or record batch."""
-    return Source(
-        table.column_names,
-        len(table),
-        lambda position, name: from_arrow_array(name, table.column(position)),
-        first_row=lambda: [column[0].as_py() for column in table.columns],
-    )
-
-
-def from_arrow_array(name: str, cells: Any) -> Column:
-    """Read an Arrow array, whole or in chunks."""
+def from_arrow_array(name: str, chunks: Any) -> Column:
+    """Read a chunked Arrow array. Text, which pandas keeps so too, is coded by Arrow itself."""
     arrow = sys.modules["pyarrow"]
-    types, kind = arrow.types, cells.type
-    if types.is_floating(kind) or (types.is_integer(kind) and not cells.null_count):
-        return Column(name, cells.to_numpy(zero_copy_only=False))
-    chunks = arrow.chunked_array([cells]) if isinstance(cells, arrow.Array) else cells
-    if types.is_dictionary(kind) or str(kind) in ("string", "large_string", "string_view"):
-        return _arrow_levels(name, chunks)
-    return _from_series(name, chunks)
-
-
-def _arrow_levels(name: str, chunks: Any) -> Column:
+    is_dictionary = isinstance(chunks.type, arrow.DictionaryType)
+    if not is_dictionary and str(chunks.type) not in ("large_string", "string", "string_view"):
+        return from_series(name, chunks)
     coded = chunks.dictionary_encode().combine_chunks()
-    indices = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
-    column = from_codes(name, indices.to_numpy(), coded.dictionary.to_pylist(), "ranked")
-    if coded.type.ordered:
-        return column
-    return _as_categories(evolve(column, order=None), coded.type == chunks.type)
-
-
-def _from_series(name: str, native: Any) -> Column:
-    """The other kinds of column, which narwhals reads alike in both libraries."""
-    import narwhals as nw
-
-    series = nw.from_native(native, series_only=True)
-    dtype = series.dtype
-    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
-        return from_integers(name, series.fill_null(0).to_numpy(), series.is_null().to_numpy())
-    if dtype in (nw.Datetime, nw.Date, nw.Duration):
-        column = from_array(name, series.to_numpy())
-        return evolve(column, unit="utc") if getattr(dtype, "time_zone", None) else column
-    if dtype.is_float() or (dtype == nw.Boolean and not series.null_count()):
-        return from_array(name, series.to_numpy())
-    return from_objects(name, series.to_list())
-
-
-def _as_categories(column: Column, is_categorical: bool) -> Column:
-    """A categorical whose levels are in no declared order lists those that it uses, sorted."""
-    if not is_categorical:
-        return column
-    column = column.take(np.s_[:])
-    levels = sorted(column.levels or (), key=level_order)
-    codes = {level: code for code, level in enumerate(levels)}
-    values = column.looked_up([codes[level] for level in column.levels or ()], -1)
-    return Column(column.name, values, levels, order="listed")
+    indices = coded.indices.cast("int64") if is_dictionary else coded.indices
+    if coded.null_count:
+        indices = indices.fill_null(arrow.scalar(-1, indices.type))
+    codes, levels = indices.to_numpy(), coded.dictionary.to_pylist()
+    if not is_dictionary:
+        return from_codes(name, codes, levels)
+    column = from_codes(name, codes, levels, "ranked")
+    return column if coded.type.ordered else evolve(column, order=None).as_categorical()

@@ -8,13 +8,13 @@ import numpy as np
 
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
-from treealg.data.columns import Column, may_be_rounded
+from treealg.data.columns import Column, fits_float
 from treealg.data.dataset import Dataset
 from treealg.data.features import declare_feature, encode, infer_feature
-from treealg.data.source import Source, column_name, column_names
+from treealg.data.source import SHORT, Source, column_name, column_names
 from treealg.data.tables import read_column, read_table
 from treealg.data.targets import read_target, read_weights
-from treealg.data.type_inference import cleaned
+from treealg.data.type_inference import cleaned, without_markers
 from treealg.runtime.arrays import Array, Flags, Floats
 from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, counted, listed, named
@@ -54,7 +54,7 @@ def dataset(
     """
     if task is not None:
         named("task", task, {"classification": None, "regression": None})
-    source = _opened(table, None if feature_names is None else column_names(feature_names))
+    source = _source(table, None if feature_names is None else column_names(feature_names))
     if isinstance(y, str) and target is None:
         target, y = y, None
     markers = _markers(source, na_values)
@@ -89,7 +89,7 @@ def dataset(
     return Dataset(schema, matrix, read.y, row_weights, columns, read.whole)
 
 
-def _opened(table: Any, names: list[str] | None) -> Source:
+def _source(table: Any, names: list[str] | None) -> Source:
     source = read_table(table, names)
     if not source.n_rows:
         raise BadValueError("The table has no rows (0 samples). Give it at least one.")
@@ -197,17 +197,21 @@ def _features(
     present: Flags,
 ) -> tuple[list[Feature], Floats]:
     """The features, as the rows that have weight show them, and every row's numbers."""
+    matrix = np.empty((len(present), len(names)), order="F")
     is_plain = kept is None and not declared and not any(map(markers, names))
     block = source.numbers(names) if is_plain else None
-    if block is not None and not may_be_rounded(block):
-        return many(Continuous, len(names), names, repeat(None), repeat(())), np.array(
-            block, np.float64
-        )
+    if block is not None and fits_float(block):
+        # Rows turn into columns fastest a few at a time, while they are in the cache.
+        step = len(block) if block.flags.f_contiguous else SHORT
+        for start in range(0, len(block), step):
+            matrix[start : start + step] = block[start : start + step]
+        return many(Continuous, len(names), names, repeat(None), repeat(())), matrix
     features: list[Feature] = []
     are_all_present = present.all()
-    matrix = np.empty((len(present), len(names)), order="F")
-    for position, name in enumerate(names):
-        column = source.column(name) if kept is None else source.column(name).take(kept)
+    for position, column in enumerate(source.columns(names)):
+        name, column = column.name, column if kept is None else column.take(kept)
+        if name in declared:
+            column = without_markers(column, markers(name)).coded()
         seen = column if are_all_present else column.take(present)
         if name in declared:
             kind, levels = declared[name]

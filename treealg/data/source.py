@@ -21,6 +21,8 @@ UNREAD = object()
 
 def column_name(name: object) -> str:
     """A column's name as text. Columns that only have a position are x0, x1 and so on."""
+    if type(name) is str:
+        return name
     return f"x{name}" if isinstance(name, Integral) else str(name)
 
 
@@ -28,7 +30,7 @@ def column_names(names: Any) -> list[str]:
     """No name, one or several, as a list."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [] if names is None else [column_name(names)]
-    return [name if type(name) is str else column_name(name) for name in names]
+    return list(map(column_name, names))
 
 
 @frozen(eq=False)
@@ -62,6 +64,11 @@ class Source:
     def column(self, name: str) -> Column:
         """Read one column."""
         return self.read(self.position(name), name)
+
+    def columns(self, names: Sequence[str]) -> Iterable[Column]:
+        """Read columns: short ones in one run, which is faster, and long ones as they are used."""
+        columns = map(self.column, names)
+        return list(columns) if self.n_rows < SHORT else columns
 
     def numbers(self, names: Sequence[str]) -> Array | None:
         """These columns as `(rows, names)` numbers, if they can be had so at once."""

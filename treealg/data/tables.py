@@ -1,4 +1,4 @@
-"""Opening whatever holds a table: a data frame, an array, a dict or a list of rows."""
+"""Reading whatever holds a table: a data frame, an array, a dict or a list of rows."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from treealg.data import frames
 from treealg.data.cells import from_array, from_objects
 from treealg.data.columns import Column
-from treealg.data.frames import from_arrow, from_arrow_array, from_polars, from_polars_series, is_a
-from treealg.data.pandas_frames import from_pandas, from_pandas_series
+from treealg.data.frames import is_a
 from treealg.data.source import UNREAD, Source, column_names
 from treealg.runtime.arrays import Array
 from treealg.runtime.errors import BadTypeError, BadValueError, counted
 
-_CELLS = frozenset([float, int, str, bool, type(None)])
+_PLAIN_CELLS = frozenset([float, int, str, bool, type(None)])
 
 
 def is_numbers(array: object) -> bool:
@@ -31,13 +31,13 @@ def read_column(name: str, values: Any) -> Column:
     if isinstance(values, list | tuple | range):
         return from_objects(name, values)
     if is_a(values, "pandas", "Series"):
-        return from_pandas_series(name, values)
+        return frames.from_pandas_series(name, values)
     if is_a(values, "pandas.api.extensions", "ExtensionArray") or is_a(values, "pandas", "Index"):
-        return from_pandas_series(name, sys.modules["pandas"].Series(values))
+        return frames.from_pandas_series(name, sys.modules["pandas"].Series(values))
     if is_a(values, "polars", "Series"):
-        return from_polars_series(name, values)
+        return frames.from_series(name, values)
     if is_a(values, "pyarrow", "Array", "ChunkedArray"):
-        return from_arrow_array(name, values)
+        return frames.from_arrow_array(name, sys.modules["pyarrow"].chunked_array(values))
     if hasattr(values, "__array__") and np.asarray(values).ndim == 1:
         return from_array(name, np.asarray(values))
     error = BadValueError if isinstance(values, np.ndarray) else BadTypeError
@@ -48,7 +48,7 @@ def read_column(name: str, values: Any) -> Column:
 
 
 def read_table(table: Any, names: Sequence[str] | None = None) -> Source:
-    """Open a table. `names` are for columns that have none of their own."""
+    """A table as named columns. `names` are for columns that have none of their own."""
     if isinstance(table, np.ndarray):
         return _from_array(table, names)
     if isinstance(table, Mapping):
@@ -56,11 +56,11 @@ def read_table(table: Any, names: Sequence[str] | None = None) -> Source:
     if isinstance(table, list | tuple):
         return _from_rows(table, names)
     if is_a(table, "pandas", "DataFrame"):
-        return from_pandas(table)
-    if is_a(table, "polars", "DataFrame"):
-        return from_polars(table)
-    if is_a(table, "pyarrow", "Table", "RecordBatch"):
-        return from_arrow(table)
+        return frames.from_pandas(table)
+    if is_a(table, "polars", "DataFrame") or is_a(table, "pyarrow", "Table"):
+        return frames.from_frame(table)
+    if is_a(table, "pyarrow", "RecordBatch"):
+        return frames.from_frame(sys.modules["pyarrow"].table(table))
     if is_a(table, "pandas", "Series") and table.index.inferred_type == "string":
         return _from_row(table.index.tolist(), table.tolist())
     if hasattr(table, "collect") or hasattr(table, "compute"):
@@ -121,7 +121,7 @@ def _from_row(labels: Sequence[Any], row: Sequence[Any]) -> Source:
 
 
 def _is_cell(value: object) -> bool:
-    if type(value) in _CELLS or isinstance(value, str | bytes):
+    if type(value) in _PLAIN_CELLS or isinstance(value, str | bytes):
         return True
     return not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0
 

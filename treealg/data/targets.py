@@ -80,7 +80,7 @@ def _classes(column: Column, classes: Sequence[Level] | None) -> Target:
     column = column.coded()
     if classes is None:
         classes = [v if isinstance(v, float) else as_level(v) for v in levels_of(column)]
-    return Target(require_listed(column, classes, "classes="), classes)
+    return Target(column.looked_up(require_listed(column, classes, "classes="), -1), classes)
 
 
 def _numbers(column: Column) -> Floats:

@@ -1,4 +1,4 @@
-"""Numbers and dates that arrive as text, and the stray values that made them so."""
+"""Numbers and dates that arrive as text, and the markers of gaps that made them so."""
 
 import functools
 import re
@@ -22,7 +22,7 @@ _MARKER = re.compile(
     r"\?+|[-–—.*]+|#?n/?a|n\.a\.?|<na>|nan|nat|nil|null|none|missing|unknown|#[a-z/0]+[!?]", re.I
 )
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.I | re.A)
-_DRESSED_NUMBER = re.compile(
+_FORMATTED_NUMBER = re.compile(
     r"['(]?[-+−]?[$€£¥]?\s?[-+−]?(\d{1,3}([.,'’\s]\d{2,3})+|\d+)?[.,]?\d+(e[-+]?\d+)?\s?[%$€£¥]?[-)]?",
     re.I,
 )
@@ -50,10 +50,10 @@ def reads_as_date(level: Any) -> bool:
     return _reads_as(_DATE, level)
 
 
-def _is_dressed_number(level: Any) -> bool:
+def _is_formatted_number(level: Any) -> bool:
     """Whether a level is a number with separators, a currency or full-width digits."""
     text = unicodedata.normalize("NFKC", str(level))
-    return _reads_as(_DRESSED_NUMBER, text) and not reads_as_date(text)
+    return _reads_as(_FORMATTED_NUMBER, text) and not reads_as_date(text)
 
 
 @functools.lru_cache(256)
@@ -95,6 +95,8 @@ def parsed(column: Column) -> Column:
 
 def cleaned(column: Column, markers: Sequence[Level]) -> Column:
     """The column as it would have been read without the markers in it."""
+    if not markers:
+        return column
     unmarked = without_markers(column, markers)
     had_text_markers = len(unmarked.levels or ()) < len(column.levels or ())
     return parsed(unmarked) if had_text_markers and not column.order else unmarked
@@ -111,15 +113,15 @@ def require_real_text(column: Column, declaration: str) -> None:
             f"Column {column.name!r} holds dates or times as text, such as {listed(dates, 3)}. "
             f"Convert it, as with pandas.to_datetime, or pass {declaration} if these are levels."
         )
-    strays = [level for level in levels if not reads_as_number(level)]
-    dressed = list(filter(_is_dressed_number, strays))
-    words = list(filterfalse(_is_dressed_number, strays))
+    non_numbers = [level for level in levels if not reads_as_number(level)]
+    formatted = list(filter(_is_formatted_number, non_numbers))
+    words = list(filterfalse(_is_formatted_number, non_numbers))
     count = len(levels) - len(words)
-    only_markers = strays and all(_reads_as(_MARKER, word) for word in words)
+    only_markers = non_numbers and all(_reads_as(_MARKER, word) for word in words)
     if count > max(MANY, len(words)) or (count and only_markers):
-        causes = [f"because of {listed(words + dressed)}"] if strays else []
+        causes = [f"because of {listed(words + formatted)}"] if non_numbers else []
         fixes = [f"pass na_values={words[:10]!r} if those mark gaps"] if words else []
-        if dressed or not strays:
+        if formatted or not non_numbers:
             fixes.append(
                 'convert it (pandas.to_numeric, or read_csv with decimal="," or thousands=)'
             )
