@@ -33,7 +33,14 @@ from treealg.core.schema import Continuous, Nominal, Ordinal, Schema
 from treealg.core.tests import Linear, Partition, Threshold
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
-from treealg.criteria.association import chi_square, g_statistic, hellinger, mantaras, twoing
+from treealg.criteria.association import (
+    chi_square,
+    g_statistic,
+    gain_ratio,
+    hellinger,
+    mantaras,
+    twoing,
+)
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import blend, constrained, penalised, per_cost, ratio
 from treealg.criteria.criterion import Criterion, RowCriterion
@@ -42,7 +49,6 @@ from treealg.criteria.entropies import dkm, renyi, tsallis
 from treealg.criteria.gains import (
     denoised,
     gain,
-    gain_ratio,
     information_gain,
     split_information,
     squared_error,
@@ -69,11 +75,12 @@ from treealg.growth.directions import discriminant, random_projections
 from treealg.growth.grow import grow
 from treealg.growth.junctions import Junctions
 from treealg.growth.limits import Prospect
+from treealg.growth.listing import Splitter
 from treealg.growth.multiway import multiway
 from treealg.growth.node_data import NodeData
 from treealg.growth.oblique import oblique
 from treealg.growth.proposals import propose
-from treealg.growth.search import Splitter
+from treealg.growth.routings import branch, fractional, learned, majority, refuse, surrogate
 from treealg.growth.selectors import c45_selector, highest, random_ties
 from treealg.growth.split_table import split_table
 from treealg.growth.subsets import subsets
@@ -107,7 +114,8 @@ from treealg.render.dot import to_dot
 from treealg.render.node_table import node_table
 from treealg.render.svg import to_svg
 from treealg.render.text import to_text
-from treealg.runtime.errors import TreeAlgError
+from treealg.runtime.errors import BadTypeError, BadValueError, BudgetError, TreeAlgError
+from treealg.runtime.extras import MissingExtraError
 from treealg.runtime.parts import part
 from treealg.runtime.threads import threads
 
@@ -235,6 +243,12 @@ __all__ = [
     "snap_thresholds",
     # missing
     "route_missing",
+    "fractional",
+    "majority",
+    "surrogate",
+    "learned",
+    "branch",
+    "refuse",
     "expand_missing",
     # algebra
     "fold",
@@ -271,6 +285,10 @@ __all__ = [
     # verify
     "validate",
     "TreeAlgError",
+    "BadValueError",
+    "BadTypeError",
+    "BudgetError",
+    "MissingExtraError",
 ]
 
 

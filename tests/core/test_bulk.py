@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.runtime.bulk import many, plain_rows, shared
+from treealg.runtime.bulk import many, plain_rows
 
 
 def test_many_builds_what_the_class_would():
@@ -16,16 +16,9 @@ def test_many_builds_what_the_class_would():
 def test_rows_become_plain_values(shape, dtype):
     array = np.random.default_rng(0).integers(-1, 3, shape).astype(dtype)
     expected = [tuple(row) if array.ndim == 2 else row for row in array.tolist()]
-    assert repr(plain_rows(array)) == repr(shared(plain_rows, array)) == repr(expected)
+    assert repr(plain_rows(array)) == repr(expected)
 
 
-def test_equal_rows_and_the_zeros_of_wide_ones_are_built_once():
+def test_the_zeros_of_wide_rows_are_built_once():
     rows = np.eye(8)[np.arange(200) % 8]
-    assert len(set(map(id, shared(plain_rows, rows)))) == 8
     assert len({id(cell) for row in plain_rows(rows) for cell in row if not cell}) == 1
-
-
-def test_rows_that_only_look_alike_stay_apart():
-    rows = np.column_stack([np.full(600, 1e300), np.arange(600.0)])
-    rows[:2] = [np.inf, -np.inf], [1.7e308, 1.7e308]
-    assert shared(plain_rows, rows) == plain_rows(rows)

@@ -1,5 +1,6 @@
 from functools import partial
 
+import attrs
 import numpy as np
 import pytest
 from toolz import compose
@@ -35,3 +36,20 @@ def test_any_keyword_is_a_setting():
 
 def test_a_composition_prints_as_it_was_written():
     assert repr(ta.gain(compose(np.sqrt, abs, ta.gini))) == "gain(compose(sqrt, abs, gini))"
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        (ta.gain(ta.gini), ta.Criterion),
+        (ta.blend("gini", "entropy"), ta.Criterion),
+        (ta.quantile_loss(0.5), ta.RowCriterion),
+        (ta.subsets(), ta.Splitter),
+        (ta.part(lambda: ta.moments)(), ta.Statistics),
+    ],
+)
+def test_a_configured_part_is_an_instance_of_what_it_configures(value, kind):
+    assert isinstance(value, kind)
+    assert type(attrs.evolve(value)) is kind
+    with pytest.raises(attrs.exceptions.FrozenInstanceError):
+        value.built = None

@@ -163,11 +163,11 @@ def test_a_criterion_keeps_to_its_domain():
 
 
 def test_nan_is_reported_at_the_first_valid_candidate_that_has_it():
-    batch = ta.Candidates([[[1], [2]], [[3], [4]], [[5], [6]]], feature="x")
+    batch = ta.Candidates([[[1], [2]], [[7], [8]], [[5], [6]]], feature="x")
     criterion = ta.Criterion(lambda c: [np.nan, 1, np.nan])
-    assert scores_of(criterion, batch, np.array([False, True, False]))[1] == 1
+    assert scores_of(criterion, batch, min_rows=6)[1] == 1
     with pytest.raises(ta.TreeAlgError, match=r"'x' into \[\[5.0\], \[6.0\]\]"):
-        scores_of(criterion, batch, np.array([False, True, True]))
+        scores_of(criterion, batch, min_rows=5)
 
 
 @pytest.mark.parametrize(

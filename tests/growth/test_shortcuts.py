@@ -8,8 +8,8 @@ import pytest
 
 import treealg as ta
 from tests.growth.seeded import seeded_table, shrink
-from treealg.growth.order import in_order
-from treealg.kernels.layouts import STRETCH
+from treealg.growth.order import sort_within
+from treealg.kernels.layouts import ENTRY, GAP, RISE
 
 
 def sums_by_hand(data, thresholds):
@@ -22,12 +22,12 @@ def sums_by_hand(data, thresholds):
 @pytest.mark.parametrize("block", [16, 5000, 200_000])
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("n_classes", [2, 3, 5])
-@pytest.mark.parametrize("n_known", [STRETCH, STRETCH + 1, 3 * STRETCH - 7])
+@pytest.mark.parametrize("n_known", [40, 513, 1529])
 def test_every_cut_of_a_long_column_has_its_sums(
     n_known, n_classes, is_weighted, block, monkeypatch
 ):
-    random, n_rows = np.random.default_rng(0), n_known + STRETCH + 9
-    x = random.permutation(np.r_[random.integers(0, n_known, n_known), [np.nan] * (STRETCH + 9)])
+    random, n_rows = np.random.default_rng(0), n_known + 99
+    x = random.permutation(np.r_[random.integers(0, n_known, n_known), [np.nan] * 99])
     weights = random.integers(1, 9, n_rows) / 4 if is_weighted else None
     data = ta.dataset({"x": x}, random.integers(0, n_classes, n_rows), weights=weights)
     seen = []
@@ -67,11 +67,14 @@ COLUMNS = {
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 2, 15, 16, 300, 70_000])
-def test_the_sort_is_numpys_stable_one(n_rows):
+def test_the_sort_puts_values_in_order_and_gaps_last(n_rows):
     values = np.array([make(np.random.default_rng(0), n_rows) for make in COLUMNS.values()])
-    ordered, ranked = in_order(values)
-    assert np.array_equal(ranked, values.argsort(kind="stable"))
-    assert np.array_equal(ordered, np.sort(values), equal_nan=True)
+    order = sort_within(values.T, np.arange(len(values)), np.arange(n_rows), np.array([0, n_rows]))
+    entries, expected = order[:, :-1] & ENTRY, np.sort(values)
+    assert (np.sort(entries) == np.arange(n_rows)).all()
+    assert np.array_equal(np.take_along_axis(values, entries, 1), expected, equal_nan=True)
+    assert np.array_equal(order[:, :-1] & GAP > 0, np.isnan(expected))
+    assert np.array_equal(order[:, 1:-1] >> RISE, expected[:, 1:] > expected[:, :-1])
 
 
 def many_widths(n_classes):

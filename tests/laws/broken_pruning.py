@@ -2,7 +2,7 @@ import attrs
 import numpy as np
 
 import treealg as ta
-from treealg.growth.junctions import Backed
+from treealg.growth.junctions import WithSurrogates
 
 
 def one_level_less(tree, data):
@@ -24,7 +24,7 @@ def path_with_a_repeat(tree, data):
 
 def with_a_branch_too_many(junctions):
     stand_ins = [[ta.Surrogate(test, [0] * (test.n_branches + 1))] for test in junctions.tests]
-    return Backed(junctions.weights, stand_ins)
+    return WithSurrogates(junctions.weights, stand_ins)
 
 
 def differs_in_growth(junctions):

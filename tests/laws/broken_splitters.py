@@ -1,16 +1,22 @@
 import numpy as np
-from attrs import evolve
+from attrs import asdict, evolve
 
 import treealg as ta
+from treealg.inference.flat_tests import as_given
 
 
 def with_thresholds_moved(directions):
     splitter = ta.oblique(directions)
 
-    def moved(offers):
-        return evolve(offers, tests=lambda at: [evolve(t, threshold=0) for t in offers.tests(at)])
+    def moved(cuts):
+        class Moved(type(cuts)):
+            def tests(self, chosen):
+                tests = [evolve(t, threshold=0) for t in cuts.tests(chosen).originals.values()]
+                return as_given(cuts.search.data.schema, tests)
 
-    return ta.Splitter(lambda *a: [*map(moved, splitter.offer(*a))], splitter.kinds, adds=True)
+        return Moved(**asdict(cuts, recurse=False))
+
+    return evolve(splitter, candidates=lambda *a: map(moved, splitter.candidates(*a)))
 
 
 def with_cuts_rounded_up(data, mdl):

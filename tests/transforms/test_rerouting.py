@@ -202,4 +202,4 @@ def test_a_routing_sees_no_weight_past_a_splits_own_branches():
 
     seen, wide = [], handmade.sky(["sun", "cloud", "rain"], 1.0, 2.0, 3.0)
     ta.route_missing(handmade.tree(handmade.cut(0, wide, handmade.cut(1, 1.0, 2.0))), by=by)
-    assert [row[:3] for row in seen[-1]] == [[1, 1, 1], [1, 1, 0]]
+    assert seen == [[[1, 1, 0], [1, 1, 1], [1, 1, 0]]]

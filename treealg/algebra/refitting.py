@@ -16,7 +16,7 @@ from treealg.criteria.resolving import resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, matrix_for, require_known_classes
 from treealg.data.dataset import Dataset, settle
-from treealg.growth.tally import tally
+from treealg.growth.node_sums import node_sums, summaries
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flow import Visit, per_node
 from treealg.runtime.bulk import plain_rows
@@ -46,13 +46,13 @@ def refit(tree: Tree, *, data: Any, statistics: Statistics | None = None) -> Tre
     def fit(visit: Visit) -> list[Summary]:
         """Set the nodes' values, where their children will find them, and give their summaries."""
         inherited = np.array([values[parent] for parent in parents[visit.positions].tolist()])
-        totals = tally(statistics, data, visit.frontier)
-        for position, value in zip(visit.positions, plain_rows(totals.values_or(inherited))):
+        sums = node_sums(statistics, data, visit.frontier, visit.frontier.weights(data))
+        for position, value in zip(visit.positions, plain_rows(sums.values_or(inherited))):
             values[position] = value
-        return totals.summaries()
+        return summaries(sums.totals)
 
-    summaries = per_node(walkable(tree), inputs(tree, data.matrix), data.weights.nonzero()[0], fit)
-    return Tree(data.schema, fold_walk(with_value, nodes, values, summaries))
+    held = per_node(walkable(tree), inputs(tree, data.matrix), data.weights.nonzero()[0], fit)
+    return Tree(data.schema, fold_walk(with_value, nodes, values, held))
 
 
 def _read(schema: Schema, data: Any, statistics: Statistics | None) -> Dataset:

@@ -59,7 +59,7 @@ def as_rule_set(tree: Tree) -> Tree:
     return remembering(known_valid(rules), _lowered, tree)
 
 
-def in_form_of(original: Tree, result: Tree) -> Tree:
+def _in_form_of(original: Tree, result: Tree) -> Tree:
     """A checked result, as a rule set if the tree that it was made from is one."""
     return as_rule_set(result) if isinstance(rule_test(original.root), RuleSet) else result
 
@@ -73,7 +73,7 @@ def transformation(f: F, lower: Callable[[Tree], Tree] = checked) -> F:
     @functools.wraps(f)
     def transform(tree: Tree, *args: Any, **settings: Any) -> Tree:
         result = f(ordinary := lower(tree), *args, **settings)
-        return tree if result is ordinary else in_form_of(tree, known_valid(result))
+        return tree if result is ordinary else _in_form_of(tree, known_valid(result))
 
     return cast(F, transform)
 

@@ -4,7 +4,7 @@ Two loops stand in for Python's recursion: `top_down`, which goes from a seed to
 it, and `bottom_up`, which hands each node the results of its children. The rest combine them.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from toolz import last
@@ -133,22 +133,3 @@ def unfold(seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:
     8
     """
     return refold(seed, f, with_children)
-
-
-Recursion: TypeAlias = Generator[Any, Any, T]
-"""A call that recurses by `yield`: `result = yield call(...)`. `run` drives it."""
-
-
-def run(call: Recursion[T]) -> T:
-    """The result of a function that recurses by `yield`, with its stack kept on the heap."""
-    stack: list[Recursion[Any]] = [call]
-    result: Any = None
-    while stack:
-        try:
-            stack.append(stack[-1].send(result))
-            result = None
-        except StopIteration as finished:
-            stack.pop()
-            result = finished.value
-    answer: T = result
-    return answer

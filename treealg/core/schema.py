@@ -11,7 +11,7 @@ from attrs.converters import optional
 
 from treealg.core.dates import Unit, show_moment
 from treealg.core.plain import Level, plain, plain_tuple, show_number
-from treealg.runtime.arrays import Floats, Ints, first_best
+from treealg.runtime.arrays import Floats, Ints, first_best, read_only
 from treealg.runtime.errors import BadValueError, listed, unknown
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -131,6 +131,11 @@ class Schema:
     def columns(self) -> dict[str, int]:
         """The position of each feature."""
         return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """How many levels each feature has, where a continuous one has none."""
+        return read_only(np.array([len(getattr(f, "levels", ())) for f in self.features], np.int64))
 
     @cached_property
     def is_numeric(self) -> bool:

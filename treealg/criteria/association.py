@@ -1,10 +1,12 @@
 """Criteria that measure how strongly branch and class go together."""
 
 import numpy as np
+from toolz import pipe
 
 from treealg.criteria.candidates import Candidates
+from treealg.criteria.combinators import ratio
 from treealg.criteria.criterion import Criterion
-from treealg.criteria.gains import denoised, information_gain
+from treealg.criteria.gains import denoised, information_gain, split_information
 from treealg.criteria.impurities import entropy, gini
 from treealg.criteria.statistics import class_counts, proportions
 from treealg.runtime.arrays import Floats
@@ -90,12 +92,27 @@ np.float64(27.726)
 """
 
 
-def _mantaras(candidates: Candidates) -> Floats:
-    joint_entropy = entropy(_joint(candidates)).sum(-1)
-    return information_gain(candidates) / np.where(joint_entropy > 0, joint_entropy, np.inf)
+gain_ratio = Criterion(
+    ratio(information_gain, split_information),
+    class_counts,
+    ignores_empty=True,
+    impurity=information_gain.impurity,
+    name="gain_ratio",
+)
+"""Information gain over split information, or 0 where there is none of that.
+
+>>> ta.gain_ratio([[2, 0], [2, 0], [0, 2], [0, 2]])
+np.float64(0.5)
+"""
 
 
-mantaras = Criterion(_mantaras, class_counts, name="mantaras")
+def joint_entropy(candidates: Candidates) -> Floats:
+    """The entropy of branch and class together, among the known rows."""
+    bits: Floats = pipe(candidates, _joint, entropy).sum(-1)
+    return bits
+
+
+mantaras = Criterion(ratio(information_gain, joint_entropy), class_counts, name="mantaras")
 """One less López de Mántaras's distance: information gain over the entropy of branch and class.
 
 >>> ta.mantaras([[2, 0], [2, 0], [0, 2], [0, 2]])

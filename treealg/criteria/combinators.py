@@ -45,8 +45,7 @@ def _combined(f: Callable[..., Floats], parts: Sequence[Criterion], *, convex: b
 
     def score(candidates: Candidates) -> Floats:
         # A part may give NaN for a candidate that another rules out.
-        none = np.zeros(candidates.shape, bool)
-        scores = np.array([scores_of(each, candidates, valid=none) for each in parts])
+        scores = np.array([scores_of(each, candidates, min_rows=np.inf) for each in parts])
         is_out = (scores == -np.inf).any(0)
         return np.where(is_out, -np.inf, f(np.where(is_out, 0, scores), candidates))[()]
 

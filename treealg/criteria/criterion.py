@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.statistics import Statistics, moments
-from treealg.runtime.arrays import Flags, Floats, Ints, some
+from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadTypeError, BadValueError, TreeAlgError
 from treealg.runtime.parts import name_of
 
@@ -93,11 +93,11 @@ class RowCriterion:
         return self.name or name_of(self.losses)
 
 
-def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None = None) -> Floats:
-    """The criterion's scores, checked. Only a candidate that is not `valid` may have NaN."""
+@np.errstate(all="ignore")
+def scores_of(criterion: Criterion, candidates: Candidates, min_rows: float = 0.0) -> Floats:
+    """The criterion's scores, checked. NaN passes only where no two branches have `min_rows`."""
     try:
-        with np.errstate(all="ignore"):
-            scores = np.asarray(criterion(candidates), float)
+        scores = np.asarray(criterion(candidates), float)
     except (TypeError, AttributeError) as error:
         if isinstance(error, TreeAlgError) or not is_impurity(criterion.score):
             raise
@@ -111,8 +111,8 @@ def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None 
             f"branches have shape {candidates.branches.shape}. It must return one score for each, "
             f"shape {candidates.shape}: reduce over the last axes only, as in .sum(-1)."
         )
-    if some(np.isnan(scores)):
-        wrong = np.isnan(scores) if valid is None else np.isnan(scores) & valid
+    if np.count_nonzero(np.isnan(scores)):
+        wrong = np.isnan(scores) & (not min_rows or (candidates.rows >= min_rows).sum(-1) >= 2)
         if wrong.any():
             at = wrong.argmax()
             raise BadValueError(
@@ -121,6 +121,19 @@ def scores_of(criterion: Criterion, candidates: Candidates, valid: Flags | None 
                 "causes are 0 * log(0) and 0 / 0. Return -inf to rule a candidate out."
             )
     return scores
+
+
+def losses_of(criterion: RowCriterion, y: Floats, weights: Floats, starts: Ints) -> Floats:
+    """The criterion's loss of every prefix of some runs of rows, checked."""
+    with np.errstate(all="ignore"):
+        losses = np.asarray(criterion.losses(y, weights, starts), float)
+    if losses.shape != weights.shape or not np.isfinite(losses).all():
+        fault = "NaN or infinity" if losses.shape == weights.shape else f"shape {losses.shape}"
+        raise BadValueError(
+            f"The criterion {criterion!r} returned {fault} for {len(weights):,} rows. "
+            "It must return a finite loss for each row: that of its run up to there."
+        )
+    return losses
 
 
 def is_impurity(function: Callable[..., Any]) -> bool:

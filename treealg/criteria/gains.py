@@ -3,15 +3,15 @@
 from functools import partial
 
 import numpy as np
-from toolz import compose
+from toolz import compose, pipe
 
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.impurities import Impurity, entropy, is_concave
 from treealg.criteria.statistics import class_counts, moments, proportions
-from treealg.runtime.arrays import Floats, every, some, total
+from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadTypeError, BadValueError
-from treealg.runtime.parts import name_of, part, unwrapped
+from treealg.runtime.parts import name_of, part
 
 NEGLIGIBLE = 1e-12
 """A gain this small beside the parent's impurity is rounding error, and counts as 0."""
@@ -24,7 +24,7 @@ def denoised(gains: Floats, scale: Floats) -> Floats:
     array([0.  , 0.25])
     """
     noise = np.abs(gains) <= NEGLIGIBLE * np.abs(scale)
-    return np.where(noise, 0.0, gains)[()] if some(noise) else gains
+    return np.where(noise, 0.0, gains)[()] if np.count_nonzero(noise) else gains
 
 
 def _weighted(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
@@ -40,11 +40,11 @@ def _weighted(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
 
 def _gain(impurity: Impurity, candidates: Candidates) -> Floats:
     parents, branches = candidates.parents, candidates.branches
-    known = total(parents.known)
+    known = parents.known.sum(-1)
     before = parents.spread(_weighted(impurity, parents.known, known))
-    after = total(_weighted(impurity, branches, total(branches)))
+    after = _weighted(impurity, branches, branches.sum(-1)).sum(-1)
     gains: Floats = denoised(before - after, before) / parents.spread(
-        known + total(parents.missing)
+        known + parents.missing.sum(-1)
     )
     return gains
 
@@ -55,12 +55,12 @@ def gain(impurity: Impurity) -> Criterion:
 
     `gain(f)` chooses the same splits as `gain(a * f + b)` for any positive `a`.
 
-    >>> from toolz import compose
+    >>> from toolz import compose, pipe
     >>> root_gini = compose(np.sqrt, ta.gini)
     >>> ta.gain(root_gini)([[4, 0], [0, 4]]).round(3)
     np.float64(0.707)
     """
-    if not callable(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion):
+    if not callable(impurity) or isinstance(impurity, Criterion | RowCriterion):
         raise BadTypeError(
             f"gain takes an impurity, such as gini or entropy, not {name_of(impurity)}. "
             "A criterion goes straight to criterion=."
@@ -89,36 +89,16 @@ def split_information(candidates: Candidates) -> Floats:
     >>> ta.split_information(ta.Candidates([[1, 1], [2, 0]], missing=[2, 2]))
     np.float64(1.5)
     """
-    parts = [total(candidates.branches), total(candidates.missing)[..., None]]
-    return entropy(proportions(np.concatenate(parts, -1)))
-
-
-def _gain_ratio(candidates: Candidates) -> Floats:
-    information = split_information(candidates)
-    return information_gain(candidates) / np.where(information > 0, information, np.inf)
-
-
-gain_ratio = Criterion(
-    _gain_ratio,
-    class_counts,
-    ignores_empty=True,
-    impurity=information_gain.impurity,
-    name="gain_ratio",
-)
-"""Information gain over split information, or 0 where there is none of that.
-
->>> ta.gain_ratio([[2, 0], [2, 0], [0, 2], [0, 2]])
-np.float64(0.5)
-"""
+    parts = [candidates.branches.sum(-1), candidates.missing.sum(-1)[..., None]]
+    bits: Floats = pipe(np.concatenate(parts, -1), proportions, entropy)
+    return bits
 
 
 def _explained(sums: Floats) -> Floats:
     """The part of the total square that the means account for."""
     weight, totals = sums[..., 0], sums[..., 1:-1]
     squares = totals[..., 0] ** 2 if totals.shape[-1] == 1 else (totals**2).sum(-1)
-    explained: Floats = squares / (
-        weight if every(weight > 0) else np.where(weight > 0, weight, np.inf)
-    )
+    explained: Floats = squares / np.where(weight > 0, weight, np.inf)
     return explained
 
 
@@ -131,12 +111,9 @@ def _variance(sums: Floats) -> Floats:
 def _squared_error(candidates: Candidates) -> Floats:
     parents, spread = candidates.parents, candidates.parents.spread
     before = _explained(parents.known)
-    saved = total(_explained(candidates.branches)) - spread(before)
+    saved = _explained(candidates.branches).sum(-1) - spread(before)
     weight = parents.known[..., 0] + parents.missing[..., 0]
-    squares = parents.known[..., -1]
-    if some(saved <= NEGLIGIBLE * np.abs(squares).max(initial=0)):
-        saved = denoised(saved, spread(squares))
-    gains: Floats = saved / spread(weight)
+    gains: Floats = denoised(saved, spread(parents.known[..., -1])) / spread(weight)
     return gains
 
 

@@ -8,7 +8,7 @@ from attrs import frozen
 from numpy.typing import ArrayLike
 
 from treealg.runtime.arrays import Floats
-from treealg.runtime.parts import name_of, unwrapped
+from treealg.runtime.parts import name_of
 
 Impurity: TypeAlias = Callable[[Floats], Floats]
 
@@ -52,7 +52,7 @@ def concave(impurity: Impurity) -> Concave:
 
 def is_concave(impurity: object) -> bool:
     """Whether this is an impurity that was declared concave."""
-    return isinstance(unwrapped(impurity), Concave)
+    return isinstance(impurity, Concave)
 
 
 @concave

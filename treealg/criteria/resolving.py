@@ -1,5 +1,6 @@
 """From whatever a caller gave as a criterion to the parts that the engine runs."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from attrs import evolve
 from treealg.core.schema import Task
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.deviance import poisson
-from treealg.criteria.gains import gain, gain_ratio, information_gain, squared_error
+from treealg.criteria.gains import gain, information_gain, squared_error
 from treealg.criteria.impurities import gini, is_concave
 from treealg.criteria.quantiles import absolute_error
 from treealg.criteria.statistics import USUAL, RowError, Statistics
@@ -20,21 +21,28 @@ from treealg.runtime.parts import Part, name_of, unwrapped
 AnyCriterion: TypeAlias = Criterion | RowCriterion
 CriterionLike: TypeAlias = AnyCriterion | Callable[..., Any] | str
 
-BY_NAME: dict[str, AnyCriterion] = {
-    "gini": gain(gini),
-    "entropy": information_gain,
-    "log_loss": information_gain,
-    "gain_ratio": gain_ratio,
-    "squared_error": squared_error,
-    "absolute_error": absolute_error,
-    "poisson": poisson,
-}
+
+@functools.cache
+def by_name() -> dict[str, AnyCriterion]:
+    """The criteria that have names, as in scikit-learn."""
+    # It is made by a combinator, and those take names too.
+    from treealg.criteria.association import gain_ratio
+
+    return {
+        "gini": gain(gini),
+        "entropy": information_gain,
+        "log_loss": information_gain,
+        "gain_ratio": gain_ratio,
+        "squared_error": squared_error,
+        "absolute_error": absolute_error,
+        "poisson": poisson,
+    }
 
 
 def as_criterion(given: CriterionLike) -> AnyCriterion:
     """A criterion from a name, a function, a configured part or a declared impurity."""
     if isinstance(given, str):
-        given = named("criterion", given, BY_NAME)
+        given = named("criterion", given, by_name())
     if is_concave(given):
         given = gain(given)  # type: ignore[arg-type]
     built = unwrapped(given)
@@ -50,11 +58,11 @@ def as_criterion(given: CriterionLike) -> AnyCriterion:
 
 def own_error(given: Any) -> RowError | None:
     """The error that a criterion, its name or its statistics have in place of squared error."""
-    built = BY_NAME.get(given) if isinstance(given, str) else unwrapped(given)
+    built = by_name().get(given) if isinstance(given, str) else unwrapped(given)
     return getattr(unwrapped(getattr(built, "statistics", built)), "error", None)
 
 
-_DEFAULTS = {"classification": as_criterion("gini"), "regression": squared_error}
+_DEFAULTS = {"classification": as_criterion(gain(gini)), "regression": squared_error}
 
 
 def resolve(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
-from treealg.runtime.arrays import Array, Floats, Ints, some, total
+from treealg.runtime.arrays import Array, Floats, Ints
 
 RowError: TypeAlias = Callable[[Floats, Floats], Floats]
 """From targets and their predictions, of one shape, to what each loses."""
@@ -49,7 +49,7 @@ class Sample:
         """Each node's weighted mean of `x`, which has an item or a row for each of these rows."""
         firsts = self.starts[:-1]
         # Measuring from one of the node's own values makes the mean of equal values exact.
-        origin, weights = x[firsts].astype(float), self.weights.reshape(-1, *[1] * (x.ndim - 1))
+        origin, weights = np.asarray(x[firsts], float), self.weights[:, *[None] * (x.ndim - 1)]
         totals = np.add.reduceat((x - self.per_row(origin)) * weights, firsts)
         means: Floats = origin + totals / np.add.reduceat(weights, firsts)
         return means
@@ -114,8 +114,8 @@ def proportions(counts: Floats, totals: Floats | None = None) -> Floats:
     array([[0.25, 0.75],
            [0.5 , 0.5 ]])
     """
-    totals = total(counts) if totals is None else totals
-    if some(empty := totals == 0):
+    totals = np.add.reduce(counts, -1) if totals is None else totals
+    if np.count_nonzero(empty := totals == 0):
         return proportions(counts + np.asarray(empty)[..., None])
     return counts / totals[..., None]
 
@@ -125,9 +125,10 @@ def _one_for_its_class(sample: Sample) -> Terms:
 
 
 def _powers(sample: Sample) -> Floats:
-    y = sample.y.reshape(len(sample.y), -1)
-    terms = np.empty((len(y), y.shape[1] + 2))
-    terms[:, 0], terms[:, 1:-1], terms[:, -1] = 1, y, np.einsum("ij,ij->i", y, y)
+    y = sample.y
+    terms = np.empty((len(y), y[0].size + 2))
+    terms[:, 0], terms[:, 1:-1] = 1, y.reshape(len(y), -1)
+    terms[:, -1] = y * y if y.ndim == 1 else np.einsum("ij,ij->i", y, y)
     return terms
 
 

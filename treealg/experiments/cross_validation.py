@@ -1,9 +1,10 @@
 """Comparing learners on the same folds."""
 
 import pickle
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from functools import partial
+from itertools import chain, product
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -15,12 +16,12 @@ from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.folds import Fold, folds_of
 from treealg.inference.prediction import score
+from treealg.learners.together import Learner, learn_each
 from treealg.runtime.errors import BadTypeError, BadValueError, require_number, require_type
 from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import threads
 
-Learner: TypeAlias = Callable[[Dataset], Tree]
 Metric: TypeAlias = Callable[[Tree, Dataset], float]
 
 _Job: TypeAlias = Callable[[], tuple[float, ...]]
@@ -58,17 +59,19 @@ def cross_validate(
     columns = ["learner", "repeat", "fold", *measures]
     require_distinct("column names", columns)
     numbered = _numbered_folds(data, folds, repeats, seed)
-    jobs: dict[tuple[Any, ...], _Job] = {
-        (name, *number): partial(_trial, learner, list(metrics.values()), data, fold)
-        for name, learner in learners.items()
-        for number, fold in numbered.items()
-    }
-    if isinstance(executor, ProcessPoolExecutor):
-        _require_picklable(learners | metrics)
-    results = _run(list(jobs.values()), executor)
+    keys = [(name, *number) for name in learners for number in numbered]
+    measured = list(metrics.values())
+    if executor is None:
+        trials = (_trials(each, measured, data, [*numbered.values()]) for each in learners.values())
+        results = list(with_progress(chain.from_iterable(trials), len(keys), "cross_validate"))
+    else:
+        if isinstance(executor, ProcessPoolExecutor):
+            _require_picklable(learners | metrics)
+        pairs = product(learners.values(), numbered.values())
+        results = _run([partial(_trial, each, measured, data, f) for each, f in pairs], executor)
     if average:
         return _averages(list(learners), measures, results)
-    return Table(columns, [(*key, *result) for key, result in zip(jobs, results)])
+    return Table(columns, [(*key, *result) for key, result in zip(keys, results)])
 
 
 def _by_name(what: str, given: Any) -> dict[str, Any]:
@@ -100,13 +103,22 @@ def _numbered_folds(
     }
 
 
+def _trials(
+    learner: Learner, metrics: Sequence[Metric], data: Dataset, folds: Sequence[Fold]
+) -> Iterator[tuple[float, ...]]:
+    """A learner's metrics and tree size on each fold."""
+    for tree, (_, rows) in zip(learn_each(learner, data, [train for train, _ in folds]), folds):
+        require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
+        test = data.take(rows)
+        yield (*(float(metric(tree, test)) for metric in metrics), tree.n_leaves, tree.depth)
+
+
 def _trial(
     learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold
 ) -> tuple[float, ...]:
-    train, test = map(data.take, fold)
-    tree = learner(train)
-    require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
-    return (*(float(metric(tree, test)) for metric in metrics), tree.n_leaves, tree.depth)
+    """One fold, as a job for an executor, which has other work for the other threads."""
+    with threads(1):
+        return next(_trials(learner, metrics, data, [fold]))
 
 
 def _require_picklable(functions: Mapping[str, Any]) -> None:
@@ -120,19 +132,12 @@ def _require_picklable(functions: Mapping[str, Any]) -> None:
             ) from None
 
 
-def _on_one_thread(job: _Job) -> tuple[float, ...]:
-    with threads(1):
-        return job()
-
-
-def _run(jobs: Sequence[_Job], executor: Executor | None) -> list[tuple[float, ...]]:
-    if executor is None:
-        return [job() for job in with_progress(jobs, len(jobs), "cross_validate")]
+def _run(jobs: Sequence[_Job], executor: Executor) -> list[tuple[float, ...]]:
     require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
     futures = []
     try:
         for job in jobs:
-            futures.append(executor.submit(_on_one_thread, job))
+            futures.append(executor.submit(job))
         for future in with_progress(as_completed(futures), len(jobs), "cross_validate"):
             future.result()
         return [future.result() for future in futures]

@@ -1,1 +1,1 @@
-"""From data to a tree."""
+"""From data to a tree: the engine, and the splitters, selectors and routings that it runs."""

@@ -7,19 +7,21 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
+from treealg import kernels
 from treealg.core.schema import Feature
-from treealg.core.tests import Test
-from treealg.criteria.criterion import Criterion, Score, scores_of
+from treealg.criteria.criterion import Criterion, Score
 from treealg.growth.draws import uniforms
-from treealg.growth.search import Offers, Search
-from treealg.runtime.arrays import Array, Flags, Floats, Ints, every, some
+from treealg.growth.listing import Offer, scored
+from treealg.growth.search import Search, Segments
+from treealg.inference.flat_tests import FlatTests, joined
+from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
 Selector: TypeAlias = Callable[["Contest"], Any]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Contest:
     """What a selector sees. It returns a column for each node, or -1 to leave it a leaf.
 
@@ -33,95 +35,95 @@ class Contest:
     'touch'
     """
 
-    search: Search
-    offers: Sequence[Offers]
-    n_columns: int
+    _search: Search
+    _nodes: Ints
+    _offers: Sequence[Offer]
+    scores: Floats
+    _trees: Ints
+    _tree_sizes: Floats
 
     @property
     def features(self) -> Sequence[Feature]:
         """The features of the first columns."""
-        return self.search.data.schema.features
+        return self._search.data.schema.features
+
+    @property
+    def table_rows(self) -> Floats:
+        """How many rows each node's tree is grown from."""
+        return self._tree_sizes[:, 0].take(self._trees[self._nodes])
 
     @property
     def counts(self) -> Floats:
         """Each node's weight, where the table's mean weight counts as 1."""
-        return self.search.tally.weights / self.search.data.mean_weight
+        rows, weights = self._tree_sizes[self._trees[self._nodes]].T
+        counts: Floats = self._search.sums.weights[self._nodes] / (weights / rows)
+        return counts
 
-    @cached_property
-    def _shape(self) -> tuple[int, int]:
-        return self.search.frontier.n_nodes, max(self.n_columns, 1)
-
-    def _table(self, per_offer: Sequence[Any], absent: float) -> Array:
-        table = np.empty(self._shape, type(absent))
+    def _blank(self, absent: float) -> Array:
+        """A table with a row for every node of the search, in the contest or not."""
+        table = np.empty((self._search.frontier.n_nodes, self.scores.shape[1]), type(absent))
         table.fill(absent)
-        for cells, values in zip(self._cells, per_offer):
-            table.ravel()[cells] = values
         return table
-
-    @cached_property
-    def _cells(self) -> list[Ints]:
-        """Where each offer goes in a flattened table."""
-        width = self._shape[1]
-        return [offer.segments.nodes * width + offer.segments.columns for offer in self.offers]
-
-    @cached_property
-    def scores(self) -> Floats:
-        """The criterion's score of each column's best candidate."""
-        return self._table([offer.scores for offer in self.offers], -np.inf)
 
     @cached_property
     def tried(self) -> Ints:
         """How many valid candidates each column had."""
-        return self._table([offer.tried for offer in self.offers], 0)
+        table = self._blank(0)
+        for offer in self._offers:
+            table[offer.segments] = offer.tried() * (offer.best >= 0)
+        return table.take(self._nodes, 0)
 
     def random(self) -> Floats:
         """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
-        return uniforms(self.search.keys, 1, self._shape[1])
+        return uniforms(self._search.keys[self._nodes], 1, self.scores.shape[1])
 
     def measure(self, score: Score, where: Flags | bool = True) -> Floats:
         """Any function of `Candidates` on each column's best, or only `where` it is wanted.
 
         The rest, and those that have no candidate, get NaN.
         """
-        table, criterion = self._table([], np.nan), Criterion(score)
-        is_wanted = np.broadcast_to(where, self._shape).ravel()
-        may_pad = getattr(score, "ignores_empty", False)
-        for offer, cells in zip(self.offers, self._cells):
-            chosen = is_wanted[cells].nonzero()[0]
-            blocks = offer.padded if may_pad and offer.padded else offer.blocks
-            for at, candidates in blocks(chosen) if len(chosen) else ():
-                table.ravel()[cells[chosen[at]]] = scores_of(criterion, candidates)
-        return table
+        table, is_wanted = self._blank(np.nan), self._blank(False)
+        is_wanted[self._nodes] = where
+        criterion = Criterion(score, ignores_empty=getattr(score, "ignores_empty", False))
+        for offer in self._offers:
+            chosen = (is_wanted[offer.segments] & (offer.best >= 0)).nonzero()[0]
+            chosen = chosen[offer.best[chosen].argsort()]
+            listings = [offer.listing.take(offer.best[chosen])] if len(chosen) else []
+            for _, scores in scored(criterion, listings):
+                table[offer.segments.take(chosen)] = scores
+        return table.take(self._nodes, 0)
 
-    def winners(self, selector: Selector) -> tuple[Ints, Ints, Floats]:
-        """The nodes at which a selector chooses a column that has a candidate.
 
-        With them come the winners' cells in a flattened table, and their scores.
-        """
-        columns, (n_nodes, n_columns) = np.asarray(selector(self)), self._shape
-        fits = columns.shape == (n_nodes,) and columns.dtype.kind in "iu"
-        if not fits or some(columns >= n_columns):
-            raise BadValueError(
-                f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
-                f"{self._shape}. It must return each node's column, or -1, as .argmax(-1) does."
-            )
-        nodes = (columns >= 0).nonzero()[0]
-        cells = nodes * n_columns + columns[nodes].astype(np.int64)
-        scores = self.scores.take(cells)
-        if every(has_candidate := scores > -np.inf):
-            return nodes, cells, scores
-        return nodes[has_candidate], cells[has_candidate], scores[has_candidate]
+def best_scores(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> Floats:
+    """`(nodes, columns)`: the score that is offered in each, or -inf."""
+    table = np.empty((len(nodes), max(n_columns, 1)))
+    table.fill(-np.inf)
+    for offer in offers:
+        kernels.enter(nodes, *offer.segments, offer.scores, table)
+    return table
 
-    def tests(self, winners: Ints) -> list[Test]:
-        """The test that is offered in each of these cells."""
-        has_won = np.zeros(self.scores.size, bool)
-        has_won[winners] = True
-        tests: list[Test] = []
-        places = []
-        for offer, cells in zip(self.offers, self._cells):
-            if len(chosen := has_won[cells].nonzero()[0]):
-                tests += offer.tests(chosen)
-                places += cells[chosen].tolist()
-        if places == winners.tolist():
-            return tests
-        return [tests[at] for at in np.argsort(places).tolist()]
+
+def select(selector: Selector, contest: Contest) -> tuple[Segments, Floats]:
+    """The nodes at which a selector chooses a column that has a candidate, with their scores."""
+    columns, nodes = np.asarray(selector(contest)), contest._nodes
+    chosen, scores, count = np.empty((2, len(nodes)), np.int64), np.empty(len(nodes)), -1
+    if columns.shape == nodes.shape and columns.dtype.kind in "iu":
+        count = kernels.select(nodes, columns.astype(np.int64), contest.scores, chosen, scores)
+    if count < 0:
+        raise BadValueError(
+            f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
+            f"{contest.scores.shape}. It must return each node's column, or -1, as .argmax(-1) "
+            "does."
+        )
+    return Segments(chosen[0, :count], chosen[1, :count]), scores[:count]
+
+
+def winning_tests(offers: Sequence[Offer], chosen: Segments) -> FlatTests:
+    """The test that is offered in each chosen segment."""
+    tests, places = [], []
+    for listing, segments, best, _, _ in offers:
+        won = np.empty((2, len(chosen.nodes)), np.int64)
+        if count := kernels.find_won(*chosen, *segments, best, won):
+            tests.append(listing.tests(won[0, :count]))
+            places.append(won[1, :count])
+    return joined(tests, places)

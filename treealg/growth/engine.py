@@ -1,146 +1,155 @@
-"""The textbook's recursion, on a batch of nodes at a time."""
+"""The reference's recursion, on a whole layer of nodes at a time.
 
-from collections.abc import Sequence
-from itertools import compress
+Each step takes a few calls whatever the layer's size: sum, list candidates, score, select, route
+and divide. What it finds stays in arrays, of which `assembly` makes the nodes at the end.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 
-from treealg.core.nodes import Leaf, Node, Split, Summary
-from treealg.core.plain import Value
-from treealg.core.recursion import Recursion
-from treealg.core.tests import Test
+from treealg import kernels
 from treealg.criteria.resolving import AnyCriterion
 from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
-from treealg.growth.batch import Batch
-from treealg.growth.contest import Contest, Selector
+from treealg.growth.codes import LevelCodes, level_codes
+from treealg.growth.contest import Contest, Selector, best_scores, select, winning_tests
 from treealg.growth.draws import child_keys
-from treealg.growth.junctions import Router, Routes, observe, route
+from treealg.growth.junctions import Divided, FlatRoutings, RoutingRule, divide, observe, route
+from treealg.growth.layer import Layer
 from treealg.growth.limits import Limits
-from treealg.growth.order import Lineage
-from treealg.growth.race import Race
+from treealg.growth.node_sums import NodeSums, node_sums
+from treealg.growth.order import ParentOrder, ordered_columns, sort_features
 from treealg.growth.search import Search
-from treealg.growth.splitters import Splitters
-from treealg.growth.tally import tally
+from treealg.growth.splitters import Splitters, best_offers
+from treealg.inference.flat_tests import FlatTests
+from treealg.inference.frontier import descend
 from treealg.runtime.arrays import Floats, Ints
-from treealg.runtime.bulk import many, plain_rows, shared
 
 
 @frozen(eq=False)
-class Recipe:
-    """The data and the six parts that grow a tree from it."""
+class Parts:
+    """The six parts that grow a tree."""
 
-    data: Dataset
     statistics: Statistics
     splitters: Splitters
     criterion: AnyCriterion
     selector: Selector
-    routing: Router
+    routing: RoutingRule
     limits: Limits
 
 
-class Grown(NamedTuple):
-    """Finished nodes, and the splits in them, batch by batch, with their scores times weights."""
-
-    nodes: list[Node]
-    gains: list[tuple[Sequence[Split], Floats]]
-
-
-class _Stems(NamedTuple):
-    """What each node of a batch holds, be it leaf or split, and which of them are searched."""
-
-    values: list[Value]
-    summaries: list[Summary]
-    searched: Ints
-    depth: int
-    race: Race | None
-
-
-class _Choice(NamedTuple):
-    """The nodes of a search that get a test, their tests, and what each gains."""
+class Splits(NamedTuple):
+    """The nodes of a layer that are split: their places in it, tests, routings and scores."""
 
     nodes: Ints
-    tests: list[Test]
-    gains: Floats
+    tests: FlatTests
+    routings: FlatRoutings
+    scores: Floats
 
 
-def grow_batch(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
-    """Choose each node's test, divide the rows, grow all the children, and assemble.
+class Grown(NamedTuple):
+    """A finished layer: each node's number, totals and value, and the splits if there are any."""
 
-    The `del`s release a level's arrays before the level below runs.
+    numbers: Ints
+    totals: Floats
+    values: Floats
+    splits: Splits | None = None
+
+
+@define(eq=False)
+class _Growth:
+    """One run of the engine. All that changes is the count of nodes, which numbers the next.
+
+    `targets` has the target as a matrix, and `tree_sizes` each tree's rows and weight.
     """
-    if batch.is_too_large(recipe.data):
-        halves = _grow_halves(recipe, batch)
-        del batch
-        return (yield from halves)
-    stems, search = _summarise(recipe, batch)
-    del batch
-    if not search or not (choice := _choose(recipe, search, stems.depth)).tests:
-        return Grown([*many(Leaf, len(stems.values), stems.values, stems.summaries)], [])
-    routes, below = _divide(recipe, search, choice, stems)
-    growing = grow_batch(recipe, below)
-    del search, below
-    return _assemble(stems, choice, routes, children=(yield growing))
+
+    data: Dataset
+    parts: Parts
+    targets: Floats
+    ordered: Ints
+    codes: LevelCodes | None
+    tree_sizes: Floats
+    n_nodes: int
+
+    def step(self, layer: Layer) -> tuple[Grown, list[Layer]]:
+        """Choose each node's test and divide its rows, which gives the layer below."""
+        sums = node_sums(self.parts.statistics, self.data, layer.frontier, layer.weights)
+        sums = NodeSums(*sums[:3], sums.values_or(layer.inherited))
+        grown, searched = Grown(layer.numbers, sums.totals, sums.values), self.searched(layer, sums)
+        if not len(searched):
+            return grown, []
+        search = self.search(layer, sums, searched)
+        layer = Layer(*layer[:-1])  # Without the parents' order, which is as large as this one.
+        nodes, tests, scores = self.choose(layer, search, searched)
+        if tests is None:
+            return grown, []
+        junctions = observe(search, nodes, tests)
+        routings = route(self.parts.routing, junctions)
+        splits = Splits(nodes, tests, routings, scores)
+        below = self.children(layer, search, splits, divide(junctions, routings))
+        return Grown(*grown[:3], splits), [below]
+
+    def searched(self, layer: Layer, sums: NodeSums) -> Ints:
+        """The nodes that are not pure, and that no limit has made leaves already."""
+        frontier, nodes = layer.frontier, np.empty(len(layer.keys), np.int64)
+        tested = self.targets, sums.totals, self.parts.limits.rows_to_search(layer.depth)
+        nodes = nodes[: kernels.find_mixed(frontier.starts, frontier.rows, *tested, nodes)]
+        return layer.bound.reachable(nodes, layer.trees) if layer.bound else nodes
+
+    def search(self, layer: Layer, sums: NodeSums, nodes: Ints) -> Search:
+        """What the splitters need, with the rows of these nodes in order."""
+        parts, frontier, parent = self.parts, layer.frontier, layer.parent_order
+        order = (
+            parent.inherit(frontier.starts, nodes) if parent else sort_features(self.data, frontier)
+        )
+        rules = parts.statistics, parts.criterion, parts.limits.min_samples_leaf
+        return Search(self.data, *rules, frontier, sums, layer.keys, order, self.codes)
+
+    def choose(
+        self, layer: Layer, search: Search, searched: Ints
+    ) -> tuple[Ints, FlatTests | None, Floats]:
+        """Splitters offer, the selector picks, and the limits have the last word."""
+        splitters, limits = self.parts.splitters, self.parts.limits
+        offers = best_offers(search, splitters.tasks(search, searched))
+        table = best_scores(offers, searched, splitters.n_columns)
+        contest = Contest(search, searched, offers, table, layer.trees, self.tree_sizes)
+        chosen, scores = select(self.parts.selector, contest)
+        if limits.looks_at_tests:
+            goes_on = limits.worth_splitting(search.sums, chosen.nodes, scores, layer.depth)
+            chosen, scores = chosen.take(goes_on), scores[goes_on]
+        return chosen.nodes, winning_tests(offers, chosen) if len(scores) else None, scores
+
+    def children(self, layer: Layer, search: Search, splits: Splits, divided: Divided) -> Layer:
+        """The layer of the splits' children, each of which inherits from its parent."""
+        nodes, widths, first = splits.nodes, splits.routings.widths, self.n_nodes
+        parents, bound = nodes.repeat(widths), layer.bound
+        self.n_nodes += len(parents)
+        if bound:
+            gains = splits.scores * search.sums.weights[nodes]
+            bound = bound.take(nodes).below(layer.trees[nodes], gains, widths)
+        return Layer(
+            divided.frontier,
+            layer.depth + 1,
+            np.arange(first, self.n_nodes),
+            layer.trees[parents],
+            child_keys(layer.keys, divided.firsts),
+            search.sums.values.take(parents, 0),
+            None if layer.row_weights is None else layer.row_weights[divided.sources],
+            bound,
+            ParentOrder(
+                search.order, self.ordered, layer.frontier.starts, parents, divided.sources
+            ),
+        )
 
 
-def _grow_halves(recipe: Recipe, batch: Batch) -> Recursion[Grown]:
-    """The smaller half goes first, so that the larger one is not kept waiting in memory."""
-    halves = list(map(batch.take, batch.frontier.halves()))
-    step = 1 if len(halves[0].frontier.rows) <= len(halves[1].frontier.rows) else -1
-    smaller, larger = (grow_batch(recipe, half) for half in halves[::step])
-    del batch, halves
-    earlier, later = [(yield smaller), (yield larger)][::step]
-    return Grown(earlier.nodes + later.nodes, earlier.gains + later.gains)
-
-
-def _summarise(recipe: Recipe, batch: Batch) -> tuple[_Stems, Search | None]:
-    """Each node's value and summary, and the search among those that may be split."""
-    nodes = tally(recipe.statistics, recipe.data, batch.frontier).inheriting(batch.inherited)
-    searched = recipe.limits.worth_searching(nodes, batch.depth)
-    searched = batch.race.runners(searched) if batch.race else searched
-    held = shared(plain_rows, nodes.values), nodes.summaries()
-    stems = _Stems(*held, searched, batch.depth, batch.race)
-    if not len(searched):
-        return stems, None
-    nodes, entries = nodes.take(searched)
-    order = batch.lineage.take(entries).inherit(nodes.frontier) if batch.lineage else None
-    rules = recipe.criterion, recipe.statistics, recipe.limits.min_samples_leaf
-    return stems, Search(recipe.data, nodes, *rules, batch.keys[searched], order)
-
-
-def _choose(recipe: Recipe, search: Search, depth: int) -> _Choice:
-    """Splitters offer, the selector picks, and the limits have the last word."""
-    contest = Contest(search, recipe.splitters.offers(search), recipe.splitters.n_columns)
-    nodes, cells, scores = contest.winners(recipe.selector)
-    if recipe.limits.looks_at_tests:
-        goes_on = recipe.limits.worth_splitting(search.tally, nodes, scores, depth)
-        nodes, cells, scores = nodes[goes_on], cells[goes_on], scores[goes_on]
-    return _Choice(nodes, contest.tests(cells), scores * search.tally.weights[nodes])
-
-
-def _divide(recipe: Recipe, search: Search, choice: _Choice, stems: _Stems) -> tuple[Routes, Batch]:
-    """The routing of each split, and the batch of all their children."""
-    junctions = observe(search, choice.nodes, choice.tests)
-    routes = route(recipe.routing, junctions)
-    frontier, sources = routes.divide(junctions.evidence)
-    lineage = Lineage(search.order, search.frontier.starts, sources)
-    counts = routes.firsts[1:] - routes.firsts[:-1]
-    inherited = search.tally.values.take(choice.nodes, axis=0).repeat(counts, axis=0)
-    keys = child_keys(search.keys[choice.nodes], routes.firsts)
-    race = stems.race and stems.race.take(stems.searched[choice.nodes]).below(choice.gains, counts)
-    return routes, Batch(frontier, stems.depth + 1, lineage, inherited, keys, race)
-
-
-def _assemble(stems: _Stems, choice: _Choice, routes: Routes, children: Grown) -> Grown:
-    """A split for each node that has a test, and a leaf for each of the rest."""
-    flags = np.zeros(len(stems.values), bool)
-    flags[stems.searched[choice.nodes]] = True
-    is_split, is_leaf, held = flags.tolist(), (~flags).tolist(), (stems.values, stems.summaries)
-    own = choice.tests, routes.grouped(children.nodes), routes.routings()
-    splits = many(Split, len(choice.tests), *own, *(compress(each, is_split) for each in held))
-    leaves = many(Leaf, len(flags) - len(splits), *(compress(each, is_leaf) for each in held))
-    next_split, next_leaf = iter(splits).__next__, iter(leaves).__next__
-    children.gains.append((splits, choice.gains))
-    return Grown([next_split() if flag else next_leaf() for flag in is_split], children.gains)
+def grow_layers(data: Dataset, parts: Parts, roots: Layer) -> Iterator[Grown]:
+    """Every layer under some roots. The children of its splits have the next numbers, in order."""
+    targets, starts = data.y.reshape(len(data), -1).astype(float, copy=False), roots.frontier.starts
+    sizes = np.column_stack([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])])
+    growth = _Growth(
+        data, parts, targets, ordered_columns(data.schema), level_codes(data), sizes, len(sizes)
+    )
+    return descend(roots, growth.step, lambda layer: layer.is_too_large(data))

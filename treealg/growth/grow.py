@@ -1,27 +1,30 @@
 """`grow`: from data to a tree, under any six parts."""
 
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from typing import TypedDict, Unpack, cast
 
 import numpy as np
+from attrs import evolve, fields_dict
 
 from treealg.core.best_first import best_first
-from treealg.core.nodes import walk
-from treealg.core.recursion import run
+from treealg.core.nodes import Node, walk
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
 from treealg.core.walks import cut, parents_of
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.costs import Loss, Priors, with_costs
-from treealg.data.dataset import Dataset
-from treealg.growth.batch import Batch
+from treealg.data.dataset import Dataset, require_dataset
+from treealg.growth.assembly import assemble
 from treealg.growth.contest import Selector
-from treealg.growth.engine import Recipe, grow_batch
+from treealg.growth.engine import Parts, grow_layers
+from treealg.growth.layer import roots
 from treealg.growth.limits import Limits, Stop
 from treealg.growth.routings import RoutingLike, as_routing
 from treealg.growth.selectors import highest
 from treealg.growth.splitters import MaxFeatures, SplitterLike, share_out
-from treealg.runtime.errors import BadTypeError, require_number
+from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadTypeError, require_number, unknown
 
 
 class Settings(TypedDict, total=False):
@@ -81,26 +84,59 @@ def grow(
     |-- MaritalStatus in {Single, Divorced} -> No  [6 rows: 3 No, 3 Yes]
     |-- MaritalStatus = Married -> No  [4 rows: 4 No]
     """
-    data, criterion, statistics = resolve(
-        with_costs(data, priors=priors, loss=loss), criterion, statistics
+    settings = cast(Settings, {name: value for name, value in locals().items() if name != "data"})
+    return grow_together(data, [None], **settings)[0]
+
+
+def grow_together(
+    data: Dataset, weightings: Sequence[Floats | None], **given: Unpack[Settings]
+) -> list[Tree]:
+    """The tree that `grow` finds under each weighting of the rows, or under the data's own.
+
+    A row of weight 0 is absent, so a weighting can be a fold or a bootstrap sample. The trees
+    share one sort, and the fixed cost of each depth.
+    """
+    settings = cast(Settings, grow.__kwdefaults__) | given
+    if unknown_names := given.keys() - Settings.__annotations__:
+        raise unknown("setting", min(unknown_names), Settings.__annotations__)
+    samples = [data if weights is None else evolve(data, weights=weights) for weights in weightings]
+    for sample in samples:
+        require_dataset(sample)
+    samples = [with_costs(s, priors=settings["priors"], loss=settings["loss"]) for s in samples]
+    data, criterion, statistics = resolve(samples[0], settings["criterion"], settings["statistics"])
+    seed, max_leaves = settings["seed"], settings["max_leaf_nodes"]
+    require_number("seed", seed := 0 if seed is None else seed, whole=True)
+    selector, limits = _selector(settings["selector"]), _limits(settings)
+    splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
+    parts = Parts(
+        statistics, splitters, criterion, selector, as_routing(settings["routing"]), limits
     )
-    seed = 0 if seed is None else seed
-    require_number("seed", seed, whole=True)
+    layers = grow_layers(data, parts, roots(data, [s.weights for s in samples], seed, max_leaves))
+    nodes, gains = assemble(data.schema, layers)
+    found = nodes[: len(samples)]
+    if max_leaves is not None:
+        gain_of = dict(zip(map(id, nodes), gains.tolist()))
+        found = [_best_first(root, gain_of, max_leaves) for root in found]
+    return [known_valid(Tree(data.schema, root)) for root in found]
+
+
+def _selector(selector: Selector) -> Selector:
     if not callable(selector):
         raise BadTypeError(
             f"A selector is a function of a Contest, such as highest, not {selector!r}."
         )
-    limits = Limits(max_depth, min_samples_split, min_samples_leaf, min_gain, stop)
-    if max_leaf_nodes is not None:
-        require_number("max_leaf_nodes", max_leaf_nodes, 1, whole=True)
-        limits = limits.no_deeper_than(max_leaf_nodes - 1)
-    splitters = share_out(data.schema, splitter, max_features)
-    recipe = Recipe(data, statistics, splitters, criterion, selector, as_routing(routing), limits)
-    grown = run(grow_batch(recipe, Batch.root(data, seed, max_leaf_nodes)))
-    root = grown.nodes[0]
-    if max_leaf_nodes is not None:
-        gains = {id(split): gain for batch in grown.gains for split, gain in zip(*batch)}
-        nodes = list(walk(root))
-        worths = np.array([gains.get(id(node), 0.0) for node in nodes])
-        root = cut(root, nodes, best_first(parents_of(nodes), worths, max_leaf_nodes))
-    return known_valid(Tree(data.schema, root))
+    return selector
+
+
+def _limits(settings: Settings) -> Limits:
+    limits = Limits(**{name: settings[name] for name in fields_dict(Limits)})  # type: ignore[literal-required]
+    if (max_leaves := settings["max_leaf_nodes"]) is None:
+        return limits
+    require_number("max_leaf_nodes", max_leaves, 1, whole=True)
+    return limits.no_deeper_than(max_leaves - 1)
+
+
+def _best_first(root: Node, gain_of: Mapping[int, float], max_leaves: int) -> Node:
+    nodes = list(walk(root))
+    gains = np.array([gain_of[id(node)] for node in nodes])
+    return cut(root, nodes, best_first(parents_of(nodes), gains, max_leaves))

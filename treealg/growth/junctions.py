@@ -1,42 +1,47 @@
 """Splits whose tests are chosen, and whose routing is to be."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import repeat
-from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
+from treealg import kernels
 from treealg.core.routing import Routing, Surrogate
 from treealg.core.tests import Test
 from treealg.growth.search import Search
+from treealg.inference.flat_tests import FlatTests, lift, lower
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Floats, Ints, every, starts_of, total
-from treealg.runtime.bulk import many, plain_rows, shared
+from treealg.kernels.layouts import WIDTH
+from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.bulk import in_groups, many
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
-Router: TypeAlias = Callable[["Junctions"], Any]
+RoutingRule: TypeAlias = Callable[["Junctions"], Any]
 
 
 class NoRowsError(BadValueError):
     """A routing asked for rows where there are none."""
 
 
-@frozen(eq=False)
-class Evidence:
-    """The rows at some nodes of a search, where they are in it, and the branch of each."""
+class Evidence(NamedTuple):
+    """Some nodes of a search, their tests, and the branch that each entry of the search takes.
+
+    `asked` has each node's place among those, or -1. A gap's branch is -1, and that of an entry
+    at any other node -2.
+    """
 
     search: Search
     nodes: Ints
-    frontier: Frontier
-    entries: Ints | slice
+    asked: Ints
+    tests: FlatTests
     branch: Ints
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Junctions:
     """What a routing sees: a batch of `tests`, and the known `weights` `(nodes, branches)`.
 
@@ -51,9 +56,21 @@ class Junctions:
     0.4
     """
 
-    tests: Sequence[Test]
+    _tests: Sequence[Test]
     weights: Floats
     _evidence: Evidence | None = None
+
+    @cached_property
+    def tests(self) -> Sequence[Test]:
+        """Each node's test."""
+        return self._tests or lift(self.evidence.search.data.schema, self.evidence.tests)
+
+    @property
+    def n_branches(self) -> Ints:
+        """How many branches each test has."""
+        if self._evidence is None:
+            return np.array([test.n_branches for test in self.tests])
+        return self._evidence.tests.records[:, WIDTH].copy()
 
     @property
     def evidence(self) -> Evidence:
@@ -65,10 +82,10 @@ class Junctions:
     @cached_property
     def _sums(self) -> Floats:
         """Each branch's sums, and then the gaps'."""
-        search, nodes, width = self.evidence.search, self.evidence.nodes, self.weights.shape[1] + 1
-        sums, _ = search.tally.entries.sum(
-            search.frontier.starts, nodes, self.evidence.branch, width
-        )
+        (search, nodes, _, _, branch), width = self.evidence, self.weights.shape[1] + 1
+        addends = search.sums.addends
+        sums = np.zeros((len(nodes) * width, addends.n_sums))
+        kernels.sum_branches(search.frontier.starts, nodes, branch, *addends[:2], sums)
         return sums.reshape(len(nodes), width, -1)
 
     @property
@@ -82,85 +99,80 @@ class Junctions:
         return self._sums[:, -1]
 
 
-@frozen(eq=False)
-class Backed:
-    """A routing's result when it has surrogates for each node to try before the shares."""
+class WithSurrogates(NamedTuple):
+    """What a routing returns when each node has surrogates to try before its shares."""
 
     shares: Floats
     surrogates: Sequence[Sequence[Surrogate]]
 
 
-@frozen(eq=False)
-class Routes:
-    """The routings of a batch. Node n's children are `firsts[n]` up to `firsts[n + 1]`."""
+class FlatRoutings(NamedTuple):
+    """The routings of a batch: each node's number of children, and each child's share."""
 
-    tests: Sequence[Test]
-    firsts: Ints
+    widths: Ints
     shares: Floats
-    surrogates: Sequence[Sequence[Surrogate]] = ()
+    surrogates: Sequence[Sequence[Surrogate]]
 
-    def grouped(self, per_child: Sequence[Any]) -> list[tuple[Any, ...]]:
-        """Each node's tuple of its children's items."""
-        if len(per_child) == 2 * len(self.tests):
-            return list(zip(per_child[::2], per_child[1::2]))
-        firsts = self.firsts.tolist()
-        return [tuple(per_child[first:end]) for first, end in zip(firsts, firsts[1:])]
-
-    def routings(self) -> list[Routing]:
-        """Each node's routing."""
-        if self.surrogates or len(self.shares) > 2 * len(self.tests):
-            surrogates = map(tuple, self.surrogates) if self.surrogates else repeat(())
-            return _routings(self.grouped(self.shares.tolist()), surrogates)
-        return shared(lambda s: _routings(plain_rows(s), repeat(())), self.shares.reshape(-1, 2))
-
-    def divide(self, evidence: Evidence) -> tuple[Frontier, Ints]:
-        """The children's frontier, and the entry of the search that each of its entries is from."""
-        data, frontier, branch = evidence.search.data, evidence.frontier, evidence.branch
-        if self.surrogates and branch.min() < 0:
-            branch = frontier.ask(data.schema, data.matrix, self.tests, self.surrogates)
-        below, sources = frontier.divide(self.tests, branch, self.firsts, self.shares)
-        return below, sources if isinstance(evidence.entries, slice) else evidence.entries[sources]
+    def lift(self) -> list[Routing]:
+        """The routings as objects."""
+        shares = [
+            each if any(each) else () for each in in_groups(self.shares.tolist(), self.widths)
+        ]
+        surrogates = map(tuple, self.surrogates) if self.surrogates else repeat(())
+        return many(Routing, len(shares), shares, surrogates)
 
 
-def observe(search: Search, nodes: Ints, tests: Sequence[Test]) -> Junctions:
+def observe(search: Search, nodes: Ints, tests: FlatTests) -> Junctions:
     """The junctions that these tests make at some of a search's nodes."""
-    is_all = len(nodes) == search.frontier.n_nodes
-    frontier, entries = (search.frontier, slice(None)) if is_all else search.frontier.take(nodes)
-    branch = frontier.ask(search.data.schema, search.data.matrix, tests)
-    evidence = Evidence(search, nodes, frontier, entries, branch)
-    width = max(map(attrgetter("n_branches"), tests))
-    firsts = np.arange(0, len(tests) * width + 1, width)
-    known = frontier.weigh_branches(search.tally.entries.weights[entries], branch, firsts)
-    return Junctions(tests, known.reshape(len(tests), -1), evidence)
+    frontier, widths = search.frontier, tests.records[:, WIDTH]
+    asked = np.empty(frontier.n_nodes, np.int64)
+    asked.fill(-1)
+    asked[nodes] = np.arange(len(nodes))
+    branch = frontier.answers(tests, search.data.matrix, asked)
+    known, weights = np.zeros((len(nodes), widths[widths.argmax()])), search.sums.addends.weights
+    kernels.weigh_branches(frontier.starts, asked * known.shape[1], branch, weights, known.ravel())
+    return Junctions((), known, Evidence(search, nodes, asked, tests, branch))
 
 
-def route(routing: Router, junctions: Junctions) -> Routes:
-    """What a routing makes of a batch, checked."""
-    with np.errstate(all="ignore"):
-        result = routing(junctions)
-    backed = result if isinstance(result, Backed) else Backed(result, ())
-    shares, (count, width) = np.asarray(backed.shares, float), junctions.weights.shape
-    fits = shares.shape in ((count, width), (count, width + 1))
-    if not fits or not every((shares >= 0) & (shares < np.inf)):
+@np.errstate(all="ignore")
+def route(rule: RoutingRule, junctions: Junctions) -> FlatRoutings:
+    """What a routing makes of a batch, checked, and scaled so that a node's shares add up to 1."""
+    result = rule(junctions)
+    given, surrogates = result if isinstance(result, WithSurrogates) else (result, ())
+    given, (count, width) = np.asarray(given, float, order="C"), junctions.weights.shape
+    widths, shares, n_children = np.empty(count, np.int64), np.empty(given.size), -1
+    if given.shape in ((count, width), (count, width + 1)):
+        n_children = kernels.scale_shares(given, width, junctions.n_branches, widths, shares)
+    if n_children < 0:
         raise BadValueError(
-            f"The routing {name_of(routing)} returned {shares!r} for weights of shape "
+            f"The routing {name_of(rule)} returned {given!r} for weights of shape "
             f"{(count, width)}. It must return finite shares from 0 up, in that shape or with one "
             "more column."
         )
-    tests = junctions.tests
-    if shares.shape[1] == 2:
-        firsts = np.arange(0, 2 * count + 1, 2)
-        return Routes(tests, firsts, _scaled(shares).ravel(), backed.surrogates)
-    is_child = np.arange(shares.shape[1]) < np.array([test.n_branches for test in tests])[:, None]
-    is_child[:, width:] = shares[:, width:] > 0
-    flat = _scaled(shares * is_child)[is_child]
-    return Routes(tests, starts_of(is_child.sum(-1)), flat, backed.surrogates)
+    return FlatRoutings(widths, shares[:n_children], surrogates)
 
 
-def _scaled(shares: Floats) -> Floats:
-    scaled: Floats = shares / np.maximum(total(shares), 5e-324)[:, None]
-    return scaled
+class Divided(NamedTuple):
+    """The children's rows, the parents' entry that each is from, and each node's first child."""
+
+    frontier: Frontier
+    sources: Ints
+    firsts: Ints
 
 
-def _routings(shares: Sequence[tuple[float, ...]], surrogates: Iterable[Any]) -> list[Routing]:
-    return many(Routing, len(shares), [each if any(each) else () for each in shares], surrogates)
+def divide(junctions: Junctions, routings: FlatRoutings) -> Divided:
+    """Send the rows at some junctions to the children."""
+    search, nodes, asked, _, branch = junctions.evidence
+    frontier, data, shares = search.frontier, search.data, routings.shares
+    if any(routings.surrogates) and (branch == -1).any():
+        backed = lower(data.schema, junctions.tests, routings.surrogates)
+        branch = frontier.answers(backed, data.matrix, asked)
+    widths = np.zeros(frontier.n_nodes, np.int64)
+    widths[nodes] = routings.widths
+    firsts = starts_of(widths)
+    if np.count_nonzero(shares) < len(shares):
+        refuses = np.add.reduceat(shares, firsts[nodes]) == 0
+        if refuses.any():
+            tests = dict(zip(nodes.tolist(), junctions.tests))
+            frontier.require_placed(tests, branch, refuses[asked])
+    return Divided(*frontier.divide(None, branch, firsts, shares), firsts)

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealg.core.plain import Value
-from treealg.growth.tally import Tally
+from treealg.growth.node_sums import NodeSums
 from treealg.runtime.arrays import TIE, Flags, Floats, Ints, lowest_tie
 from treealg.runtime.bulk import plain_rows
 from treealg.runtime.errors import BadTypeError, BadValueError, require_number
@@ -70,23 +70,21 @@ class Limits:
             self, max_depth=depth if self.max_depth is None else min(depth, self.max_depth)
         )
 
-    def worth_searching(self, nodes: Tally, depth: int) -> Ints:
-        """The nodes that are mixed, large enough and not too deep."""
-        if depth == self.max_depth:
-            return np.empty(0, np.int64)
+    def rows_to_search(self, depth: int) -> float:
+        """The rows that a node at some depth needs if it is to be split."""
         enough = max(self.min_samples_split, 2 * self.min_samples_leaf) * (1 - TIE)
-        return (nodes.is_mixed & (nodes.rows >= enough)).nonzero()[0]
+        return np.inf if depth == self.max_depth else enough
 
     @property
     def looks_at_tests(self) -> bool:
         """Whether a node that has a test may still stay a leaf."""
         return self.min_gain is not None or self.stop is not None
 
-    def worth_splitting(self, tally: Tally, nodes: Ints, scores: Floats, depth: int) -> Flags:
+    def worth_splitting(self, sums: NodeSums, nodes: Ints, scores: Floats, depth: int) -> Flags:
         """Whether each of these nodes, whose best tests have these scores, goes on to be split."""
         goes_on: Flags = scores >= (-np.inf if self.min_gain is None else lowest_tie(self.min_gain))
         if self.stop is not None:
-            columns = tally.rows, tally.weights, tally.sums, tally.values
+            columns = sums.rows, sums.weights, sums.sums, sums.values
             facts = zip(*(plain_rows(column[nodes]) for column in columns), scores.tolist())
             goes_on &= np.array([not self.stop(Prospect(depth, *node)) for node in facts], bool)
         return goes_on

@@ -9,7 +9,7 @@ from attrs import field, frozen
 from treealg.core.schema import Feature
 from treealg.data.dataset import Dataset
 from treealg.growth.search import Search, Segments
-from treealg.runtime.arrays import Array, Floats, Ints, read_only, starts_of
+from treealg.runtime.arrays import Array, Floats, Ints, read_only
 from treealg.runtime.errors import named
 
 
@@ -56,18 +56,11 @@ class NodeData:
 
 def each_node(search: Search, segments: Segments) -> Iterator[tuple[int, NodeData]]:
     """Each node that the segments name, with the features that they name for it."""
-    data, tally = search.data, search.tally
-    by_node = segments.take(segments.nodes.argsort(kind="stable"))
-    nodes, firsts = np.unique(by_node.nodes, return_index=True)
-    for node, columns in zip(nodes.tolist(), np.split(by_node.columns, firsts[1:])):
+    data, sums = search.data, search.sums
+    nodes, firsts = np.unique(segments.nodes, return_index=True)
+    for node, columns in zip(nodes.tolist(), np.split(segments.columns, firsts[1:])):
         span = search.frontier.span(node)
         rows = search.frontier.rows[span]
         features = tuple(data.schema.features[column] for column in columns.tolist())
-        arrays = data.matrix[rows[:, None], columns], tally.y[span], tally.entries.weights[span]
+        arrays = data.matrix[rows[:, None], columns], sums.y[span], sums.addends.weights[span]
         yield node, NodeData(features, *arrays, data, rows, int(search.keys[node]) % 2**64)
-
-
-def best_of_each(search: Search, groups: Ints, scores: Floats) -> Ints:
-    """The candidates to offer out of each group, where the earliest wins a tie."""
-    by_group = groups.argsort(kind="stable")
-    return by_group[search.pick(scores[by_group], starts_of(np.bincount(groups)))[0]]

@@ -1,19 +1,23 @@
 """The splitter that cuts weighted sums of several features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve
+from attrs import asdict, evolve, frozen
 
+from treealg import kernels
 from treealg.core.schema import Continuous
-from treealg.core.tests import Linear, Test
-from treealg.growth.cuts import CutRules, Cuts, midpoints, offer_cuts
+from treealg.core.tests import Linear
+from treealg.growth.cuts import CutRules, Cuts, list_cuts
 from treealg.growth.directions import Directions, discriminant
-from treealg.growth.node_data import NodeData, best_of_each, each_node
+from treealg.growth.listing import Splitter
+from treealg.growth.node_data import NodeData, each_node
 from treealg.growth.order import sort_within
-from treealg.growth.search import Offers, Search, Segments, Splitter
+from treealg.growth.search import Search, Segments
+from treealg.inference.flat_tests import FlatTests, as_given
+from treealg.kernels.layouts import ENTRY
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadTypeError, BadValueError
 from treealg.runtime.parts import name_of, part
@@ -39,7 +43,7 @@ def oblique(directions: Directions = discriminant, *, standardise: bool = True) 
             "oblique takes discriminant, random_projections() or a function from a node to "
             f"directions, not {name_of(directions)}."
         )
-    return Splitter(partial(_offer, directions, standardise), (Continuous,), adds=True)
+    return Splitter(partial(_candidates, directions, standardise), (Continuous,), adds=True)
 
 
 class _Scales(NamedTuple):
@@ -123,13 +127,13 @@ class _Projections(NamedTuple):
     coefficients: Floats
     ranks: Floats
 
-    def test(self, direction: int, below: float) -> Linear:
-        """The cut along a direction that has this rank just below it."""
+    def test(self, direction: int, row: int) -> Linear:
+        """The cut along a direction that has this row just below it."""
         coefficients, ranks = self.coefficients[direction], self.ranks[direction]
         sums = _project(self.node.x, coefficients[None])[0]
-        low, high = sums[ranks <= below].max(), sums[ranks > below].min()
+        low, high = sums[ranks <= ranks[row]].max(), sums[ranks > ranks[row]].min()
         terms = [(f.name, c) for f, c in zip(self.node.features, coefficients.tolist()) if c]
-        middle = midpoints(np.array([low]), np.array([high]))[0]
+        middle = kernels.midpoint(low, high)
         short = _shortened(middle)
         return Linear(terms, short if low < short < high else middle)
 
@@ -144,9 +148,26 @@ def _projections(directions: Directions, standardise: bool, node: NodeData) -> _
     return _Projections(node, coefficients, _ranks(_project(node.x, coefficients), blurs))
 
 
-def _offer(
+@frozen(eq=False)
+class _ProjectedCuts(Cuts):
+    """Cuts along an order whose columns are each node's directions."""
+
+    projections: Mapping[int, _Projections]
+
+    def tested(self, columns: Ints) -> Ints:
+        return np.full_like(columns, len(self.search.data.schema.features))
+
+    def tests(self, chosen: Ints) -> FlatTests:
+        nodes, directions = self.segments.take(self.owners(chosen))
+        lasts = self.search.frontier.starts[nodes] + self.positions[chosen] - 1
+        cuts = zip(nodes.tolist(), directions, self.order[directions, lasts] & ENTRY)
+        tests = [self.projections[node].test(direction, row) for node, direction, row in cuts]
+        return as_given(self.search.data.schema, tests)
+
+
+def _candidates(
     directions: Directions, standardise: bool, search: Search, segments: Segments
-) -> Sequence[Offers]:
+) -> list[Cuts]:
     frontier, features = search.frontier, search.data.schema.features
     # A multiple of a date means nothing that could be printed.
     is_plain = np.array([isinstance(f, Continuous) and not f.unit for f in features])
@@ -156,29 +177,10 @@ def _offer(
     counts[list(found)] = [len(each.ranks) for each in found.values()]
     if not counts.any():
         return []
-    ranks = np.zeros((counts.max(), len(frontier.rows)))
+    ranks, numbers = np.zeros((counts.max(), len(frontier.rows))), np.arange(counts.max())
     for at, each in found.items():
         ranks[: counts[at], frontier.span(at)] = each.ranks
-
-    def tests(cuts: Cuts) -> Sequence[Test]:
-        belows = cuts.values(ranks.T)[0]
-        return [found[at].test(way, below) for way, at, below in zip(*cuts.segments, belows)]
-
-    order = sort_within(ranks.T, np.arange(len(frontier.rows)), frontier)
-    ways = Segments(*np.array(np.nonzero(np.arange(len(ranks))[:, None] < counts)))
-    offers = offer_cuts(search, order, ways, tests, CutRules(), len(features))
-    return [_as_one_column(search, offers)]
-
-
-def _as_one_column(search: Search, offers: Offers) -> Offers:
-    """Each node's best direction, as the one column that this splitter adds."""
-    nodes = offers.segments.nodes
-    picked: Ints = best_of_each(search, nodes, offers.scores)
-    tried = offers.tried if search.keep_all else np.bincount(nodes, offers.tried)[nodes]
-    return Offers(
-        Segments(np.full_like(picked, len(search.data.schema.features)), nodes[picked]),
-        offers.scores[picked],
-        tried[picked].astype(np.int64),
-        lambda chosen: offers.tests(picked[chosen]),
-        lambda chosen: offers.blocks(picked[chosen]),
-    )
+    order = sort_within(ranks.T, numbers, np.arange(len(frontier.rows)), frontier.starts)
+    ways = Segments(*np.array(np.nonzero(numbers < counts[:, None]), order="C"))
+    cuts = list_cuts(search, order, ways, CutRules())
+    return [_ProjectedCuts(**asdict(cuts, recurse=False), projections=found)]

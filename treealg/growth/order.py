@@ -1,76 +1,85 @@
 """Each column's entries in order within each node: sorted once, and then inherited."""
 
+from typing import NamedTuple
+
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
+from treealg.core.schema import Nominal, Schema
+from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import ENTRY
-from treealg.runtime.arrays import Array, Floats, Ints, every
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BudgetError
-from treealg.runtime.threads import in_parallel, slices, thread_count
-
-CELLS_PER_JOB = 200_000
-"""Enough work to repay handing it to a thread."""
+from treealg.runtime.threads import CELLS_PER_JOB, in_parallel, slices, thread_count
 
 
-def sort_within(matrix: Floats, rows: Ints, frontier: Frontier) -> Array:
-    """The order of each column of `matrix`, in which the frontier's entries are these rows."""
+def sort_within(matrix: Floats, columns: Ints, rows: Ints, starts: Ints) -> Array:
+    """The order of some columns, at nodes whose entries are these rows of a matrix."""
     if len(rows) > ENTRY:
         raise BudgetError(f"A node can have {ENTRY:,} rows, not {len(rows):,}. Take a sample.")
-    order = np.empty((matrix.shape[1], len(rows)), np.uint32)
-    nodes = frontier.per_entry(np.arange(frontier.n_nodes))
-    is_all = len(rows) == len(matrix) and every(rows == np.arange(len(rows)))
+    order, n_nodes = np.empty((matrix.shape[1], len(rows) + 1), np.uint32), len(starts) - 1
+    nodes = np.arange(n_nodes).repeat(starts[1:] - starts[:-1])
 
-    def sort(columns: slice) -> None:
-        values = (matrix[:, columns] if is_all else matrix[rows, columns]).T
-        kernels.arrange(*in_order(values), nodes, frontier.starts, order[columns])
+    def sort(job: slice) -> None:
+        values = np.ascontiguousarray(matrix.T[columns[job]]).take(rows, 1)
+        ranked = _argsort(values)
+        scratch = np.empty((2, n_nodes), np.int64), np.empty(n_nodes)
+        kernels.arrange(values, ranked, columns[job], nodes, starts, *scratch, order)
 
-    in_parallel(sort, slices(len(order), CELLS_PER_JOB // max(len(rows), 1)))
+    in_parallel(sort, slices(len(columns), CELLS_PER_JOB // max(len(matrix), 1)))
     return order
 
 
-def in_order(values: Floats) -> tuple[Floats, Ints]:
-    """Each row's values in order, with gaps last, and where each was."""
-    values = np.ascontiguousarray(values)
-    ranked, ordered = np.empty(values.shape, np.int64), np.empty(values.shape)
-    falls, count = np.empty(len(values), np.int64), values.shape[1]
-    # Few values need few bits to tell apart. A digit's counts outgrow neither them nor the cache.
-    size = count.bit_length()
-    entry_bits, digit_bits = max(size, 48 - 2 * size), min(max(size, 4), 10)
-    scratch = np.empty((2, count), np.int64), np.empty(2**digit_bits, np.uint32)
-    kernels.rank(values.view(np.int64), entry_bits, digit_bits, *scratch, ranked)
-    kernels.fetch(values, ranked, ordered, falls)
-    for row in falls.nonzero()[0]:
-        mended = ordered[row].argsort(kind="stable")  # This is quick where few are out of place.
-        ordered[row], ranked[row] = ordered[row][mended], ranked[row][mended]
-    return ordered, ranked
+@np.errstate(invalid="ignore")
+def _argsort(values: Floats) -> Ints:
+    """Each row's ranking. NumPy is fastest on short integers, and next on floats with no NaN."""
+    ranked, short = np.empty(values.shape, np.int64), values.astype(np.int16)
+    is_short = (short == values).all(1)
+    ranked[is_short] = short[is_short].argsort(kind="stable")
+    ranked[~is_short] = np.fmin(values[~is_short], np.inf).argsort()
+    return ranked
 
 
-@frozen(eq=False)
-class Lineage:
-    """The order of a batch's parents, and the parents' entry that each of its entries is from."""
+def ordered_columns(schema: Schema) -> Ints:
+    """The features whose values have an order. The others are only ever added up by level."""
+    return np.array([not isinstance(f, Nominal) for f in schema.features], bool).nonzero()[0]
+
+
+def sort_features(data: Dataset, frontier: Frontier) -> Array:
+    """The order of a dataset's features at every node of a frontier."""
+    return sort_within(data.matrix, ordered_columns(data.schema), frontier.rows, frontier.starts)
+
+
+class ParentOrder(NamedTuple):
+    """The order of some `columns` at a batch's parents, which have the entries between `starts`.
+
+    `parents` has each node's parent, and `sources` the parents' entry that each entry is from.
+    """
 
     order: Array
+    columns: Ints
     starts: Ints
+    parents: Ints
     sources: Ints
 
-    def take(self, entries: Ints | slice) -> "Lineage":
-        """The lineage of some of the entries."""
-        return Lineage(self.order, self.starts, self.sources[entries])
+    def take(self, nodes: Ints, entries: Ints) -> "ParentOrder":
+        """The same for some of the nodes, which have these entries."""
+        return self._replace(parents=self.parents[nodes], sources=self.sources[entries])
 
-    def inherit(self, frontier: Frontier) -> Array:
-        """The batch's own order, in time linear in its parents' entries."""
-        order = np.empty((len(self.order), len(self.sources) + 1), np.uint32)
-        n_parents, family = int(self.starts[-1]), (self.starts, self.sources, frontier.starts)
+    def inherit(self, starts: Ints, nodes: Ints) -> Array:
+        """The order at some of the batch's own nodes, in time linear in their parents' entries."""
+        count, columns = len(self.sources), self.columns
+        order = np.empty((len(self.order), count + 1), np.uint32)
+        family = self.order, self.starts, self.parents, self.sources, starts, nodes
 
-        def partition(columns: slice) -> None:
-            heirs = np.empty(n_parents, np.uint32)
-            links = np.empty((n_parents + len(self.sources), 3), np.int32)
-            scratch = heirs, links, np.empty(len(frontier.starts), np.int64)
-            kernels.inherit(self.order[columns], *family, *scratch, order[columns])
+        def partition(job: slice) -> None:
+            links = np.empty((3, max(count, self.order.shape[1])), np.int32)
+            kernels.inherit(*family, columns[job], links, np.empty((2, len(starts)), int), order)
 
         # Each job works out where the entries go, so there is only one for each thread.
-        n_jobs = thread_count() if len(order) * n_parents > CELLS_PER_JOB else 1
-        in_parallel(partition, slices(len(order), -(-len(order) // n_jobs)))
+        if len(columns) * count > CELLS_PER_JOB:
+            in_parallel(partition, slices(len(columns), -(-len(columns) // thread_count())))
+        elif len(columns):
+            partition(slice(None))
         return order

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -9,14 +10,12 @@ import numpy as np
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema
 from treealg.core.tests import Test
 from treealg.core.validity import faults_of_test
-from treealg.growth.branchings import Branchings
-from treealg.growth.node_data import NodeData, best_of_each, each_node
-from treealg.growth.order import CELLS_PER_JOB
-from treealg.growth.search import Blocks, Offers, Search, Segments, Splitter
-from treealg.runtime.arrays import Ints
+from treealg.growth.listing import GivenTests, Splitter
+from treealg.growth.node_data import NodeData, each_node
+from treealg.growth.search import Search, Segments
+from treealg.inference.flat_tests import as_given
 from treealg.runtime.errors import BadTypeError, BadValueError, listed
 from treealg.runtime.parts import name_of, part
-from treealg.runtime.threads import batches
 
 Proposer: TypeAlias = Callable[[NodeData], Iterable[Test]]
 Kinds: TypeAlias = tuple[type[Feature], ...]
@@ -45,7 +44,7 @@ def propose(
     taken = tuple(kinds) if isinstance(kinds, list | tuple) else (kinds,)
     if not taken or not all(kind in (Continuous, Discrete, Nominal, Ordinal) for kind in taken):
         raise BadTypeError(f"`kinds` are among Continuous, Nominal and Ordinal, not {kinds!r}.")
-    return Splitter(partial(_offer, f, taken, adds), taken, adds)
+    return Splitter(partial(_candidates, f, taken), taken, adds)
 
 
 def _proposals(f: Proposer, kinds: Kinds, schema: Schema, node: NodeData) -> list[Test]:
@@ -69,43 +68,15 @@ def _proposals(f: Proposer, kinds: Kinds, schema: Schema, node: NodeData) -> lis
     return [test for test in tests if drawn.issuperset(test.features)]
 
 
-def _offer(
-    f: Proposer, kinds: Kinds, adds: bool, search: Search, segments: Segments
-) -> Sequence[Offers]:
-    schema, tests, counts = search.data.schema, [], np.zeros(search.frontier.n_nodes, np.int64)
-    for node, rows in each_node(search, segments):
-        proposed = _proposals(f, kinds, schema, rows)
-        tests += proposed
-        counts[node] = len(proposed)
-    if not tests:
+def _candidates(f: Proposer, kinds: Kinds, search: Search, segments: Segments) -> list[GivenTests]:
+    schema = search.data.schema
+    proposed = {at: _proposals(f, kinds, schema, node) for at, node in each_node(search, segments)}
+    if not (tests := list(chain(*proposed.values()))):
         return []
     search.criterion.require_branches(max(test.n_branches for test in tests))
-    nodes, spare = np.arange(len(counts)).repeat(counts), len(schema.features)
+    nodes = np.repeat(list(proposed), list(map(len, proposed.values())))
     firsts = np.array([schema.columns[test.features[0]] for test in tests])
     # The criterion is told of a feature only where the test reads no other.
-    tested = Segments(np.where([len(test.features) > 1 for test in tests], spare, firsts), nodes)
-    offered = Segments(np.full_like(nodes, spare) if adds else firsts, nodes)
-    return [_best(search, tests, tested, offered)]
-
-
-def _best(search: Search, tests: list[Test], tested: Segments, offered: Segments) -> Offers:
-    """The best of the tests that are offered under each column at each node."""
-
-    def branchings(chosen: Ints) -> Branchings:
-        data, (frontier, _) = search.data, search.frontier.take(tested.nodes[chosen])
-        branch = frontier.ask(data.schema, data.matrix, [tests[at] for at in chosen])
-        return Branchings(search, tested.take(chosen), branch)
-
-    jobs = batches(search.frontier.sizes[tested.nodes], CELLS_PER_JOB)
-    scores = np.concatenate([branchings(np.r_[job]).scores() for job in jobs])
-    groups = offered.nodes * (len(search.data.schema.features) + 1) + offered.columns
-    picked = best_of_each(search, groups, scores)
-    picked = picked[scores[picked] > -np.inf]
-    tried = np.bincount(groups, scores > -np.inf).astype(np.int64)[groups[picked]]
-
-    def blocks(chosen: Ints) -> Blocks:
-        return branchings(picked[chosen]).blocks(np.arange(len(chosen)))
-
-    return Offers(
-        offered.take(picked), scores[picked], tried, lambda c: [tests[i] for i in picked[c]], blocks
-    )
+    tested = np.where([len(test.features) > 1 for test in tests], len(schema.features), firsts)
+    given = Segments(nodes, tested), np.arange(len(tests) + 1), as_given(schema, tests)
+    return [GivenTests(search, *given, rivalries=firsts)]

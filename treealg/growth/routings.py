@@ -3,18 +3,19 @@
 from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
-from treealg.growth.branchings import Branchings
-from treealg.growth.junctions import Backed, Junctions, Router
-from treealg.growth.order import CELLS_PER_JOB
+from treealg.core.tests import WEIGHTED_SUM
+from treealg.growth.junctions import Junctions, RoutingRule, WithSurrogates
+from treealg.growth.listing import Listing, scored
 from treealg.growth.search import Segments
 from treealg.growth.surrogates import find_surrogates
-from treealg.runtime.arrays import Floats, first_best, lowest_tie, ranges
+from treealg.inference.frontier import Frontier
+from treealg.kernels.layouts import COLUMN, OPERATION
+from treealg.runtime.arrays import Floats, Ints, first_best, lowest_tie, ranges
 from treealg.runtime.errors import BadTypeError, named
-from treealg.runtime.threads import slices
 
-RoutingLike: TypeAlias = Router | str
+RoutingLike: TypeAlias = RoutingRule | str
 
 
 def _all_to_the_best(merits: Floats) -> Floats:
@@ -23,53 +24,95 @@ def _all_to_the_best(merits: Floats) -> Floats:
 
 
 def fractional(junctions: Junctions) -> Floats:
-    """C4.5's: down every branch, by its share of the known weight."""
+    """Send gaps down every branch as C4.5 does, by its share of the known weight.
+
+    >>> data = ta.dataset({"x": [1, 1, 1, 2, None]}, list("aaabb"))
+    >>> ta.grow(data, routing=ta.fractional).root.routing.shares
+    (0.75, 0.25)
+    """
     return junctions.weights
 
 
 def majority(junctions: Junctions) -> Floats:
-    """Whole, to the branch with the most known weight."""
+    """Send gaps whole to the branch with the most known weight.
+
+    >>> data = ta.dataset({"x": [1, 1, 1, 2, None]}, list("aaabb"))
+    >>> ta.grow(data, routing=ta.majority).root.routing.shares
+    (1.0, 0.0)
+    """
     return _all_to_the_best(junctions.weights)
 
 
-def surrogate(junctions: Junctions) -> Backed:
-    """CART's: by up to five tests of other features that mimic this one, then to the majority."""
-    return Backed(majority(junctions), find_surrogates(junctions, 5))
+def surrogate(junctions: Junctions) -> WithSurrogates:
+    """Send gaps as CART does: by up to five tests that mimic this one, then to the majority.
+
+    >>> data = ta.dataset({"x": [1, 2, 3, 4], "z": [9, 8, 2, 1]}, list("aabb"))
+    >>> ta.grow(data, routing=ta.surrogate).root.routing.surrogates
+    (Surrogate(test=Threshold(feature='z', threshold=5.0), branches=(1, 0)),)
+    """
+    return WithSurrogates(majority(junctions), find_surrogates(junctions, 5))
+
+
+@frozen(eq=False)
+class _GapsJoin(Listing):
+    """One candidate for each segment: its node's test, with the gaps in one of its branches."""
+
+    branch: Ints
+    joined: Ints
+
+    def branches(self, chosen: Ints, frontier: Frontier) -> Ints:
+        starts = self.search.frontier.starts[self.segments.nodes[chosen]]
+        branch = self.branch[ranges(starts, frontier.sizes)]
+        return np.where(branch < 0, frontier.per_entry(self.joined[chosen]), branch)
 
 
 def learned(junctions: Junctions) -> Floats:
-    """Whole, to the branch where they score best; to the larger on a tie, or if there are none."""
-    evidence, weights = junctions.evidence, junctions.weights
-    frontier, search = evidence.frontier, evolve(evidence.search, min_samples_leaf=0)
-    has_gaps = np.minimum.reduceat(evidence.branch, frontier.starts[:-1]) < 0
-    nodes, branches = ((weights > 0) & has_gaps[:, None]).nonzero()
-    columns = np.array([search.data.schema.columns[test.features[0]] for test in junctions.tests])
-    scores, sizes = np.full(weights.shape, -np.inf), frontier.sizes[nodes]
-    for some in slices(len(nodes), CELLS_PER_JOB * len(nodes) // sizes.sum()) if len(nodes) else ():
-        branch = evidence.branch[ranges(frontier.starts[nodes[some]], sizes[some])]
-        filled = np.where(branch < 0, branches[some].repeat(sizes[some]), branch)
-        segments = Segments(columns[nodes[some]], evidence.nodes[nodes[some]])
-        scores[nodes[some], branches[some]] = Branchings(search, segments, filled).scores()
+    """Send gaps whole to the branch where they score best, or else to the larger one.
+
+    >>> data = ta.dataset({"x": [1, 1, 1, 2, None]}, list("aaabb"))
+    >>> ta.grow(data, routing=ta.learned).root.routing.shares
+    (0.0, 1.0)
+    """
+    (search, nodes, _, tests, branch), weights = junctions.evidence, junctions.weights
+    search = evolve(search, min_samples_leaf=0)
+    gaps = np.bincount(search.frontier.per_entry(np.arange(search.frontier.n_nodes)), branch == -1)
+    at, joined = ((weights > 0) & (gaps[nodes, None] > 0)).nonzero()
+    is_sum = tests.records[at, OPERATION] == WEIGHTED_SUM
+    columns = np.where(is_sum, len(search.data.schema.features), tests.records[at, COLUMN])
+    ways = _GapsJoin(search, Segments(nodes[at], columns), np.arange(len(at) + 1), branch, joined)
+    scores = np.full(weights.shape, -np.inf)
+    for _, found in scored(search.criterion, [ways]):
+        scores[at, joined] = found
     return _all_to_the_best(weights * (scores >= lowest_tie(scores.max(-1, keepdims=True))))
 
 
 def branch(junctions: Junctions) -> Floats:
-    """Whole, to a branch of their own."""
+    """Send gaps whole to a branch of their own.
+
+    >>> data = ta.dataset({"x": [1, 1, 1, 2, None]}, list("aaabb"))
+    >>> ta.grow(data, routing=ta.branch).root.routing.shares
+    (0.0, 0.0, 1.0)
+    """
     return np.column_stack([np.zeros_like(junctions.weights), np.ones(len(junctions.weights))])
 
 
 def refuse(junctions: Junctions) -> Floats:
-    """Nowhere: such a row is an error."""
+    """Send gaps nowhere: such a row is an error.
+
+    >>> data = ta.dataset({"x": [1, 2]}, list("ab"))
+    >>> ta.grow(data, routing=ta.refuse).root.routing.shares
+    ()
+    """
     return np.zeros_like(junctions.weights)
 
 
-BY_NAME: dict[str, Router] = {
+BY_NAME: dict[str, RoutingRule] = {
     routing.__name__: routing
     for routing in (fractional, majority, surrogate, learned, branch, refuse)
 }
 
 
-def as_routing(given: RoutingLike) -> Router:
+def as_routing(given: RoutingLike) -> RoutingRule:
     """A routing from its name, or the caller's own."""
     if isinstance(given, str):
         return named("routing", given, BY_NAME)

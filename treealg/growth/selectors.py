@@ -16,10 +16,9 @@ _SPLIT_INFORMATION = Criterion(split_information, ignores_empty=True)
 
 
 def _first_best(table: Floats, slack: float = 0.0) -> Ints:
-    """`kernels.first_best` in each row of a table."""
-    offsets = np.arange(0, table.size + 1, table.shape[1])
+    """The winning column in each row of a table, or -1: see `kernels.contests`."""
     best = np.empty(len(table), np.int64)
-    kernels.first_best(table.ravel(), offsets, slack, best)
+    kernels.best_columns(np.ascontiguousarray(table), slack, best)
     return best
 
 
@@ -60,8 +59,8 @@ def c45_selector(contest: Contest) -> Ints:
     gains = contest.scores - np.log2(np.maximum(contest.tried, 1)) / contest.counts[:, None]
     usable = np.where(levels > 0, gains > -np.inf, gains > C45_SLACK)
 
-    many_valued = levels >= 0.3 * np.count_nonzero(contest.search.data.weights) - C45_SLACK
-    averaged = usable & (~many_valued | many_valued.all())
+    many_valued = levels >= 0.3 * contest.table_rows[:, None] - C45_SLACK
+    averaged = usable & (~many_valued | many_valued.all(-1, keepdims=True))
     count = averaged.sum(-1, keepdims=True)
     average = np.where(averaged, gains, 0).sum(-1, keepdims=True) / np.maximum(count, 1)
     contends = usable & (count > 0) & (gains >= average - 1e-3)

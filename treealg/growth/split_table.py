@@ -1,29 +1,38 @@
 """Every candidate at a node, laid out for checking by hand."""
 
 from collections.abc import Iterator
+from itertools import chain, starmap
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from attrs import evolve
+from toolz import unique
 
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split
 from treealg.core.paths import Address, locate
 from treealg.core.reports import Table
+from treealg.core.schema import Nominal
 from treealg.core.tests import Partition
 from treealg.core.tree import Tree
 from treealg.criteria.candidates import Candidates
+from treealg.criteria.criterion import Criterion
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
+from treealg.growth.codes import level_codes
 from treealg.growth.draws import child_keys, root_key
+from treealg.growth.listing import Listing, scored
 from treealg.growth.multiway import multiway
-from treealg.growth.search import Offers, Search
-from treealg.growth.splitters import SplitterLike, share_out
-from treealg.growth.tally import tally
+from treealg.growth.node_sums import node_sums
+from treealg.growth.order import sort_features
+from treealg.growth.search import Search
+from treealg.growth.splitters import SplitterLike, listings, share_out
+from treealg.inference.flat_tests import lift
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import first_best
+from treealg.runtime.arrays import Floats, first_best
 from treealg.runtime.errors import BadValueError
 
 _COLUMNS = (
@@ -69,36 +78,42 @@ def split_table(
         key = child_keys(key, np.array([0, branch + 1]))[-1:]
     if not len(frontier.rows):
         return Table(_COLUMNS, ())
-    node = tally(statistics, data, frontier)
-    search = Search(data, node, criterion, statistics, min_samples_leaf, key, keep_all=True)
-    splitters = share_out(data.schema, splitter)
-    offers = splitters.offers(search)
+    if isinstance(criterion, Criterion):
+        criterion = evolve(criterion, convex=False)  # So that no candidate is skipped.
+    sums = node_sums(statistics, data, frontier, frontier.weights(data))
+    rules = statistics, criterion, min_samples_leaf
+    search = Search(
+        data, *rules, frontier, sums, key, sort_features(data, frontier), level_codes(data)
+    )
+    tasks = share_out(data.schema, splitter).tasks(search, np.array([0]))
     if splitter is None and not getattr(criterion, "two_branches", False):
-        wide = evolve(splitters, shares=share_out(data.schema, multiway()).shares[:1])
-        offers = wide.offers(search) + offers
-    rows: dict[str, tuple[Any, ...]] = {}
-    for _, row in sorted(
-        (row for some in offers for row in _rows(search, some)), key=lambda r: r[0]
-    ):
-        rows.setdefault(row[1], row)
-    return Table(_COLUMNS, rows.values())
+        wide = share_out(data.schema, multiway()).tasks(search, np.array([0]))
+        tasks = [task for task in wide if Nominal in task[0].kinds] + tasks
+    found = (pair for each in listings(search, tasks) for pair in scored(criterion, [each]))
+    lines = sorted(chain.from_iterable(starmap(_lines, found)), key=itemgetter(0))
+    return Table(_COLUMNS, unique((line for _, line in lines), key=itemgetter(1)))
 
 
-def _rows(search: Search, offers: Offers) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """Each valid candidate's column and row."""
-    valid = np.flatnonzero(offers.scores > -np.inf)
-    if not len(valid):
+def _lines(listing: Listing, scores: Floats) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Each valid candidate's column, and its line of the table."""
+    scores, schema = listing.allowed(scores), listing.search.data.schema
+    if not len(valid := np.flatnonzero(scores > -np.inf)):
         return
-    columns, scores = offers.segments.columns[valid], offers.scores[valid]
-    is_best = np.zeros(len(valid), bool)
+    rivalries = listing.segments.columns if listing.rivalries is None else listing.rivalries
+    columns, scores, is_best = (
+        rivalries[listing.owners(valid)],
+        scores[valid],
+        np.zeros(len(valid), bool),
+    )
     for column in np.unique(columns):
         mine = np.flatnonzero(columns == column)
         is_best[mine[first_best(scores[mine])]] = True
     working: dict[int, tuple[Any, ...]] = {}
-    for at, candidates in offers.blocks(valid):
-        working.update(zip(np.arange(len(valid))[at].tolist(), _working(search, candidates)))
-    for i, test in enumerate(offers.tests(valid)):
-        words = " | ".join(test.describe(b, search.data.schema) for b in range(test.n_branches))
+    for at, block in listing.take(valid).blocks():
+        figures = _working(listing.search, block.candidates(schema.names))
+        working.update(zip(np.arange(len(valid))[at].tolist(), figures))
+    for i, test in enumerate(lift(schema, listing.tests(valid))):
+        words = " | ".join(test.describe(b, schema) for b in range(test.n_branches))
         threshold = None if isinstance(test, Partition) else test.threshold
         name = ", ".join(test.features)
         yield columns[i], (name, words, threshold, *working[i], scores[i], is_best[i])

@@ -1,7 +1,8 @@
 """Sharing a table's features among splitters."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -10,14 +11,16 @@ from attrs import evolve, frozen
 
 from treealg.core.schema import Schema
 from treealg.growth.draws import uniforms
+from treealg.growth.listing import Listing, Offer, Splitter, between_rivals, scored
 from treealg.growth.multiway import multiway
 from treealg.growth.oblique import oblique
-from treealg.growth.search import Offers, Search, Segments, Splitter
+from treealg.growth.search import Search, Segments
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.runtime.arrays import Flags, Ints
 from treealg.runtime.errors import BadTypeError, named, require_number
-from treealg.runtime.parts import name_of, unwrapped
+from treealg.runtime.parts import name_of
+from treealg.runtime.threads import CELLS_PER_JOB, batches, in_parallel
 
 SplitterLike: TypeAlias = Splitter | str | Sequence[Splitter | str] | None
 MaxFeatures: TypeAlias = int | float | str | None
@@ -27,47 +30,67 @@ _BY_NAME: dict[str, Callable[[], Splitter]] = {
     "subsets": subsets,
     "multiway": multiway,
 }
-_DEFAULTS = [unwrapped(thresholds()), unwrapped(subsets())]
+_DEFAULTS = [thresholds(), subsets()]
+
+
+Task: TypeAlias = tuple[Splitter, Segments, int | None]
+"""A splitter with its segments, and the column that it adds, if any."""
 
 
 @frozen(eq=False)
 class Splitters:
-    """Each splitter with its features; the columns they offer; how many features a node draws."""
+    """Each splitter with its features and any column that it adds; how many a node draws."""
 
-    shares: Sequence[tuple[Splitter, Ints]]
+    shares: Sequence[tuple[Splitter, Ints, int | None]]
     n_columns: int
     max_features: int | None = None
 
-    def offers(self, search: Search) -> list[Offers]:
-        """What each splitter offers at each node."""
-        drawn = None if self.max_features is None else _draw(search, self.max_features)
-        offers: list[Offers] = []
-        spare = len(search.data.schema.names)
-        for splitter, columns in self.shares:
-            segments = every_pair(columns, np.arange(search.frontier.n_nodes))
-            segments = segments if drawn is None else segments.take(drawn[segments])
-            made = splitter.offer(search, segments) if len(segments.nodes) else []
-            offers += [_in_column(offer, spare) for offer in made] if splitter.adds else made
-            spare += splitter.adds
-        return [offer for offer in offers if len(offer.scores)]
+    def tasks(self, search: Search, nodes: Ints) -> list[Task]:
+        """What each splitter has to look at in these nodes."""
+        tasks = [(s, Segments.of(nodes, columns), added) for s, columns, added in self.shares]
+        if self.max_features is None:
+            return tasks
+        drawn = _draw(search, self.max_features)
+        tasks = [(s, segments.take(drawn[segments]), added) for s, segments, added in tasks]
+        return [task for task in tasks if len(task[1].nodes)]
 
 
-def _in_column(offers: Offers, column: int) -> Offers:
-    nodes = offers.segments.nodes
-    return evolve(offers, segments=Segments(np.full_like(nodes, column), nodes))
+def listings(search: Search, tasks: Sequence[Task]) -> Iterator[Listing]:
+    """Every splitter's candidates."""
+    for splitter, segments, added in tasks:
+        for listing in splitter.candidates(search, segments):
+            nodes = listing.segments.nodes
+            yield (
+                listing if added is None else evolve(listing, rivalries=np.full_like(nodes, added))
+            )
 
 
-def every_pair(columns: Ints, nodes: Ints) -> Segments:
-    """Each of the columns at each of the nodes."""
-    return Segments(columns[None].repeat(len(nodes), axis=0).ravel(), nodes.repeat(len(columns)))
+def best_offers(search: Search, tasks: Sequence[Task]) -> list[Offer]:
+    """The best candidate in each column at each node. Threads share a large search."""
+
+    def best(*some: Task) -> list[Offer]:
+        pairs = scored(search.criterion, listings(search, some))
+        return [between_rivals(o) for listing, scores in pairs for o in listing.offers(scores)]
+
+    if len(search.frontier.rows) * search.data.matrix.shape[1] <= CELLS_PER_JOB:
+        return best(*tasks)
+    jobs = [job for task in tasks if task[0].by_segment for job in _jobs(search, *task)]
+    alone = best(*(task for task in tasks if not task[0].by_segment))
+    return list(chain(alone, *in_parallel(best, jobs)))
+
+
+def _jobs(search: Search, splitter: Splitter, segments: Segments, added: int | None) -> list[Task]:
+    """A task in pieces. Large ones cost least, but there are two once there is work for two."""
+    work = search.frontier.sizes[segments.nodes]
+    most = CELLS_PER_JOB if work.sum() <= 2 * CELLS_PER_JOB else 2 * CELLS_PER_JOB
+    return [(splitter, segments.take(job), added) for job in batches(work, most)]
 
 
 def _draw(search: Search, count: int) -> Flags:
-    """`(features, nodes)`: a random `count` of the features that vary at each node."""
-    shape = search.frontier.n_nodes, len(search.order)
-    varies = search.count_values(every_pair(np.arange(shape[1]), np.arange(shape[0]))) > 1
-    luck = (uniforms(search.keys, 0, shape[1]) + varies.reshape(shape)).T
-    drawn: Flags = luck >= np.partition(luck, -count, axis=0)[-count]
+    """`(nodes, features)`: a random `count` of the features that vary at each node."""
+    varies = search.frontier.varies(search.data.matrix)
+    luck = uniforms(search.keys, 0, varies.shape[1]) + varies
+    drawn: Flags = luck >= np.partition(luck, -count)[:, -count, None]
     return drawn
 
 
@@ -79,7 +102,7 @@ def as_splitters(given: SplitterLike) -> list[Splitter]:
     splitters = []
     for item in several:
         item = named("splitter", item, _BY_NAME) if isinstance(item, str) else item
-        splitter = unwrapped(item() if item in (*_BY_NAME.values(), oblique) else item)
+        splitter = item() if item in (*_BY_NAME.values(), oblique) else item
         if not isinstance(splitter, Splitter):
             raise BadTypeError(
                 f"A splitter is multiway(), subsets(), thresholds(), oblique() or propose(f), not "
@@ -91,15 +114,15 @@ def as_splitters(given: SplitterLike) -> list[Splitter]:
 
 def share_out(schema: Schema, given: SplitterLike, max_features: MaxFeatures = None) -> Splitters:
     """Give each feature to the first splitter that takes its kind; the defaults come last."""
-    shares, free = [], dict(enumerate(schema.features))
+    shares, free, n_columns = [], dict(enumerate(schema.features)), len(schema.features)
     for splitter in (*as_splitters(given), *_DEFAULTS):
         choices = enumerate(schema.features) if splitter.adds else free.items()
         columns = [column for column, feature in choices if isinstance(feature, splitter.kinds)]
         if columns:
-            shares.append((splitter, np.array(columns)))
+            shares.append((splitter, np.array(columns), n_columns if splitter.adds else None))
+            n_columns += splitter.adds
         if not splitter.adds:
             free = {c: f for c, f in free.items() if not isinstance(f, splitter.kinds)}
-    n_columns = len(schema.features) + sum(splitter.adds for splitter, _ in shares)
     return Splitters(shares, n_columns, _how_many(max_features, len(schema.features)))
 
 

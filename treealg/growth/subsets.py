@@ -1,21 +1,23 @@
 """The splitter that divides a feature's levels in two."""
 
 import functools
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
+from attrs import frozen
 
+from treealg import kernels
 from treealg.core.schema import Nominal
-from treealg.core.tests import Partition, Test
-from treealg.growth.responses import by_response
-from treealg.growth.search import Blocks, Offers, Search, Segments, Splitter
-from treealg.growth.subset_scores import best_subsets, goes_right
-from treealg.growth.tables import Tables, tables_of
-from treealg.runtime.arrays import Flags, Ints, lowest_tie, some, starts_of
-from treealg.runtime.bulk import many
+from treealg.growth.blocks import BLOCK, Block
+from treealg.growth.listing import Blocks, Listing, Offer, Splitter, first_best_in_runs, scored
+from treealg.growth.search import Search, Segments
+from treealg.growth.tables import Tables, level_tables
+from treealg.inference.flat_tests import FlatTests, blank_tests
+from treealg.runtime.arrays import Floats, Ints, first_best, lowest_tie, starts_of
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
+from treealg.runtime.threads import CELLS_PER_JOB, batches
 
 MOST_EXHAUSTIVE = 20
 
@@ -35,48 +37,124 @@ def subsets(*, exhaustive: int = 12, trust_order: bool = False) -> Splitter:
     Partition(feature='Outlook', groups=(('Sunny', 'Rain'), ('Overcast',)))
     """
     require_number("exhaustive", exhaustive, 0, MOST_EXHAUSTIVE, whole=True)
-    return Splitter(functools.partial(_offer, exhaustive, trust_order), (Nominal,))
+
+    def candidates(search: Search, segments: Segments) -> Iterator[Listing]:
+        tables = level_tables(search, segments)
+        if search.criterion.convex and search.is_planar:  # Breiman and others (1984), theorem 4.5.
+            return _listings(search, tables, 0, 0 if trust_order else exhaustive)
+        return _listings(search, tables, exhaustive, 0)
+
+    return Splitter(candidates, (Nominal,), by_segment=True)
 
 
-def _offer(exhaustive: int, trust_order: bool, search: Search, segments: Segments) -> list[Offers]:
-    if (tables := tables_of(search, segments)) is None:
-        return []
-    if some(has_choice := tables.sizes > 2):
-        tables = by_response(tables, exhaustive)
-    may_try_all = has_choice & (tables.sizes <= exhaustive)
-    cuts_will_do = search.may_skip and search.is_planar
-    best = best_subsets(tables, may_try_all & (not cuts_will_do))
-    if cuts_will_do and not trust_order and some(is_doubtful := may_try_all & best.is_forbidden):
-        best = best_subsets(tables, is_doubtful)
-
-    def sides_of(chosen: Ints) -> tuple[Tables, Flags]:
-        those = tables.take(best.segments[chosen])
-        return those, goes_right(those, best.numbers[chosen])
-
-    def blocks(chosen: Ints) -> Blocks:
-        those, right = sides_of(chosen)
-        sides = [those.reduce(those.sums * side[:, None]).T for side in (~right, right)]
-        yield slice(None), those.candidates(np.array(sides), slice(None))
-
-    offered = tables.segments.take(best.segments)
-    return [Offers(offered, best.scores, best.tried, lambda c: _tests(*sides_of(c)), blocks)]
+@functools.cache
+def _masks(size: int) -> Ints:
+    """As bits, the subsets that are no cuts and leave out the last of so many levels."""
+    masks = np.arange(2 ** max(size - 1, 0))
+    others: Ints = masks[masks & (masks + 1) != 0]
+    return others
 
 
-def _tests(tables: Tables, right: Flags) -> Sequence[Test]:
-    columns = tables.segments.columns.tolist()
-    features = {column: tables.feature(column) for column in set(columns)}
-    counts = np.array([len(features[column].levels) for column in columns])
-    starts = starts_of(counts)
-    left_weights, right_weights = (tables.reduce(tables.weights * side) for side in (~right, right))
-    is_right = (left_weights < lowest_tie(right_weights)).repeat(counts)
-    is_right[tables.per_level(starts[:-1]) + tables.codes] = right
-    lefts, rights = (~is_right).tobytes(), is_right.tobytes()
+@frozen(eq=False)
+class _Subsets(Listing):
+    """The subsets of each table's levels, numbered as `kernels.subsets` describes.
 
-    @functools.cache  # As bytes, the sides are keys under which equal tests are built once.
-    def partition(column: int, *sides: bytes) -> Test:
-        name, levels = features[column].name, features[column].levels
-        groups = tuple([tuple(compress(levels, side)) for side in sides])
-        return many(Partition, 1, [name], [groups])[0]
+    Tables of up to `widest` levels have all of theirs, and the rest only the cuts. Where the size
+    limit forbids the best cut, a table of up to `if_forbidden` levels is listed again, with all.
+    """
 
-    spans = map(slice, starts[:-1].tolist(), starts[1:].tolist())
-    return [partition(column, lefts[span], rights[span]) for column, span in zip(columns, spans)]
+    tables: Tables
+    ranked: Ints
+    widest: int
+    if_forbidden: int
+    is_two_way: ClassVar[bool] = True
+
+    def _sides(self, job: slice, size: int) -> Floats:
+        """`(2, size, subsets)`: the last `size` sums, of which the rows are one, of some tables."""
+        tables, firsts = self.tables, self.offsets[job.start : job.stop + 1]
+        sides, scratch = np.empty((2 * size, firsts[-1] - firsts[0])), np.empty(1 << self.widest)
+        levels = tables.offsets[job.start :], tables.sums, self.ranked
+        kernels.sum_subsets(*levels, firsts, _masks(self.widest), scratch, sides)
+        return sides.reshape(2, size, -1)
+
+    def blocks(self, may_pad: bool = False) -> Blocks:
+        offsets, totals, columns = self.offsets, self.tables.totals, self.segments.columns
+        counts, size = offsets[1:] - offsets[:-1], totals.shape[1]
+        for job in batches(counts, BLOCK // (2 * size)):
+            block = Block(self._sides(job, size), totals[..., job], counts[job], columns[job])
+            yield slice(offsets[job.start], offsets[job.stop]), block
+
+    def allowed(self, scores: Floats) -> Floats:
+        enough = self.search.enough_rows
+        if not np.count_nonzero(self.tables.sums[:, -2] < enough):
+            return scores
+        rows = self._sides(slice(0, len(self.offsets) - 1), 1)
+        return np.where(np.minimum(rows[0, 0], rows[1, 0]) >= enough, scores, -np.inf)
+
+    def offers(self, scores: Floats) -> list[Offer]:
+        allowed = self.allowed(scores)
+        (offer,) = Listing.offers(self, allowed)
+        if allowed is scores or not self.if_forbidden:
+            return [offer]
+        best, sizes = first_best_in_runs(scores, self.offsets)[1], self.tables.sizes
+        doubtful = (offer.scores < best) & (sizes > 2)
+        if np.count_nonzero(doubtful):
+            doubtful &= (offer.scores < lowest_tie(best)) & (sizes <= self.if_forbidden)
+        if not np.count_nonzero(doubtful):
+            return [offer]
+        again = _listings(
+            self.search, self.tables.take(doubtful.nonzero()[0]), self.if_forbidden, 0
+        )
+        wider = [o for each, s in scored(self.search.criterion, again) for o in each.offers(s)]
+        return [offer._replace(best=np.where(doubtful, -1, offer.best)), *wider]
+
+    def tests(self, chosen: Ints) -> FlatTests:
+        tables, (records, thresholds, nothing, _) = self.tables, blank_tests(len(chosen))
+        levels = tables.offsets, tables.codes, tables.sums, self.ranked, _masks(self.widest)
+        subsets = self.offsets, self.segments.columns, chosen, self.search.data.schema.n_levels
+        pool = np.empty(kernels.subset_tests(*levels, *subsets, records, nothing))
+        kernels.subset_tests(*levels, *subsets, records, pool)
+        return FlatTests(records, thresholds, pool)
+
+
+def _listings(
+    search: Search, tables: Tables, exhaustive: int, if_forbidden: int
+) -> Iterator[Listing]:
+    """All the subsets of the tables with up to `exhaustive` levels, and the cuts of the others."""
+    sizes = tables.sizes
+    counts, widest = sizes - 1, 0
+    if exhaustive:
+        tries_all = sizes <= exhaustive
+        counts[tries_all] = (1 << counts[tries_all]) - 1
+        widest = int(sizes.max(where=tries_all, initial=0))
+    for job in batches(counts, 4 * CELLS_PER_JOB):
+        some = tables if job == slice(0, len(counts)) else tables.take(np.r_[job])
+        subsets = starts_of(counts[job]), some, _by_response(search, some, exhaustive), widest
+        yield _Subsets(search, some.segments, *subsets, if_forbidden)
+
+
+def _by_response(search: Search, tables: Tables, exhaustive: int) -> Ints:
+    """Each table's levels in order of their slopes, or else along their principal component."""
+    responses, ranked = np.zeros(len(tables.codes)), np.empty(len(tables.codes), np.int64)
+    is_planar, passive = search.is_planar, search.statistics.passive
+    too_wide = () if is_planar else (tables.sizes > max(exhaustive, 2)).nonzero()[0]
+    for _, levels in tables.by_size(np.asarray(too_wide)) if len(too_wide) else ():
+        sums = tables.sums[levels.T]
+        responses[levels] = _first_component(sums[..., : -2 - passive], sums[..., -1:]).T
+    kind = is_planar, search.sums.addends.slots == 2, passive > 0
+    kernels.rank_levels(tables.offsets, tables.sums, *kind, responses, ranked)
+    return ranked
+
+
+def _first_component(sums: Floats, weights: Floats) -> Floats:
+    """For `(tables, levels, sums)`, each level's place along the axis on which they vary most.
+
+    This is the heuristic of Coppersmith, Hong and Hosking (1999). The furthest level is positive.
+    """
+    weights = np.maximum(weights, 5e-324)
+    centred = sums / weights - sums.sum(1, keepdims=True) / weights.sum(1, keepdims=True)
+    axes = np.linalg.svd(centred * np.sqrt(weights), full_matrices=False)[2][:, 0]
+    places = np.einsum("tls,ts->tl", centred, axes)
+    furthest = np.take_along_axis(places, first_best(np.abs(places))[:, None], 1)
+    signed: Floats = places * np.sign(furthest)
+    return signed

@@ -1,26 +1,28 @@
 """CART's surrogates. Each is the stump that best predicts the branch of the split's own test."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.routing import Surrogate
-from treealg.core.schema import Nominal
-from treealg.core.tests import Partition, Test
+from treealg.core.schema import Discrete, Nominal, Schema
+from treealg.core.tests import Partition
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.criterion import Criterion
 from treealg.criteria.statistics import class_counts
+from treealg.growth.codes import level_codes
 from treealg.growth.junctions import Junctions
-from treealg.growth.search import Offers, Search, Segments
-from treealg.growth.splitters import every_pair
-from treealg.growth.tables import Tables, tables_of
-from treealg.growth.tally import Entries
+from treealg.growth.listing import Offer
+from treealg.growth.node_sums import Addends
+from treealg.growth.order import sort_features
+from treealg.growth.search import Search, Segments
+from treealg.growth.splitters import best_offers
+from treealg.growth.tables import Tables, level_tables
 from treealg.growth.thresholds import thresholds
+from treealg.inference.flat_tests import lift
 from treealg.runtime.arrays import TIE, Floats, Ints, first_best, lowest_tie
 from treealg.runtime.bulk import many, plain_rows
 
@@ -44,14 +46,13 @@ class _Stumps(NamedTuple):
 def find_surrogates(junctions: Junctions, most: int) -> Sequence[Sequence[Surrogate]]:
     """Each node's best surrogates, of those that beat sending every row to the larger side."""
     search, nodes = _mimicking(junctions), junctions.evidence.nodes
-    stumps = list(_stumps(search, nodes, junctions.tests))
-    agreements = np.zeros((len(search.order), search.frontier.n_nodes))
+    stumps = list(_stumps(search, _other_features(junctions)))
+    agreements = np.zeros((search.frontier.n_nodes, len(search.data.schema.features)))
     for some in stumps:
-        agreements[some.segments] = some.agreements
-    ranks = np.full(agreements.shape, -1)
-    bar, every_node = search.tally.sums.max(-1) * (1 + TIE), np.arange(agreements.shape[1])
+        agreements[some.segments] = np.maximum(some.agreements, 0)
+    ranks, bar = np.full(agreements.shape, -1), search.sums.sums.max(-1) * (1 + TIE)
     for rank in range(most):
-        best = Segments(first_best(agreements.T), every_node)
+        best = Segments(np.arange(len(agreements)), first_best(agreements))
         best = best.take(agreements[best] > bar)
         ranks[best], agreements[best] = rank, 0
     found: dict[int, dict[int, Surrogate]] = {node: {} for node in nodes.tolist()}
@@ -65,32 +66,39 @@ def find_surrogates(junctions: Junctions, most: int) -> Sequence[Sequence[Surrog
 
 def _mimicking(junctions: Junctions) -> Search:
     """The search in which a row's class is its branch. A row that has none weighs nothing."""
-    evidence, width = junctions.evidence, junctions.weights.shape[1]
-    search, old = evidence.search, evidence.search.tally.entries
-    branch = np.full(len(old.slot), -1)
-    branch[evidence.entries] = evidence.branch
+    (search, nodes, _, _, branch), width = junctions.evidence, junctions.weights.shape[1]
+    data, frontier, old = search.data, search.frontier, search.sums.addends
     weights, fractions = old.weights * (branch >= 0), old.fractions * (branch >= 0)
-    entries = Entries(
-        np.maximum(branch, 0).astype(np.uint32), weights[:, None], fractions, weights, width
-    )
-    sums = np.zeros((search.frontier.n_nodes, width))
-    sums[evidence.nodes] = junctions.weights
-    tally = evolve(search.tally, entries=entries, sums=sums)
-    return Search(search.data, tally, _AGREEMENT, class_counts, 2, search.keys, search.order)
+    slot = np.maximum(branch, 0).astype(np.uint32)
+    addends, totals = Addends(slot, weights[:, None], fractions, weights, width), search.sums.totals
+    totals = np.zeros((len(totals), width + 2))
+    totals[nodes, :width] = junctions.weights
+    sums = search.sums._replace(addends=addends, totals=totals)
+    order = sort_features(data, frontier) if search.order is None else search.order
+    codes = search.codes or level_codes(data)
+    return Search(data, class_counts, _AGREEMENT, 2, frontier, sums, search.keys, order, codes)
 
 
-def _stumps(search: Search, nodes: Ints, tests: Sequence[Test]) -> Iterator[_Stumps]:
+def _other_features(junctions: Junctions) -> Segments:
+    """At each node, the features that its own test does not read."""
+    search, nodes = junctions.evidence.search, junctions.evidence.nodes
+    columns = search.data.schema.columns
+    is_own = np.zeros((search.frontier.n_nodes, len(columns)), bool)
+    tests = zip(nodes.tolist(), junctions.tests)
+    is_own[*zip(*((node, columns[name]) for node, test in tests for name in test.features))] = True
+    segments = Segments.of(nodes, np.arange(len(columns)))
+    return segments.take(~is_own[segments])
+
+
+def _stumps(search: Search, segments: Segments) -> Iterator[_Stumps]:
     schema = search.data.schema
-    is_own = np.zeros((len(schema.names), search.frontier.n_nodes), bool)
-    pairs = [(schema.columns[n], node) for node, test in zip(nodes, tests) for n in test.features]
-    is_own[tuple(zip(*pairs))] = True
-    segments = every_pair(np.arange(len(schema.names)), nodes)
-    segments = segments.take(~is_own[segments])
     is_nominal = np.array([isinstance(f, Nominal) for f in schema.features])[segments.columns]
     if not is_nominal.all():
-        yield _by_cut(*_THRESHOLDS.offer(search, segments.take(~is_nominal)))
-    if tables := tables_of(search, segments.take(is_nominal)):
-        yield _by_level(tables)
+        yield from map(
+            _by_cut, best_offers(search, [(_THRESHOLDS, segments.take(~is_nominal), None)])
+        )
+    if is_nominal.any():
+        yield _by_level(schema, level_tables(search, segments.take(is_nominal)))
 
 
 def _leanings(sums: Floats, totals: Floats) -> Ints:
@@ -99,29 +107,32 @@ def _leanings(sums: Floats, totals: Floats) -> Ints:
     return first_best(is_most * totals)
 
 
-def _by_cut(offers: Offers) -> _Stumps:
+def _by_cut(offer: Offer) -> _Stumps:
     """Send each side of a cut where most of its weight went."""
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
-        sums = np.concatenate([candidates.branches for _, candidates in offers.blocks(chosen)])
+        cuts, best = offer.listing, offer.best[chosen]
+        sides = np.concatenate([block.sides for _, block in cuts.take(best).blocks()], -1)
+        sums, tests = (
+            sides[:, :-1].transpose(2, 0, 1),
+            lift(cuts.search.data.schema, cuts.tests(best)),
+        )
         branches = plain_rows(_leanings(sums, sums.sum(1, keepdims=True)))
-        return many(Surrogate, len(chosen), offers.tests(chosen), branches)
+        return many(Surrogate, len(chosen), tests, branches)
 
-    return _Stumps(offers.segments, offers.scores, build)
+    return _Stumps(offer.segments, offer.scores, build)
 
 
-def _by_level(tables: Tables) -> _Stumps:
+def _by_level(schema: Schema, tables: Tables) -> _Stumps:
     """Send each level where most of its weight went, and a level that has none nowhere."""
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
         some = tables.take(chosen)
-        leanings = _leanings(some.sums[:, :-1], some.per_level(some.known[:, :-1]))
-        sides = zip(
-            some.codes.tolist(), np.where(some.weights > 0, leanings, np.array(None)).tolist()
-        )
+        leanings = _leanings(some.sums[:, :-2], some.totals[0, :-1].T.repeat(some.sizes, 0))
+        sides = zip(some.codes.tolist(), leanings.tolist())
         names, groups, branches = [], [], []
         for column, size in zip(some.segments.columns.tolist(), some.sizes.tolist()):
-            feature, side_of = tables.feature(column), dict(islice(sides, size))
+            feature, side_of = cast(Discrete, schema.features[column]), dict(islice(sides, size))
             by_side = defaultdict(list)
             for code, level in enumerate(feature.levels):
                 by_side[side_of.get(code)].append(level)
@@ -130,6 +141,5 @@ def _by_level(tables: Tables) -> _Stumps:
             branches.append(tuple(by_side))
         return many(Surrogate, len(names), many(Partition, len(names), names, groups), branches)
 
-    return _Stumps(
-        tables.segments, tables.reduce(functools.reduce(np.maximum, tables.sums.T[:-1])), build
-    )
+    agreeing = np.ascontiguousarray(tables.sums.T[:-2]).max(0)
+    return _Stumps(tables.segments, tables.total(agreeing), build)

@@ -1,17 +1,11 @@
 """The splitter for continuous and ordinal features."""
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
-from attrs import astuple, evolve
 
 from treealg.core.schema import Continuous, Ordinal
-from treealg.core.tests import Partition, Test, Threshold
-from treealg.growth.cuts import CutRules, Cuts, midpoints, offer_cuts
-from treealg.growth.search import Offers, Search, Segments, Splitter
-from treealg.runtime.arrays import lowest_tie
-from treealg.runtime.bulk import many
+from treealg.growth.cuts import CutRules, Cuts, list_cuts
+from treealg.growth.listing import Splitter
+from treealg.growth.search import Search, Segments
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
 
@@ -32,27 +26,10 @@ def thresholds(
     Threshold(feature='sugar', threshold=0.2045)
     """
     rules = CutRules(class_share, cap, slack, resolution)
-    for name, setting in zip(("class_share", "cap", "slack", "resolution"), astuple(rules)):
+    for name, setting in rules._asdict().items():
         require_number(name, setting)
-    return Splitter(partial(_offer, rules), (Continuous, Ordinal))
 
+    def candidates(search: Search, segments: Segments) -> list[Cuts]:
+        return [list_cuts(search, search.order, segments, rules)]
 
-def _offer(rules: CutRules, search: Search, segments: Segments) -> Sequence[Offers]:
-    if rules.share:
-        rules = evolve(rules, share=rules.share / len(search.data.schema.classes or [None]))
-    return [offer_cuts(search, search.order, segments, _tests, rules)]
-
-
-def _tests(cuts: Cuts) -> Sequence[Test]:
-    lows, highs = cuts.values()
-    schema, columns = cuts.search.data.schema, cuts.segments.columns.tolist()
-    names = map(schema.names.__getitem__, columns)
-    tests: list[Test] = [*many(Threshold, len(columns), names, midpoints(lows, highs).tolist())]
-    ordinal = {c: f for c in set(columns) if isinstance(f := schema.features[c], Ordinal)}
-    for cut, column in enumerate(columns if ordinal else ()):
-        if feature := ordinal.get(column):
-            # Levels between the two neighbours are absent here, and join the larger side.
-            left, right = cuts.side_weights(cut)
-            end = int(highs[cut] if left >= lowest_tie(right) else lows[cut] + 1)
-            tests[cut] = Partition(feature.name, (feature.levels[:end], feature.levels[end:]))
-    return tests
+    return Splitter(candidates, (Continuous, Ordinal), by_segment=True)

@@ -16,7 +16,7 @@ from treealg.core.schema import Schema
 from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.core.tree import Tree
 from treealg.core.walks import depths_of, parents_of
-from treealg.inference.flat_tests import Questions, lower, refusal
+from treealg.inference.flat_tests import FlatTests, lower, refusal
 from treealg.inference.frontier import shares_of
 from treealg.kernels.layouts import HOP
 from treealg.runtime.arrays import Array, Floats, Ints, starts_of
@@ -47,12 +47,12 @@ class Landing:
 class Flat:
     """A tree's nodes, depth by depth, with their tests and shares as arrays.
 
-    `asked` has each node's place among the `questions`, and -1 for a leaf.
+    `asked` has each node's place among the `tests`, and -1 for a leaf.
     """
 
     schema: Schema
     nodes: Sequence[Node]
-    questions: Questions
+    tests: FlatTests
     asked: Ints
     firsts: Ints
     shares: Floats
@@ -103,7 +103,7 @@ class Flat:
     @cached_property
     def _descent(self) -> tuple[Array, ...]:
         """The tree as `kernels.descend` takes it."""
-        (tests, thresholds, pool), count = self.questions, len(self.nodes)
+        (tests, thresholds, pool), count = self.tests.arrays, len(self.nodes)
         hops = np.zeros(count, HOP)
         hops["bar"], hops["first"], hops["test"] = np.inf, np.arange(count), self.asked
         splits = (self.asked >= 0).nonzero()[0]
@@ -116,7 +116,7 @@ class Flat:
         # The two ways of every threshold come first, and under an infinite bar a row takes way 0.
         hops["start"][movers] = (starts + 2) * is_lookup
         ways = np.concatenate([[0, 1], np.clip(pool, 0, count)]).astype(np.uint32)
-        return *self.questions, self.firsts, hops, ways
+        return *self.tests.arrays, self.firsts, hops, ways
 
     def land(self, matrix: Floats) -> Landing:
         """Send rows `(rows, features)` down to the leaves."""
@@ -132,7 +132,7 @@ class Flat:
         rows = np.flatnonzero(self.firsts[reached] < self.firsts[reached + 1])
         nodes, counts = reached[rows], np.zeros(len(rows), np.int64)
         mixtures = np.zeros((len(rows), self.numbers.shape[1]))
-        tree = (*self.questions, self.firsts, self.asked, self.shares, self.numbers)
+        tree = (*self.tests.arrays, self.firsts, self.asked, self.shares, self.numbers)
         in_parallel(
             lambda job: kernels.spread(
                 *tree, matrix, rows[job], nodes[job], counts[job], mixtures[job]

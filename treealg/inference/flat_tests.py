@@ -1,59 +1,157 @@
-"""Tests lowered to the arrays that the routing kernels read."""
+"""Tests as the arrays that the kernels read, and back."""
 
-from collections.abc import Sequence
-from itertools import chain, count
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, chain, count
+from types import MappingProxyType
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from treealg.core.plain import Level
 from treealg.core.routing import Surrogate
-from treealg.core.schema import Schema
-from treealg.core.tests import CUT, Test, Threshold
+from treealg.core.schema import Discrete, Schema
+from treealg.core.tests import CUT, Partition, Test, Threshold
+from treealg.kernels.layouts import COLUMN, LEADS, NEXT, OPERATION, START, WIDTH
 from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, listed
 
+_NO_NUMBERS = np.empty(0)
 
-class Questions(NamedTuple):
-    """A batch of tests followed by their surrogates, as `kernels.routes` describes."""
 
-    tests: Ints
+class FlatTests(NamedTuple):
+    """A batch of tests, followed by their surrogates. `originals` has any that began as objects."""
+
+    records: Ints
     thresholds: Floats
     pool: Floats
+    originals: Mapping[int, Test] = MappingProxyType({})
+
+    @property
+    def arrays(self) -> tuple[Ints, Floats, Floats]:
+        """The tests as a kernel takes them."""
+        return self[:3]
+
+    def take(self, chosen: Ints) -> "FlatTests":
+        """Some of the tests, which have no surrogates."""
+        own = self.originals
+        originals = own and {i: own[at] for i, at in enumerate(chosen.tolist()) if at in own}
+        return FlatTests(
+            self.records.take(chosen, 0), self.thresholds[chosen], self.pool, originals
+        )
+
+
+def blank_tests(count: int) -> FlatTests:
+    """Room for a kernel to write some tests in."""
+    return FlatTests(np.empty((count, 6), np.int64), np.zeros(count), _NO_NUMBERS)
+
+
+def flat_tests(
+    operation: int,
+    columns: Any,
+    thresholds: Floats,
+    starts: Any = 0,
+    widths: Any = 2,
+    pool: Floats = _NO_NUMBERS,
+) -> FlatTests:
+    """Tests that all have one operation, and no surrogates."""
+    records = np.empty((len(thresholds), 6), np.int64)
+    records[:] = operation, 0, 0, -1, -1, 0
+    records[:, COLUMN], records[:, START], records[:, WIDTH] = columns, starts, widths
+    return FlatTests(records, thresholds, pool)
+
+
+def joined(batches: Sequence[FlatTests], places: Sequence[Ints] = ()) -> FlatTests:
+    """Several batches with no surrogates as one: end to end, or else each in its `places`."""
+    if len(batches) == 1:
+        return batches[0]
+    ends = list(accumulate([len(batch.records) for batch in batches]))
+    records, thresholds, *_ = blank_tests(ends[-1])
+    originals, start = {}, 0
+    for batch, at in zip(batches, places or map(np.arange, [0, *ends], ends)):
+        records[at], thresholds[at] = batch.records, batch.thresholds
+        if start and len(batch.pool):
+            records[at, START] += start
+        for test, original in batch.originals.items():
+            originals[int(at[test])] = original
+        start += len(batch.pool)
+    return FlatTests(records, thresholds, np.concatenate([b.pool for b in batches]), originals)
 
 
 def lower(
     schema: Schema, tests: Sequence[Test], surrogates: Sequence[Sequence[Surrogate]] = ()
-) -> Questions:
-    """Lower one test for each node, and each node's surrogates if any."""
+) -> FlatTests:
+    """One test for each node, and each node's surrogates if any, as arrays."""
     if not any(surrogates) and set(map(type, tests)) <= {Threshold}:
-        return _lower_thresholds(schema, tests)
-    stand_ins = list(chain.from_iterable(surrogates))
+        cuts = cast(Sequence[Threshold], tests)  # The usual case, without a call for each.
+        columns = [schema.columns[cut.feature] for cut in cuts]
+        return flat_tests(CUT, columns, np.array([cut.threshold for cut in cuts]))
+    backups = list(chain.from_iterable(surrogates))
     # Growth builds equal partitions once, so many nodes may hold the very same test.
-    asked = [*tests, *(surrogate.test for surrogate in stand_ins)]
+    asked = [*tests, *(surrogate.test for surrogate in backups)]
     distinct = dict(zip(map(id, asked), asked))
-    lowered = [test.lower(schema) for test in distinct.values()]
+    lowered = [(*test.lower(schema), test.n_branches) for test in distinct.values()]
     which = np.fromiter(map(dict(zip(distinct, count())).__getitem__, map(id, asked)), np.int64)
-    operations, columns, thresholds, numbers = zip(*lowered)
-    pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in stand_ins)]
+    operations, places, thresholds, numbers, widths = zip(*lowered)
+    pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in backups)]
     pool = np.fromiter(chain.from_iterable(pieces), float)
     starts = starts_of(np.fromiter(map(len, pieces), np.int64))
-    records = np.full((len(asked), 5), -1)
-    records[:, :3] = np.array([operations, columns, starts[: len(lowered)]]).T[which]
-    if stand_ins:
-        records[len(tests) :, 3] = starts[len(lowered) : -1]
+    records = np.full((len(asked), 6), -1)
+    fields = np.array([operations, places, starts[: len(lowered)], widths])
+    records[:, [OPERATION, COLUMN, START, WIDTH]] = fields.T[which]
+    if backups:
+        records[len(tests) :, LEADS] = starts[len(lowered) : -1]
         counts = np.fromiter(map(len, surrogates), np.int64)
         ends = len(tests) + counts.cumsum()
-        records[:, 4] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
-        records[ends[counts > 0] - 1, 4] = -1
-    return Questions(records, np.array(thresholds)[which], pool)
+        records[:, NEXT] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
+        records[ends[counts > 0] - 1, NEXT] = -1
+    return FlatTests(records, np.array(thresholds)[which], pool)
 
 
-def _lower_thresholds(schema: Schema, tests: Sequence[Any]) -> Questions:
-    """The same without a call for each, since growth may lower as many tests as there are rows."""
-    records = np.empty((len(tests), 5), np.int64)
-    records[:] = CUT, -1, -1, -1, -1
-    records[:, 1] = [schema.columns[test.feature] for test in tests]
-    return Questions(records, np.array([test.threshold for test in tests]), np.empty(0))
+def as_given(schema: Schema, tests: Sequence[Test]) -> FlatTests:
+    """Tests as arrays, from which `lift` gives back these very objects."""
+    return lower(schema, tests)._replace(originals=dict(enumerate(tests)))
+
+
+def lift(schema: Schema, flat: FlatTests) -> list[Test]:
+    """The objects for cuts, lookups and tests `as_given`. An ordinal cut becomes a partition."""
+    columns = flat.records[:, COLUMN].clip(max=len(schema.names) - 1)  # Linear tests have none.
+    names = map(schema.names.__getitem__, columns.tolist())
+    tests: list[Test] = [*many(Threshold, len(columns), names, flat.thresholds.tolist())]
+    has_levels = schema.n_levels[columns] > 0
+    has_levels[list(flat.originals)] = False
+    branches = flat.pool.astype(np.uint32).tobytes() if has_levels.any() else b""
+
+    positions, sizes = has_levels.nonzero()[0].tolist(), schema.n_levels.tolist()
+    keys = [
+        (
+            column,
+            width,
+            cut if operation == CUT else branches[4 * start : 4 * (start + sizes[column])],
+        )
+        for (operation, column, start, _, _, width), cut in zip(
+            flat.records[has_levels].tolist(), flat.thresholds[has_levels].tolist()
+        )
+    ]
+    distinct = dict.fromkeys(keys)  # Equal partitions are common, and are built once.
+    features = [cast(Discrete, schema.features[column]) for column, _, _ in distinct]
+    groups = [_groups(feature.levels, *key[1:]) for feature, key in zip(features, distinct)]
+    built = dict(zip(distinct, many(Partition, len(groups), [f.name for f in features], groups)))
+    for at, key in zip(positions, keys):
+        tests[at] = built[key]
+    for at, test in flat.originals.items():
+        tests[at] = test
+    return tests
+
+
+def _groups(levels: Sequence[Level], width: int, how: bytes | float) -> tuple[Any, ...]:
+    """Levels by branch, given each one's branch or the position of the last that goes left."""
+    if not isinstance(how, bytes):
+        return levels[: int(how) + 1], levels[int(how) + 1 :]
+    groups: list[list[Level]] = [[] for _ in range(width)]
+    for level, branch in zip(levels, memoryview(how).cast("I")):
+        groups[branch].append(level)
+    return tuple(map(tuple, groups))
 
 
 def refusal(test: Test, row: int) -> BadValueError:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -14,14 +14,14 @@ from treealg.core.routing import Surrogate
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
 from treealg.data.dataset import Dataset
-from treealg.inference.flat_tests import Questions, lower, refusal
-from treealg.runtime.arrays import Array, Floats, Ints, every, ranges, some, starts_of
+from treealg.inference.flat_tests import FlatTests, lower, refusal
+from treealg.runtime.arrays import Array, Flags, Floats, Ints, ranges, starts_of
 
 MOST_ENTRIES = 2**21
 """Fractional routing copies rows, so a frontier with more entries than this is halved."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Frontier:
     """Which rows are at each of several nodes, and what fraction of each.
 
@@ -47,11 +47,6 @@ class Frontier:
     def sizes(self) -> Ints:
         """How many entries each node has."""
         return self.starts[1:] - self.starts[:-1]
-
-    @property
-    def is_too_large(self) -> bool:
-        """Whether the frontier should be worked on in `halves`."""
-        return len(self.rows) > MOST_ENTRIES and self.can_be_halved
 
     @property
     def can_be_halved(self) -> bool:
@@ -82,6 +77,12 @@ class Frontier:
         entries = ranges(self.starts[nodes], sizes)
         return Frontier(self.rows[entries], self.fractions[entries], starts_of(sizes)), entries
 
+    def varies(self, matrix: Floats) -> Flags:
+        """`(nodes, columns)`: whether a node's rows have two different known values in a column."""
+        varies = np.empty((self.n_nodes, matrix.shape[1]), bool)
+        kernels.find_varied(self.starts, self.rows, matrix, varies.ravel())
+        return varies
+
     def ask(
         self,
         schema: Schema,
@@ -92,19 +93,19 @@ class Frontier:
         """The branch that each entry takes at its node's test, or -1 where it cannot answer."""
         return self.answers(lower(schema, tests, surrogates), matrix, np.arange(len(tests)))
 
-    def answers(self, questions: Questions, matrix: Floats, asked: Ints) -> Ints:
+    def answers(self, flat: FlatTests, matrix: Floats, asked: Ints) -> Ints:
         """The same for tests that are lowered, where node n asks `asked[n]`.
 
         A node with -1 asks none, and its entries get -2.
         """
         branch = np.empty(len(self.rows), np.int64)
-        kernels.branches(*questions, asked, matrix, self.rows, self.starts, branch)
+        kernels.branches(*flat.arrays, asked, matrix, self.rows, self.starts, branch)
         return branch
 
     def weigh_branches(self, weights: Floats, branch: Ints, firsts: Ints) -> Floats:
         """The known weight of each branch, where node n's are `firsts[n]` up to `firsts[n + 1]`."""
         known = np.zeros(firsts[-1])
-        kernels.sum_branches(self.starts, firsts, branch, weights, known)
+        kernels.weigh_branches(self.starts, firsts, branch, weights, known)
         return known
 
     def divide(
@@ -116,17 +117,19 @@ class Frontier:
         of an entry whose branch is -1. Where those are all 0, the entry is refused in the name of
         its node's test or, without `tests`, dropped.
         """
-        if tests is not None and not every(shares):
-            refuses = np.add.reduceat(shares, firsts[:-1]) == 0
-            for entry in (
-                np.flatnonzero(self.per_entry(refuses) & (branch < 0)) if some(refuses) else ()
-            ):
-                node = int(self.starts.searchsorted(entry, "right")) - 1
-                raise refusal(tests[node], self.rows[entry])
+        if tests is not None and not shares.all():
+            self.require_placed(tests, branch, np.add.reduceat(shares, firsts[:-1]) == 0)
         starts, sources, fractions = kernels.divide(
             branch, self.fractions, self.starts, firsts, shares
         )
         return Frontier(self.rows[sources], fractions, starts), sources
+
+    def require_placed(self, tests: Any, branch: Ints, refuses: Flags) -> None:
+        """Refuse any entry with no branch at a node that `refuses` such. `tests` are by node."""
+        for entry in np.flatnonzero(self.per_entry(refuses) & (branch == -1)):
+            raise refusal(
+                tests[int(self.starts.searchsorted(entry, "right")) - 1], self.rows[entry]
+            )
 
     def below(
         self, schema: Schema, matrix: Floats, splits: Sequence[Split], strict: bool = True

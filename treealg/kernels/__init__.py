@@ -7,16 +7,17 @@ import importlib
 from typing import Any
 
 _MODULES = {
-    "routes": ("branches", "divide"),
+    "routes": ("branches", "scale_shares", "divide"),
     "descents": ("descend", "spread"),
-    "sorting": ("rank", "fetch", "arrange"),
-    "orders": ("inherit", "count_values"),
-    "sums": ("sum_groups", "sum_branches", "sum_classes"),
-    "sweeps": ("sweep_slots",),
-    "lanes": ("sweep_lanes", "fill_lanes"),
-    "cuts": ("list_cuts", "first_best"),
-    "values": ("beside_cuts", "count_close", "midpoints"),
-    "levels": ("sum_levels", "sum_subsets"),
+    "orders": ("arrange", "inherit"),
+    "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),
+    "variation": ("find_varied", "find_mixed"),
+    "cuts": ("drifts", "count_entries", "list_cuts"),
+    "sweeps": ("sweep",),
+    "thresholds": ("cut_tests", "count_close", "midpoint"),
+    "levels": ("encode_levels", "tabulate"),
+    "subsets": ("rank_levels", "sum_subsets", "subset_tests"),
+    "contests": ("first_best", "best_columns", "enter", "select", "find_won"),
     "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
 }

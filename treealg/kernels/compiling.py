@@ -1,4 +1,7 @@
-"""Compiling a kernel once, for the types in its annotations."""
+"""Compiling a kernel once, for the types in its annotations.
+
+Most kernels allocate nothing. Their caller hands them scratch, and arrays for their results.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -21,22 +24,22 @@ Indices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C", readonly=
 Records: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
 Hops: TypeAlias = Annotated[Array, types.Array(numba.from_dtype(HOP), 1, "C")]
 Slots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C", readonly=True)]
-Cells: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
+Order: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
 
-# A kernel writes only to arguments of these types, and to Cells.
+Codes: TypeAlias = Order
+# A kernel writes only to arguments of these types, and to an Order or Codes.
 OutDoubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C")]
 OutGrid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C")]
 OutIndices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C")]
 OutRecords: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C")]
-OutCells: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C")]
+OutSlots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C")]
+OutCube: TypeAlias = Annotated[Array, types.Array(types.float64, 3, "C")]
+OutFlags: TypeAlias = Annotated[Array, types.Array(types.boolean, 1, "C")]
 OutLinks: TypeAlias = Annotated[Array, types.Array(types.int32, 2, "C")]
 
+Int: Any = np.int64
 U = np.uint64
 """An unsigned index spares the check for a negative one, which can double a short loop's time."""
-
-# glibc keeps freed memory up to twice the largest block that it has freed. Without this one, a
-# criterion's temporary arrays go back to the system at each call, which can double a fit's time.
-np.empty(2**21)
 
 _SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
 

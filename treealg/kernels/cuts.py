@@ -1,53 +1,55 @@
-"""Kernels that list the cuts along an order, and pick among their scores.
+"""Kernels that list the cuts along an order.
 
 A segment is one column at one node. A cut is its position in the segment: the number of
 entries to its left. Segment s has the cuts from `offsets[s]` up to `offsets[s + 1]`.
 """
 
-import math
-
 import numpy as np
 
 from treealg.kernels.compiling import (
-    Cells,
     Doubles,
+    Grid,
     Indices,
+    Order,
     OutDoubles,
-    OutIndices,
+    OutRecords,
+    OutSlots,
     Slots,
     U,
     lean_kernel,
     step,
 )
 from treealg.kernels.layouts import ENTRY, RISE
-from treealg.kernels.segments import count_known, segment_cells
+from treealg.kernels.segments import count_known, segment_of, slope
 from treealg.runtime.arrays import TIE, Array
 
 
 @step
-def _fewest(cells: Array, fractions: Array, first: int, stride: int, least: float) -> int:
+def _fewest(items: Array, fractions: Array, first: int, stride: int, least: float) -> int:
     """How many entries, from one end of a segment, make up `least` rows."""
     count, rows = 0, 0.0
-    while count < len(cells) and rows < least:
-        rows += fractions[cells[U(first + count * stride)] & ENTRY]
+    while count < len(items) and rows < least:
+        rows += fractions[items[U(first + count * stride)] & ENTRY]
         count += 1
     return max(count, 1)
 
 
 @step
 def _list_records(
-    cells: Array, drift: Array, lowest: int, highest: int, heights: Array, cuts: Array
+    items: Array, drift: Array, lowest: int, highest: int, heights: Array, cuts: Array
 ) -> int:
     """List each cut at which the running drift is the highest or lowest so far, from either end.
 
-    Any other has cuts above and below it on both sides, so it lies inside their convex hull.
+    With two sums, the cuts are points in a plane, and a convex score peaks at a corner of their
+    convex hull. A cut that sets no record has cuts above and below it on both sides, so it lies
+    inside the hull.
     """
     height, low, high, count = 0.0, np.inf, -np.inf, U(0)
     for position in range(lowest - 1):
-        height += drift[cells[position] & ENTRY]
+        height += drift[items[position] & ENTRY]
     for position in range(lowest, highest + 1):
-        height += drift[cells[U(position - 1)] & ENTRY]
-        if cells[U(position)] >> RISE:
+        height += drift[items[U(position - 1)] & ENTRY]
+        if items[U(position)] >> RISE:
             # The lowest bit marks a record from the left.
             cuts[count], heights[count] = 2 * position + ((height < low) | (height > high)), height
             low, high = height if height < low else low, height if height > high else high
@@ -65,31 +67,57 @@ def _list_records(
 
 
 @step
-def _keep_boundaries(cells: Array, slot: Array, cuts: Array, changes: Array) -> int:
+def _keep_boundaries(items: Array, slot: Array, cuts: Array, changes: Array) -> int:
     """Keep the outer two cuts, and each that has entries of different slots between its neighbours.
 
-    The sums at any other lie on the straight line between its neighbours' sums.
+    The sums at any other lie on the straight line between its neighbours' sums, where a convex
+    score has no peak. These are the boundary points of Fayyad and Irani (1992).
     """
-    changed, last = 0.0, slot[cells[0] & ENTRY]
+    changed, last = 0.0, slot[items[0] & ENTRY]
     for position in range(cuts[-1]):
-        this = slot[cells[position] & ENTRY]
+        this = slot[items[position] & ENTRY]
         changed += this != last
         changes[position], last = changed, this
     count, before = 1, cuts[0]
     for cut in range(1, len(cuts) - 1):
-        cuts[count] = position = cuts[cut]
-        count += changes[cuts[cut + 1] - 1] != changes[before]
+        cuts[U(count)] = position = cuts[cut]
+        count += changes[U(cuts[cut + 1] - 1)] != changes[before]
         before = position
     cuts[count] = cuts[-1]
     return count + 1
 
 
 @lean_kernel
+def drifts(
+    starts: Indices, slot: Slots, amounts: Grid, sums: Grid, are_classes: bool, out: OutDoubles
+) -> None:
+    """Each entry's response less its node's mean, so that a useless feature's total hovers.
+
+    There are two sums that matter: two classes' weights, or else an extent and a response.
+    """
+    for node in range(len(sums)):
+        mean = slope(sums[node], are_classes)
+        for entry in range(starts[node], starts[node + 1]):
+            at = U(entry)
+            response = amounts[at, 0] * slot[at] if are_classes else amounts[at, 1]
+            out[at] = response - mean * amounts[at, 0]
+
+
+@lean_kernel
+def count_entries(starts: Indices, nodes: Indices) -> int:
+    """How many entries some segments have in all, which bounds their cuts and their levels."""
+    count = 0
+    for node in nodes:
+        count += starts[U(node + 1)] - starts[U(node)]
+    return count
+
+
+@lean_kernel
 def list_cuts(
-    order: Cells,
+    order: Order,
     starts: Indices,
-    columns: Indices,
     nodes: Indices,
+    columns: Indices,
     fractions: Doubles,
     least: float,
     share: float,
@@ -97,65 +125,47 @@ def list_cuts(
     drift: Doubles,
     slot: Slots,
     scratch: OutDoubles,
-    cuts: OutIndices,
-    offsets: OutIndices,
-    tried: OutIndices,
-) -> None:
-    """The cuts between distinct values that leave enough known rows on both sides.
+    cuts: OutSlots,
+    kept: OutRecords,
+) -> int:
+    """List the cuts between distinct values that leave enough known rows on both sides.
 
-    Enough is `least`, or if it is more, a `share` of the known rows up to `cap`. `tried` gets
-    their number. Given each entry's `drift`, or else its `slot`, cuts that cannot be a corner of
-    the running sums' convex hull are then left out.
+    Enough is `least`, or if it is more, a `share` of the known rows up to `cap`. Given each entry's
+    `drift`, or else its `slot`, cuts at which no convex score peaks are then left out.
+
+    It counts the segments that have a cut. The rows of `kept` get their nodes, their columns,
+    their offsets, and how many cuts each had before any was left out.
     """
+    offsets = kept[2]
+    n_kept = offsets[0] = 0
     for segment in range(len(nodes)):
-        start, cells = (
-            U(starts[U(nodes[segment])]),
-            segment_cells(order, starts, columns[segment], nodes[segment]),
-        )
-        cells, parts, enough = cells[: U(count_known(cells))], fractions[start:], least
+        start = U(starts[U(nodes[segment])])
+        items = segment_of(order, starts, nodes[segment], columns[segment])
+        items, parts, enough = items[: U(count_known(items))], fractions[start:], least
         if share:
             known = 0.0
-            for cell in cells:
-                known += parts[cell & ENTRY]
+            for item in items:
+                known += parts[item & ENTRY]
             enough = max(least, min(share * known * (1 - TIE), cap))
-        lowest = _fewest(cells, parts, 0, 1, enough)
-        highest = len(cells) - _fewest(cells, parts, len(cells) - 1, -1, enough)
-        listed, count = cuts[U(offsets[segment]) :], 0
+        lowest = _fewest(items, parts, 0, 1, enough)
+        highest = len(items) - _fewest(items, parts, len(items) - 1, -1, enough)
+        listed, count = cuts[U(offsets[n_kept]) :], 0
         for position in range(lowest, highest + 1):
-            count += cells[U(position)] >> RISE
-        tried[segment] = count
+            count += items[U(position)] >> RISE
+        if not count:
+            continue
+        kept[0, n_kept], kept[1, n_kept], kept[3, n_kept] = nodes[segment], columns[segment], count
         # Leaving cuts out takes a pass over the entries, which few cuts would not repay.
-        is_worth_it = count > 4 and count * 8 > len(cells)
+        is_worth_it = count > 4 and count * 8 > len(items)
         if is_worth_it and len(drift):
-            count = _list_records(cells, drift[start:], lowest, highest, scratch, listed)
-        elif count:
+            count = _list_records(items, drift[start:], lowest, highest, scratch, listed)
+        else:
             found = U(0)
             for position in range(lowest, highest + 1):
                 listed[found] = position
-                found += U(cells[U(position)] >> RISE)
+                found += U(items[U(position)] >> RISE)
             if is_worth_it and len(slot):
-                count = _keep_boundaries(cells, slot[start:], listed[:count], scratch)
-        offsets[segment + 1] = offsets[segment] + count
-
-
-@lean_kernel
-def first_best(scores: Doubles, offsets: Indices, slack: float, out: OutIndices) -> None:
-    """In each run of scores, which first ties with the highest; -1 if all are -inf.
-
-    With `slack`, a score takes over only by beating the best so far, from 0, by more than that.
-    """
-    for run in range(len(out)):
-        mine, best, winner = scores[U(offsets[run]) : U(offsets[run + 1])], -np.inf, -1
-        if slack:
-            best = 0.0
-            for at in range(len(mine)):
-                if mine[at] - best > slack:
-                    best, winner = mine[at], at
-        else:
-            for at in range(len(mine)):
-                best = mine[at] if mine[at] > best else best
-            if best > -np.inf:
-                winner, lowest = len(mine), best * (1 - math.copysign(TIE, best))
-                for at in range(len(mine)):  # Stopping early would be mispredicted.
-                    winner = min(winner, at if mine[at] >= lowest else len(mine))
-        out[run] = winner
+                count = _keep_boundaries(items, slot[start:], listed[:count], scratch)
+        offsets[n_kept + 1] = offsets[n_kept] + count
+        n_kept += 1
+    return n_kept

@@ -3,12 +3,14 @@
 import numpy as np
 
 RISE = 31
-"""The bit of a cell (see `kernels.orders`) that is set where a value is above the one before it."""
+"""The bit of an item (see `kernels.orders`) that says its value is above the one before."""
 GAP = 1 << 30
 ENTRY = GAP - 1
 
-STRETCH = 512
-"""How many cells `kernels.lanes` adds at once: a power of 2, so few that their sums stay near."""
+OPERATION, COLUMN, START, LEADS, NEXT, WIDTH = range(6)
+"""A test's record: what it does, to which column, and where its further numbers start in the
+pool; for a surrogate, where its children start there; the surrogate to try next; its branches.
+"""
 
 HOP = np.dtype(
     [

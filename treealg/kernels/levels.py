@@ -1,91 +1,139 @@
-"""Kernels that add up the levels of nominal features, and subsets of those.
+"""Kernels that add up a node's entries by level, which needs no order.
 
-Segment s has the levels from `offsets[s]` up to `offsets[s + 1]`: those that occur in it.
+`codes` is `(rows, places)`, with 0 for a gap and otherwise 1 more than the level's position. The
+feature in place p has a bin for each code, from `firsts[p]` on.
 """
 
+from typing import Any
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from treealg.kernels.compiling import (
-    Cells,
+    Codes,
     Doubles,
     Grid,
     Indices,
-    OutDoubles,
+    Int,
+    Matrix,
+    OutCube,
     OutGrid,
     OutIndices,
+    OutRecords,
     Slots,
     U,
     lean_kernel,
+    step,
 )
-from treealg.kernels.layouts import ENTRY, RISE
-from treealg.kernels.segments import add_cells, count_known, segment_cells
+from treealg.runtime.arrays import Array
 
 
 @lean_kernel
-def sum_levels(
-    order: Cells,
+def encode_levels(matrix: Matrix, columns: Indices, codes: Codes) -> None:
+    """The codes of some columns. A row's lie together, so that one fetch brings them all."""
+    for row in range(len(codes)):
+        for place in range(len(columns)):
+            x = matrix[row, U(columns[place])]
+            codes[row, place] = int(x + 1 if x == x else 0.0)
+
+
+@step
+def _first_word(firsts: Array, place: int) -> Any:
+    """Where a feature's bits start. Each code has one, which says that its bin is in use."""
+    return U((firsts[U(place)] >> 6) + place)
+
+
+@step
+def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) -> None:
+    """Add a node's entries to the bins of some features.
+
+    Taking the features in turn spares each addition the wait for the one before.
+    """
+    (codes, rows, starts, slot, amounts, fractions, weights), (firsts, bins, words) = (
+        entries,
+        scratch,
+    )
+    width = amounts.shape[1]
+    for entry in range(U(starts[node]), U(starts[node + 1])):
+        row, at = U(rows[entry]), U(slot[entry] * width)
+        amount, fraction, weight = amounts[entry, 0], fractions[entry], weights[entry]
+        for place in places:
+            code = U(codes[row, U(place)])
+            own = U(firsts[U(place)]) + code
+            words[_first_word(firsts, place) + (code >> U(6))] |= 1 << Int(code & U(63))
+            bins[own, at] += amount
+            for j in range(1, size if width == size else width):
+                bins[own, at + U(j)] += amounts[entry, j]
+            bins[own, size] += fraction
+            bins[own, size + 1] += weight
+
+
+@step
+def _empty_bins(size: int, place: int, scratch: Any, table: int, results: Any) -> int:
+    """Move a feature's bins into a table, and count its levels."""
+    (firsts, bins, words), (offsets, codes, sums, totals) = scratch, results
+    first, level = U(firsts[U(place)]), U(offsets[table])
+    for j in range(size + 1):
+        totals[0, j, table], totals[1, j, table], bins[first, j] = 0.0, bins[first, j], 0.0
+    for word in range((firsts[U(place + 1)] - firsts[U(place)] + 63) >> 6):
+        at = _first_word(firsts, place) + U(word)
+        bits, words[at] = words[at] & ~Int(word == 0), 0
+        while bits:
+            code = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
+            bits &= bits - 1
+            for j in range(size + 1):
+                totals[0, j, table] += bins[first + U(code), j]
+            for j in range(size + 2):
+                sums[level, j], bins[first + U(code), j] = bins[first + U(code), j], 0.0
+            codes[level] = code - 1
+            level += U(sums[level, size] > 0)
+    offsets[table + 1] = level
+    return int(offsets[table + 1] - offsets[table])
+
+
+@step
+def _tabulate(size: int, entries: Any, segments: Any, scratch: Any, results: Any) -> int:
+    (nodes, columns, places, kept), count, first = segments, 0, 0
+    results[0][0] = 0
+    for last in range(len(nodes)):
+        if last + 1 == len(nodes) or nodes[last + 1] != nodes[last]:
+            _fill_bins(size, entries, nodes[last], places[first : last + 1], scratch)
+            for segment in range(first, last + 1):
+                kept[0, count], kept[1, count] = nodes[segment], columns[segment]
+                count += _empty_bins(size, places[segment], scratch, count, results) > 1
+            first = last + 1
+    return count
+
+
+@lean_kernel
+def tabulate(
+    codes: Codes,
+    rows: Indices,
     starts: Indices,
-    columns: Indices,
-    nodes: Indices,
     slot: Slots,
     amounts: Grid,
     fractions: Doubles,
     weights: Doubles,
-    offsets: Indices,
-    examples: OutIndices,
-    level_weights: OutDoubles,
+    nodes: Indices,
+    columns: Indices,
+    places: Indices,
+    firsts: Indices,
+    bins: OutGrid,
+    words: OutIndices,
+    kept: OutRecords,
+    levels: OutIndices,
     sums: OutGrid,
-    known: OutGrid,
-    missing: OutGrid,
-) -> None:
-    """An entry of each level, its weight, and its sums and rows; each segment's in all.
+    totals: OutCube,
+) -> int:
+    """Make a table of each segment in which two levels or more have rows, and count them.
 
-    No `weights` mean that they are the fractions.
+    The rows of `kept` get their nodes, columns and offsets; `growth.tables` describes the rest.
+    `bins` and `words` are scratch, and start at zero.
     """
-    for segment in range(len(nodes)):
-        cells = segment_cells(order, starts, columns[segment], nodes[segment])
-        start, n_known, end = starts[U(nodes[segment])], count_known(cells), 0
-        terms = start, slot, amounts, fractions
-        for level in range(offsets[segment], offsets[segment + 1]):
-            begin, end, weight = end, end + 1, 0.0
-            while end < n_known and not cells[U(end)] >> RISE:
-                end += 1
-            add_cells(cells, begin, end, terms, sums[U(level)])
-            for position in range(begin, end if len(weights) else begin):
-                weight += weights[U(start + (cells[U(position)] & ENTRY))]
-            examples[U(level)] = start + (cells[U(begin)] & ENTRY)
-            level_weights[U(level)] = weight if len(weights) else sums[U(level), -1]
-            for j in range(sums.shape[1]):
-                known[segment, j] += sums[U(level), j]
-        add_cells(cells, n_known, len(cells), terms, missing[segment])
-
-
-@lean_kernel
-def sum_subsets(
-    sums: Grid, offsets: Indices, firsts: Indices, masks: Indices, table: OutDoubles, out: OutGrid
-) -> None:
-    """A column of `out` for each subset: its sums, and then those of the other levels.
-
-    Segment s has the subsets from `firsts[s]` up to `firsts[s + 1]`. The cuts along its levels
-    come first, and any more are the first of the `masks`. `table` is scratch.
-    """
-    size = sums.shape[1]
-    for segment in range(len(firsts) - 1):
-        levels, at = (
-            sums[U(offsets[segment]) : U(offsets[segment + 1])],
-            firsts[segment],
-        )
-        n_cuts = len(levels) - 1
-        n_more = firsts[segment + 1] - firsts[segment] - n_cuts
-        for j in range(size):
-            left = right = 0.0
-            for cut in range(n_cuts):
-                left, right = left + levels[cut, j], right + levels[U(n_cuts - cut), j]
-                out[j, U(at + cut)], out[U(size + j), U(at + n_cuts - 1 - cut)] = left, right
-            if n_more:
-                table[0], full, last = 0.0, (1 << n_cuts) - 1, levels[U(n_cuts), j]
-                for level in range(n_cuts):
-                    amount = levels[level, j]
-                    for mask in range(1 << level):
-                        table[U((1 << level) + mask)] = table[mask] + amount
-                for more in range(n_more):
-                    mask, to = masks[more], U(at + n_cuts + more)
-                    out[j, to], out[U(size + j), to] = table[U(mask)], table[U(full - mask)] + last
+    entries, size = (codes, rows, starts, slot, amounts, fractions, weights), bins.shape[1] - 2
+    segments, scratch = (nodes, columns, places, kept), (firsts, bins, words)
+    results = kept[2], levels, sums, totals
+    if size == 2:  # Given a constant, the compiler unrolls the short loops.
+        return _tabulate(Int(2), entries, segments, scratch, results)
+    if size == 3:
+        return _tabulate(Int(3), entries, segments, scratch, results)
+    return _tabulate(size, entries, segments, scratch, results)

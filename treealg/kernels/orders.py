@@ -1,8 +1,8 @@
 """Kernels that keep each column's entries in order within each node.
 
-An order is `(columns, entries)` cells. Node n has the cells from `starts[n]` up to
-`starts[n + 1]`: its known values rising, and then its gaps. A cell holds an entry, counted from
-the node's start, and two flags.
+An order is `(columns, entries + 1)` items, of which the last is spare. Node n has the items from
+`starts[n]` up to `starts[n + 1]`: its known values rising, and then its gaps. An item holds an
+entry, counted from the node's start, and the flags GAP and RISE.
 """
 
 from typing import TypeAlias
@@ -10,125 +10,134 @@ from typing import TypeAlias
 import numpy as np
 
 from treealg.kernels.compiling import (
-    Cells,
+    Grid,
     Indices,
-    OutCells,
-    OutIndices,
+    Order,
+    OutDoubles,
     OutLinks,
+    OutRecords,
+    Records,
     U,
     lean_kernel,
     step,
 )
 from treealg.kernels.layouts import ENTRY, GAP, RISE
-from treealg.kernels.segments import count_known, segment_cells
 from treealg.runtime.arrays import Array
 
 MOST_SIFTED = 3
-"""A pass for each child is quicker than one for them all, up to this many children."""
-
+"""A pass for each child is quicker than one for them all, if a child has 1 in this many rows."""
 _RISEN = np.uint32(1 << RISE)
-_Span: TypeAlias = tuple[int, int]
+
+_Parent: TypeAlias = tuple[Array, Array, int, int]
+"""An order, the columns that it keeps, and where one node starts and ends in it."""
+_Children: TypeAlias = tuple[Array, Array, Array]
+"""Some siblings, where each node starts, and the parent's entry that each entry is from."""
 
 
-@step
-def _sift(order: Array, span: _Span, sources: Array, heirs: Array, out: Array, at: int) -> None:
-    """One child's cells out of its parent's, by a pass that has no branch to mispredict."""
-    start, end = span
-    for entry in range(end - start):
-        heirs[entry] = GAP
-    for entry in range(len(sources)):
-        heirs[U(sources[entry] - start)] = entry
-    for column in range(len(order)):
-        cells, sifted, free, rise = order[column, start:end], out[column], U(at), _RISEN
-        for position in range(len(cells)):
-            cell = cells[position]
-            heir = heirs[cell & ENTRY]
-            rise |= cell & _RISEN
-            sifted[free] = heir | cell & GAP | rise
-            free += U(heir != GAP)
-            rise = rise if heir == GAP else np.uint32(0)
-
-
-@step
-def _link(span: _Span, sources: Array, starts: Array, links: Array) -> None:
-    """For each of a parent's entries: a child's entry made from it, that child, and a next link.
-
-    Further copies of an entry follow the parent's entries. One that no child has goes to a spare.
-    """
-    start, free, spare = span[0], span[1] - span[0], len(starts) - 1
-    for source in range(free):
-        links[source, 0], links[source, 1], links[source, 2] = 0, spare, -1
-    for child in range(spare):
-        for entry in range(starts[child], starts[child + 1]):
-            at, following = sources[entry] - start, -1
-            if links[at, 1] != spare:
-                following, links[at, 2] = links[at, 2], free
-                at, free = free, free + 1
-            links[at, 0], links[at, 1], links[at, 2] = entry - starts[child], child, following
-
-
-@step
-def _deal(
-    order: Array, span: _Span, links: Array, starts: Array, states: Array, out: Array
+@lean_kernel
+def arrange(
+    values: Grid,
+    ranked: Records,
+    columns: Indices,
+    nodes: Indices,
+    starts: Indices,
+    cursors: OutRecords,
+    last: OutDoubles,
+    order: Order,
 ) -> None:
-    """Many children's cells out of their parent's, in one pass."""
-    spare = len(starts) - 1
-    for column in range(len(order)):
+    """The order within each node, given each entry's node and the entries `ranked` over them all.
+
+    Known values fill a node from its start, and gaps from its end.
+    """
+    for line in range(len(values)):
+        items = order[columns[line]]
+        for each in range(len(last)):
+            cursors[0, each], cursors[1, each], last[each] = starts[each], starts[each + 1], np.nan
+        for entry in ranked[line]:
+            x, node = values[line, U(entry)], U(nodes[U(entry)] if len(last) > 1 else 0)
+            if x == x:
+                items[U(cursors[0, node])] = entry - starts[node] | (x != last[node]) << RISE
+                cursors[0, node] += 1
+                last[node] = x
+            else:
+                cursors[1, node] -= 1
+                items[U(cursors[1, node])] = entry - starts[node] | GAP
+
+
+@step
+def _sift(parent: _Parent, children: _Children, heirs: Array, out: Array) -> None:
+    """Each child's items out of its parent's, by a pass that has no branch to mispredict."""
+    (order, columns, start, end), (siblings, starts, sources) = parent, children
+    for child in siblings:
+        for entry in range(end - start):
+            heirs[entry] = GAP
+        for entry in range(starts[child + 1] - starts[child]):
+            heirs[U(sources[U(starts[child] + entry)] - start)] = entry
+        for column in columns:
+            items, sifted = order[U(column), U(start) : U(end)], out[U(column)]
+            free, rise = U(starts[child]), _RISEN
+            for position in range(len(items)):
+                item = items[position]
+                heir = np.uint32(heirs[item & ENTRY])
+                rise |= item & _RISEN
+                sifted[free] = heir | item & GAP | rise
+                free += U(heir != GAP)
+                rise = rise if heir == GAP else np.uint32(0)
+
+
+@step
+def _deal(parent: _Parent, children: _Children, links: Array, states: Array, out: Array) -> None:
+    """All the children's items in one pass. The copies of a parent's entry form a linked list."""
+    (order, columns, start, end), (siblings, starts, sources) = parent, children
+    heads, nexts, owners, cursors, last_ranks = links[0], links[1], links[2], states[0], states[1]
+    for entry in range(end - start):
+        heads[entry] = -1
+    for child in siblings:
+        for copy in range(starts[child], starts[child + 1]):
+            entry = sources[copy] - start
+            nexts[copy], heads[entry], owners[copy] = heads[entry], copy, child
+    for column in columns:
         dealt, rank = out[column], 0
-        # A child's state is the rank of its last value, and below that its next free cell.
-        for child in range(spare + 1):
-            states[child] = starts[child]
-        for cell in order[column, span[0] : span[1]]:
-            rank += cell >> RISE
-            at = cell & ENTRY
-            while at >= 0:
-                entry, heir = links[U(at), 0], np.uint32(links[U(at), 1])
-                last, free = states[heir] >> 32, np.uint32(states[heir])
-                dealt[free] = entry | cell & GAP | (last != rank) << RISE
-                states[heir] = rank << 32 | free + (heir != spare)
-                at = links[U(at), 2]
+        for child in siblings:
+            cursors[child], last_ranks[child] = starts[child], 0
+        for item in order[column, start:end]:
+            rank += item >> RISE
+            copy = heads[item & ENTRY]
+            while copy >= 0:
+                owner = U(owners[U(copy)])
+                rise = (last_ranks[owner] != rank) << RISE
+                dealt[U(cursors[owner])] = copy - starts[owner] | item & GAP | rise
+                cursors[owner] += 1
+                last_ranks[owner], copy = rank, nexts[U(copy)]
 
 
 @lean_kernel
 def inherit(
-    order: Cells,
-    starts: Indices,
+    order: Order,
+    parent_starts: Indices,
+    parents: Indices,
     sources: Indices,
-    child_starts: Indices,
-    heirs: OutCells,
+    starts: Indices,
+    nodes: Indices,
+    columns: Indices,
     links: OutLinks,
-    states: OutIndices,
-    out: Cells,
+    states: OutRecords,
+    out: Order,
 ) -> None:
-    """The children's order, by a stable partition of their parents'. `out` has one spare cell.
+    """The order of some columns at some nodes, by a stable partition of their parents' order.
 
-    `sources` has the parents' entry that each of the children's is from. Every child has entries.
-    `heirs`, `links` and `states` are scratch.
+    `parents` has each node's parent, and `sources` the parents' entry that each entry is from.
     """
-    first, parent, n_children = 0, 0, len(child_starts) - 1
-    while first < n_children:
-        while sources[child_starts[first]] >= starts[parent + 1]:
-            parent += 1
-        span, end = (starts[parent], starts[parent + 1]), first + 1
-        while end < n_children and sources[child_starts[end]] < span[1]:
-            end += 1
-        if end - first <= MOST_SIFTED:
-            for child in range(first, end):
-                at = child_starts[child]
-                _sift(order, span, sources[at : child_starts[child + 1]], heirs, out, at)
+    first = 0
+    while first < len(nodes):
+        at, last, size = parents[nodes[first]], first, 0
+        while last < len(nodes) and parents[nodes[last]] == at:
+            size += starts[nodes[last] + 1] - starts[nodes[last]]
+            last += 1
+        start, end = parent_starts[at], parent_starts[at + 1]
+        parent, children = (order, columns, start, end), (nodes[first:last], starts, sources)
+        if last - first <= 2 or (last - first) * (end - start) <= MOST_SIFTED * size:
+            _sift(parent, children, links[0], out)
         else:
-            _link(span, sources, child_starts[first : end + 1], links)
-            _deal(order, span, links, child_starts[first : end + 1], states, out)
-        first = end
-
-
-@lean_kernel
-def count_values(
-    order: Cells, starts: Indices, columns: Indices, nodes: Indices, out: OutIndices
-) -> None:
-    """How many different known values each column has at its node."""
-    for segment in range(len(out)):
-        cells, count = segment_cells(order, starts, columns[segment], nodes[segment]), 0
-        for position in range(count_known(cells)):
-            count += cells[position] >> RISE
-        out[segment] = count
+            _deal(parent, children, links, states, out)
+        first = last

@@ -1,8 +1,6 @@
 """Kernels that send rows through tests.
 
-Tests arrive as three arrays. `tests[t]` is test t's operation, its column, where its further
-numbers start in `pool`, where the children of its branches start there (or -1), and the
-surrogate to try next (or -1). `thresholds[t]` is its threshold.
+Tests arrive as the three arrays that `inference.flat_tests` describes.
 
 Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[n + 1]`, and
 `shares[c]` is the part of an unanswerable row that child c takes.
@@ -13,8 +11,10 @@ import numpy as np
 from treealg.core.tests import LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
     Doubles,
+    Grid,
     Indices,
     Matrix,
+    OutDoubles,
     OutIndices,
     Records,
     U,
@@ -22,6 +22,7 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
+from treealg.kernels.layouts import COLUMN, LEADS, NEXT, OPERATION, START
 from treealg.runtime.arrays import Array
 
 
@@ -36,7 +37,7 @@ def branch_of(
 ) -> int:
     """The branch that a row takes, by the test or else its surrogates; -1 if none can tell."""
     while test >= 0:
-        operation, column, start = tests[test, 0], tests[test, 1], tests[test, 2]
+        operation, column, start = tests[test, OPERATION], tests[test, COLUMN], tests[test, START]
         if operation == WEIGHTED_SUM:
             x = 0.0
             for term in range(start, start + 2 * column, 2):
@@ -45,11 +46,11 @@ def branch_of(
             x = matrix[row, column]
         if x == x:
             branch = _answer(operation, thresholds[test], pool, start, x)
-            if tests[test, 3] < 0:
+            if tests[test, LEADS] < 0:
                 return branch
-            if pool[tests[test, 3] + branch] >= 0:
-                return int(pool[tests[test, 3] + branch])
-        test = tests[test, 4]
+            if pool[tests[test, LEADS] + branch] >= 0:
+                return int(pool[tests[test, LEADS] + branch])
+        test = tests[test, NEXT]
     return -1
 
 
@@ -74,16 +75,47 @@ def branches(
         if test < 0:
             for entry in range(len(mine)):
                 answers[entry] = -2
-        elif tests[test, 0] == WEIGHTED_SUM or tests[test, 3] >= 0 or tests[test, 4] >= 0:
+        elif (
+            tests[test, OPERATION] == WEIGHTED_SUM
+            or tests[test, LEADS] >= 0
+            or tests[test, NEXT] >= 0
+        ):
             for entry in range(len(mine)):
                 answers[entry] = branch_of(tests, thresholds, pool, test, matrix, mine[entry])
         else:
             # The common tests get a loop so short that many rows are fetched at once.
-            operation, column, start = tests[test, 0], matrix[:, tests[test, 1]], tests[test, 2]
+            operation, column, start = (
+                tests[test, OPERATION],
+                matrix[:, tests[test, COLUMN]],
+                tests[test, START],
+            )
             threshold = thresholds[test]
             for entry in range(len(mine)):
                 x = column[U(mine[entry])]
                 answers[entry] = _answer(operation, threshold, pool, start, x) if x == x else -1
+
+
+@lean_kernel
+def scale_shares(
+    given: Grid, width: int, n_branches: Indices, n_children: OutIndices, shares: OutDoubles
+) -> int:
+    """Scale each row of shares to add up to 1, and count the children; -1 if a share is unfit.
+
+    A row has a child for each of its test's branches, and one more if it has a share past `width`.
+    """
+    count = 0
+    for node in range(len(given)):
+        first, total = count, 0.0
+        for column in range(given.shape[1]):
+            share = given[node, column]
+            if not 0 <= share < np.inf:
+                return -1
+            if column < n_branches[node] or (column == width and share > 0):
+                shares[count], total, count = share, total + share, count + 1
+        n_children[node] = count - first
+        for child in range(first, count):
+            shares[child] /= max(total, 5e-324)
+    return count
 
 
 @step

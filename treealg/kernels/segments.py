@@ -1,47 +1,48 @@
-"""Steps that find and add up a segment of an order. A segment is one column at one node."""
-
-from typing import TypeAlias
+"""Steps that kernels share. A segment is one column at one node."""
 
 from treealg.kernels.compiling import U, pasted, step
-from treealg.kernels.layouts import ENTRY, GAP
+from treealg.kernels.layouts import COLUMN, GAP, LEADS, NEXT, OPERATION, START, WIDTH
 from treealg.runtime.arrays import Array
 
-Terms: TypeAlias = tuple[int, Array, Array, Array]
-"""Where a node starts, and each entry's slot, amounts and fraction. No amounts mean all are 1."""
+STEEPEST = 1e250
+"""The slope of sums with no extent, such as a gradient whose Hessian is 0."""
 
 
 @pasted
-def segment_cells(order: Array, starts: Array, column: int, node: int) -> Array:
-    """The cells of a segment."""
-    cells: Array = order[U(column)][U(starts[U(node)]) : U(starts[U(node + 1)])]
-    return cells
+def segment_of(order: Array, starts: Array, node: int, column: int) -> Array:
+    """A segment's items in an order."""
+    items: Array = order[U(column)][U(starts[U(node)]) : U(starts[U(node + 1)])]
+    return items
 
 
 @step
-def count_known(cells: Array) -> int:
-    """How many of a segment's cells come before its gaps."""
-    known = len(cells)
-    while known and cells[U(known - 1)] & GAP:
+def count_known(items: Array) -> int:
+    """How many of a segment's items come before its gaps."""
+    known = len(items)
+    while known and items[U(known - 1)] & GAP:
         known -= 1
     return known
 
 
 @step
-def add_cells(cells: Array, begin: int, end: int, terms: Terms, sums: Array) -> None:
-    """Add the entries of some cells to the sums, as in `kernels.sums`, and last to the rows."""
-    start, slot, amounts, fractions = terms
-    width, rows, position = amounts.shape[1], sums[U(len(sums) - 1)], U(begin)
-    while position < U(end):
-        entry = U(start + (cells[position] & ENTRY))
-        position += U(1)
-        if not len(amounts):
-            sums[slot[entry]] += 1
-            rows += 1
-        elif width == 1:
-            sums[slot[entry]] += amounts[entry, 0]
-            rows += fractions[entry]
-        else:
-            for j in range(width):
-                sums[U(slot[entry] * width + j)] += amounts[entry, j]
-            rows += fractions[entry]
-    sums[U(len(sums) - 1)] = rows
+def slope(sums: Array, are_classes: bool) -> float:
+    """The mean response of two sums: the second class's share, or the second over the first."""
+    extent = sums[0] + sums[1] if are_classes else sums[0]
+    return float(sums[1] / max(extent, abs(sums[1]) / STEEPEST + 1e-300))
+
+
+@step
+def owner_of(offsets: Array, candidate: int) -> int:
+    """The segment whose offsets enclose a candidate."""
+    low, high = 0, len(offsets) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if offsets[middle] <= candidate else (low, middle)
+    return low
+
+
+@step
+def note_test(records: Array, test: int, operation: int, column: int, start: int) -> None:
+    """Fill in the record of a test with two branches and no surrogates."""
+    records[test, OPERATION], records[test, COLUMN], records[test, START] = operation, column, start
+    records[test, LEADS], records[test, NEXT], records[test, WIDTH] = -1, -1, 2

@@ -5,6 +5,8 @@ width`. So a row adds to one class's sum, and no rows-by-classes matrix is ever 
 are its fraction of a row and its weight.
 """
 
+import numpy as np
+
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
@@ -21,6 +23,7 @@ from treealg.runtime.arrays import Array
 
 @step
 def add_entry(sums: Array, at: int, slot: Array, amounts: Array, entry: int) -> None:
+    """Add an entry to one row of the sums."""
     row, index, width = U(at), U(entry), amounts.shape[1]
     if width == 1:
         sums[row, U(slot[index])] += amounts[index, 0]
@@ -30,36 +33,59 @@ def add_entry(sums: Array, at: int, slot: Array, amounts: Array, entry: int) -> 
 
 
 @lean_kernel
-def sum_groups(
+def sum_nodes(
     starts: Indices,
-    nodes: Indices,
-    branch: Indices,
     slot: Slots,
-    amounts: Grid,
+    terms: Grid,
     fractions: Doubles,
     weights: Doubles,
-    sums: OutGrid,
-    sizes: OutGrid,
-) -> None:
-    """Add the entries of each listed node to that listing's rows of `sums` and `sizes`.
+    amounts: OutGrid,
+    totals: OutGrid,
+) -> tuple[int, float, bool]:
+    """Weight each entry's `terms`, which are 1 if there are none, and add up each node's.
 
-    With no `branch`, a listing has one row. Otherwise `branch` has an item for each entry of
-    each listing, and a listing has a row for each branch and then one for branch -1.
+    A row of `totals` gets a node's sums, its rows and its weight. This returns a fault (0 for none,
+    1 for a slot out of range, 2 for a sum that is not finite), the least first amount, and whether
+    all entries are whole rows that add 1.
     """
-    width, item = len(sums) // len(nodes), 0
-    for listing in range(len(nodes)):
-        for entry in range(starts[nodes[listing]], starts[nodes[listing] + 1]):
-            at = listing * width
-            if len(branch):
-                at += branch[item] if branch[item] >= 0 else width - 1
-            add_entry(sums, at, slot, amounts, entry)
-            sizes[at, 0] += fractions[entry]
-            sizes[at, 1] += weights[entry]
-            item += 1
+    width, size = amounts.shape[1], totals.shape[1] - 2
+    least, is_counting = np.inf, width == 1
+    for node in range(len(totals)):
+        rows = weight = 0.0
+        for entry in range(starts[node], starts[node + 1]):
+            at = U(entry)
+            if slot[at] * width >= size:
+                return 1, least, is_counting
+            if len(terms):
+                for j in range(width):
+                    amounts[at, j] = terms[at, j] * weights[at]
+            else:
+                amounts[at, 0] = weights[at]
+            add_entry(totals, node, slot, amounts, entry)
+            rows, weight = rows + fractions[at], weight + weights[at]
+            least = min(least, amounts[at, 0])
+            is_counting &= (amounts[at, 0] == 1) & (fractions[at] == 1)
+        totals[node, size], totals[node, size + 1] = rows, weight
+        for j in range(size):
+            if not abs(totals[node, j]) < np.inf:
+                return 2, least, is_counting
+    return 0, least, is_counting
 
 
 @lean_kernel
 def sum_branches(
+    starts: Indices, nodes: Indices, branch: Indices, slot: Slots, amounts: Grid, out: OutGrid
+) -> None:
+    """Add up the branches of some nodes. Each has a row of `out` for each, and a last for gaps."""
+    width = len(out) // len(nodes)
+    for place in range(len(nodes)):
+        for entry in range(starts[nodes[place]], starts[nodes[place] + 1]):
+            own = branch[entry] if branch[entry] >= 0 else width - 1
+            add_entry(out, place * width + own, slot, amounts, entry)
+
+
+@lean_kernel
+def weigh_branches(
     starts: Indices, firsts: Indices, branch: Indices, weights: Doubles, out: OutDoubles
 ) -> None:
     """Add each entry's weight to its branch, if any. Node n's are in `out` from `firsts[n]` on."""

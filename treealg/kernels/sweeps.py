@@ -1,19 +1,14 @@
-"""A sweep: running sums along an order, for a block of cuts that starts at cut `first`.
+"""The kernel that adds up both sides of each cut along an order."""
 
-`out` gets a column for each cut: the left side's sums and rows, then the right side's. The
-segments are those that the block touches. `totals` gets a column for each: its known sums and
-rows and then its missing ones. `counts` gets its number of cuts. The first
-segment may have begun in the block before, and `carried` has what that block left for it.
-
-The right side is the total less the left, both added in the same order, so that a class that is
-finished has exactly 0 there.
-"""
+from typing import TypeAlias
 
 from treealg.kernels.compiling import (
-    Cells,
     Doubles,
     Grid,
     Indices,
+    Int,
+    Order,
+    OutCube,
     OutGrid,
     OutIndices,
     Slots,
@@ -21,66 +16,119 @@ from treealg.kernels.compiling import (
     lean_kernel,
     step,
 )
-from treealg.kernels.segments import add_cells, count_known, segment_cells
+from treealg.kernels.layouts import ENTRY
+from treealg.kernels.segments import count_known, segment_of
 from treealg.runtime.arrays import Array
+
+_Entries: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
+"""An order, where each node starts, each entry's slot, amounts and fraction, and scratch."""
 
 
 @step
-def _subtract(out: Array, begin: int, end: int, totals: Array) -> None:
-    """Fill in the right sides of one segment's cuts, with the longer loop innermost."""
-    size = len(totals)
-    if end - begin < 12:
-        for cut in range(begin, end):
-            for j in range(size):
-                out[size + j, U(cut)] = totals[j] - out[j, U(cut)]
-    else:
+def _add(
+    items: Array, span: tuple[int, int], start: int, entries: _Entries, size: int, sums: Array
+) -> None:
+    """Add the entries of some items to `size` sums, as in `kernels.sums`, and last to the rows.
+
+    Adding floats to one place in memory again and again is slow. So up to three sums stay in
+    registers, and a long run of whole rows is counted in integers.
+    """
+    _, _, slot, amounts, fractions, counts = entries
+    width, rows, is_counting = amounts.shape[1], sums[size], len(amounts) == 0
+    if is_counting and span[1] - span[0] > size > 3:
+        for position in range(U(span[0]), U(span[1])):
+            counts[slot[U(start + (items[position] & ENTRY))]] += 1
         for j in range(size):
-            total = totals[j]
-            for cut in range(begin, end):
-                out[size + j, U(cut)] = total - out[j, U(cut)]
+            sums[j], counts[j] = sums[j] + counts[j], 0
+        sums[size] += span[1] - span[0]
+        return
+    a, b, c = sums[0], sums[1], sums[min(2, size)]
+    for position in range(U(span[0]), U(span[1])):
+        entry = U(start + (items[position] & ENTRY))
+        own, amount = slot[entry], 1.0 if is_counting else amounts[entry, 0]
+        rows += 1.0 if is_counting else fractions[entry]
+        if size > 3 or size == 1:
+            sums[U(own * width)] += amount
+            for j in range(1, width):
+                sums[U(own * width + j)] += amounts[entry, j]
+        elif width == 1:
+            a, b, c = a + amount * (own == 0), b + amount * (own == 1), c + amount * (own == 2)
+        else:
+            a, b, c = a + amount, b + amounts[entry, 1], c + amounts[entry, size - 1]
+    if 2 <= size <= 3:
+        sums[0], sums[1], sums[2] = a, b, c
+    sums[size] = rows
+
+
+@step
+def _sweep(
+    size: int,
+    entries: _Entries,
+    segments: tuple[Array, Array, Array, Array],
+    first: int,
+    results: tuple[Array, Array, Array, Array],
+) -> None:
+    (nodes, columns, cuts, offsets), (carried, out, totals, counts) = segments, results
+    left, known, missing, last = carried[0], carried[1], carried[2], first + out.shape[2]
+    for segment in range(len(nodes)):
+        items = segment_of(entries[0], entries[1], nodes[segment], columns[segment])
+        start, is_new = entries[1][U(nodes[segment])], offsets[segment] >= first
+        begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
+        position = 0 if is_new else Int(cuts[first - 1])
+        for j in range((size + 1) * is_new):
+            left[j] = missing[j] = 0.0
+        for cut in range(U(begin), U(end)):
+            _add(items, (position, Int(cuts[cut])), start, entries, size, left)
+            position = Int(cuts[cut])
+            for j in range(size + 1):
+                out[0, j, cut - U(first)] = left[j]
+        if is_new:
+            for j in range(size + 1):
+                known[j] = left[j]
+            n_known = count_known(items)
+            _add(items, (position, n_known), start, entries, size, known)
+            _add(items, (n_known, len(items)), start, entries, size, missing)
+        for j in range(size + 1):
+            totals[0, j, segment], totals[1, j, segment] = known[j], missing[j]
+        for cut in range(U(begin - first), U(end - first)):
+            for j in range(size + 1):
+                out[1, j, cut] = known[j] - out[0, j, cut]
+        counts[segment] = end - begin
 
 
 @lean_kernel
-def sweep_slots(
-    order: Cells,
+def sweep(
+    order: Order,
     starts: Indices,
     slot: Slots,
     amounts: Grid,
     fractions: Doubles,
-    carried: OutGrid,
-    columns: Indices,
+    zeros: OutIndices,
     nodes: Indices,
-    cuts: Indices,
+    columns: Indices,
+    cuts: Slots,
     offsets: Indices,
     first: int,
-    out: OutGrid,
-    totals: OutGrid,
+    carried: OutGrid,
+    out: OutCube,
+    totals: OutCube,
     counts: OutIndices,
 ) -> None:
-    """For any number of sums, to which entries add as in `kernels.sums`."""
-    size, last = len(out) // 2, first + out.shape[1]
-    left, known, missing = carried[0], carried[1], carried[2]
-    for segment in range(len(nodes)):
-        cells = segment_cells(order, starts, columns[segment], nodes[segment])
-        terms = starts[U(nodes[segment])], slot, amounts, fractions
-        begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
-        is_new = offsets[segment] >= first
-        position = 0 if is_new else cuts[first - 1]
-        if is_new:
-            for j in range(size):
-                left[j] = missing[j] = 0.0
-        for cut in range(begin, end):
-            add_cells(cells, position, cuts[U(cut)], terms, left)
-            position = cuts[U(cut)]
-            for j in range(size):
-                out[j, U(cut - first)] = left[j]
-        if is_new:
-            for j in range(size):
-                known[j] = left[j]
-            n_known = count_known(cells)
-            add_cells(cells, position, n_known, terms, known)
-            add_cells(cells, n_known, len(cells), terms, missing)
-        for j in range(size):
-            totals[j, segment], totals[size + j, segment] = known[j], missing[j]
-        _subtract(out, begin - first, end - first, known)
-        counts[segment] = end - begin
+    """The running sums at a block of cuts that starts at cut `first`: see `growth.blocks`.
+
+    The segments are those that the block touches. The first may have begun in the block before,
+    and `carried` has what that block left for it. No `amounts` mean that every entry is a whole
+    row that adds 1. The right side is the total less the left, both added in the same order, so
+    that a class that is finished has exactly 0 there.
+    """
+    entries, segments = (
+        (order, starts, slot, amounts, fractions, zeros),
+        (nodes, columns, cuts, offsets),
+    )
+    size, results = out.shape[1] - 1, (carried, out, totals, counts)
+    if size == 2:  # Given a constant, the compiler unrolls the short loops.
+        _sweep(Int(2), entries, segments, first, results)
+    elif size == 3:
+        _sweep(Int(3), entries, segments, first, results)
+    else:
+        _sweep(size, entries, segments, first, results)

@@ -68,7 +68,7 @@ def check_impurity(
     Traceback (most recent call last):
     AssertionError: <lambda> breaks the law impurity_is_finite...
     """
-    if not callable(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion):
+    if not callable(impurity) or isinstance(impurity, Criterion | RowCriterion):
         raise BadTypeError(
             f"check_impurity takes a function of class proportions, not {name_of(impurity)}. "
             "For a criterion, call check_criterion."

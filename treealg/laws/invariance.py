@@ -18,7 +18,6 @@ from treealg.growth.grow import grow
 from treealg.growth.selectors import random_ties
 from treealg.inference.prediction import apply
 from treealg.laws.law import law
-from treealg.runtime.parts import unwrapped
 from treealg.runtime.threads import threads
 from treealg.strategies import datasets, schemas
 
@@ -167,7 +166,7 @@ def a_declared_shortcut_changes_no_tree(
     grow: Grow, data: Dataset, criterion: Any, options: Options
 ) -> None:
     """A criterion grows the same tree whether or not it is declared convex."""
-    undeclared = evolve(unwrapped(criterion), convex=False)
+    undeclared = evolve(criterion, convex=False)
     assert grow(data, criterion=criterion, **options) == grow(data, criterion=undeclared, **options)
 
 

@@ -1,16 +1,17 @@
 """Quinlan's C4.5, as Weka's J48 has it."""
 
+from functools import partial
 from typing import Unpack
 
-from treealg.core.tree import Tree
+from toolz import identity
+
 from treealg.criteria.gains import information_gain
-from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset, settle
-from treealg.growth.grow import Settings, grow
+from treealg.growth.grow import Settings
 from treealg.growth.multiway import multiway
 from treealg.growth.selectors import C45_SLACK, c45_selector
 from treealg.growth.thresholds import thresholds
-from treealg.learners.id3 import over
+from treealg.learners.presets import Plan, over, preset, under_costs
 from treealg.pruning.pessimistic import prune_pessimistic
 from treealg.pruning.pruners import collapse
 from treealg.pruning.snapping import snap_thresholds
@@ -23,6 +24,7 @@ C45: Settings = {
 }
 
 
+@preset
 def c45(
     data: Dataset,
     *,
@@ -30,7 +32,7 @@ def c45(
     confidence: float = 0.25,
     raising: bool = True,
     **settings: Unpack[Settings],
-) -> Tree:
+) -> Plan:
     """C4.5: cut by gain, choose by gain ratio, divide gaps, and prune pessimistically.
 
     It gives J48's tree. `min_samples_leaf` is J48's -M, `confidence` its -C, `raising=False` its
@@ -40,9 +42,7 @@ def c45(
     >>> print(ta.c45(ta.datasets.tax()))
     Cheat -> No  [10 rows: 7 No, 3 Yes]
     """
-    data = settle(data, "classification", "c45")
-    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
-    tree = collapse(grow(data, **over(C45, settings)))
-    if prune:
-        tree = prune_pessimistic(tree, data=data, confidence=confidence, raising=raising)
-    return snap_thresholds(tree, data=data)
+    data, settings = under_costs(settle(data, "classification", "c45"), settings)
+    pruner = partial(prune_pessimistic, data=data, confidence=confidence, raising=raising)
+    steps = collapse, pruner if prune else identity, partial(snap_thresholds, data=data)
+    return Plan(data, over(C45, settings), steps)

@@ -6,11 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from treealg.core.tree import Tree
-from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
 from treealg.growth.subsets import subsets
-from treealg.learners.id3 import over
+from treealg.learners.presets import Plan, over, preset, under_costs
 from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for, rows_for
 from treealg.pruning.pruners import prune_cost_complexity
 from treealg.pruning.risks import Risk
@@ -19,6 +18,7 @@ from treealg.runtime.errors import named
 CART: Settings = {"splitter": subsets(trust_order=True), "routing": "surrogate"}
 
 
+@preset
 def cart(
     data: Dataset,
     *,
@@ -29,7 +29,7 @@ def cart(
     folds: Any = 10,
     rule: Rule = "min",
     **settings: Unpack[Settings],
-) -> Tree:
+) -> Plan:
     """CART: binary splits by Gini or squared error, surrogates, and cost-complexity pruning.
 
     It prunes at `alpha` or rpart's `cp` if given, and else where `pruning_curve` and the `rule`
@@ -42,16 +42,22 @@ def cart(
     ...
     """
     named("rule", rule, STANDARD_ERRORS)
-    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
-    learner = partial(grow, **over(CART, settings))
-    tree = learner(data)
-    if not prune or not tree.root.children:
-        return tree
-    if alpha is not None or cp is not None:
-        risk, rows = risk_for(risk, settings), rows_for(tree, data)
-        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=risk, data=rows)
-    if "routing" not in settings and not np.isnan(data.matrix).any():
-        learner = partial(learner, routing="majority")  # No fold would ever ask a surrogate.
-    seed = settings.get("seed")
-    curve = pruning_curve(data, learner=learner, tree=tree, risk=risk, folds=folds, seed=seed)
-    return curve.tree(rule)
+    data, given = under_costs(data, settings)
+    settings = over(CART, given)
+
+    def at_the_price(tree: Tree) -> Tree:
+        measure, rows = risk_for(risk, settings), rows_for(tree, data)
+        return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=measure, data=rows)
+
+    def by_cross_validation(tree: Tree) -> Tree:
+        learner, seed = partial(grow, **settings), settings.get("seed")
+        if "routing" not in given and not np.isnan(data.matrix).any():
+            learner = partial(learner, routing="majority")  # No fold would ever ask a surrogate.
+        curve = pruning_curve(data, learner=learner, tree=tree, risk=risk, folds=folds, seed=seed)
+        return curve.tree(rule)
+
+    def pruned(tree: Tree) -> Tree:
+        pruner = by_cross_validation if alpha is None and cp is None else at_the_price
+        return pruner(tree) if tree.root.children else tree
+
+    return Plan(data, settings, [pruned] if prune else [])

@@ -20,7 +20,7 @@ from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.recoding import chosen_features
 from treealg.growth.contest import Contest
 from treealg.growth.grow import Settings, grow
-from treealg.learners.id3 import over
+from treealg.learners.presets import over
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError
 

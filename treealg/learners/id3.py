@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from treealg.core.tree import Tree
 from treealg.criteria.gains import information_gain
 from treealg.data.dataset import Dataset
-from treealg.growth.grow import Settings, grow
+from treealg.growth.grow import Settings
 from treealg.growth.multiway import multiway
+from treealg.learners.presets import Plan, over, preset
 from treealg.runtime.errors import BadValueError
 
 ID3: Settings = {
@@ -17,13 +17,8 @@ ID3: Settings = {
 }
 
 
-def over(preset: Settings, settings: Settings) -> Settings:
-    """A learner's settings with the caller's on top, where None leaves the learner's own."""
-    given = {name: v for name, v in settings.items() if v is not None or name not in preset}
-    return {**preset, **given}  # type: ignore[typeddict-item]
-
-
-def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> Tree:
+@preset
+def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> Plan:
     """ID3 as the textbooks teach it: information gain, a branch for each level, no pruning.
 
     Numbers are cut at midpoints, and gaps are divided as in C4.5. It takes `grow`'s settings.
@@ -40,4 +35,4 @@ def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> 
     """
     if prune:
         raise BadValueError("ID3 has no pruning of its own. Call prune_pessimistic on its tree.")
-    return grow(data, **over(ID3, settings))
+    return Plan(data, over(ID3, settings))

@@ -14,6 +14,7 @@ from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.data.folds import Fold, folds_of
 from treealg.growth.grow import grow
+from treealg.learners.together import learn_each
 from treealg.pruning.path import PruningPath, pruning_path
 from treealg.pruning.risks import Risk
 from treealg.runtime.arrays import TIE, Floats
@@ -92,12 +93,11 @@ def pruning_curve(
     path = _path(learner(data) if tree is None else tree, risk, data)
     data, alphas = conform(path.tree.schema, data), np.array(path.alphas)
     between = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-    divided = folds_of(data, folds, seed)
-    sums = sum(
-        _held_out(data, fold, learner, risk, between)
-        for fold in with_progress(divided, len(divided), "Cross-validating alpha")
-    )
-    assert isinstance(sums, np.ndarray)
+    divided = [f for f in folds_of(data, folds, seed) if all(data.weights[r].any() for r in f)]
+    trees = learn_each(learner, data, [train for train, _ in divided])
+    sums = np.zeros((3, len(alphas)))
+    for fold, own in with_progress(zip(divided, trees), len(divided), "Cross-validating alpha"):
+        sums += _held_out(data, fold, own, risk, between)
     mean, mean_square = sums[1:] / np.maximum(sums[0], 1e-300)
     spread = np.sqrt(np.maximum(mean_square - mean**2, 0) / np.count_nonzero(data.weights))
     return PruningCurve(path, tuple(mean.tolist()), tuple(spread.tolist()))
@@ -118,14 +118,10 @@ def _path(tree: Tree, risk: Risk, data: Dataset) -> PruningPath:
     return pruning_path(tree, risk=risk, data=rows_for(tree, data))
 
 
-def _held_out(
-    data: Dataset, fold: Fold, learner: Callable[[Dataset], Tree], risk: Risk, alphas: Floats
-) -> Floats:
+def _held_out(data: Dataset, fold: Fold, tree: Tree, risk: Risk, alphas: Floats) -> Floats:
     """`(3, alphas)`: the weight of a fold's test rows, their total loss, and its total square."""
     train, test = map(data.take, fold)
-    if not train.weights.any() or not test.weights.any():
-        return np.zeros((3, len(alphas)))
-    path = _path(learner(train), risk, train)
+    path = _path(tree, risk, train)
     members = np.searchsorted(path.alphas, alphas * (1 + TIE), "right") - 1
     # A row's misclassification is 0 or 1, and so is its own square.
     is_own_square = data.schema.classes is not None and data.schema.loss is None

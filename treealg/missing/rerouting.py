@@ -1,49 +1,52 @@
 """Changing where a tree sends missing values."""
 
 from collections.abc import Sequence
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve
+from toolz import merge
 
-from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Leaf, Node, Split, Summary, walk
+from treealg.core.lowering import transformation
+from treealg.core.nodes import Leaf, Node, Split, Summary, walk, with_children
 from treealg.core.outputs import output_of
-from treealg.core.plain import plain
-from treealg.core.recursion import Recursion, run
+from treealg.core.plain import Value, plain
+from treealg.core.recursion import fold_walk
 from treealg.core.routing import Routing
 from treealg.core.split_values import branch_weights, valued_nodes
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid
+from treealg.core.walks import children_of, parents_of
 from treealg.criteria.resolving import AnyCriterion, CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import conform, require_known_classes
 from treealg.data.dataset import Dataset
-from treealg.growth.junctions import Junctions, NoRowsError, Router, observe, route
+from treealg.growth.junctions import Junctions, NoRowsError, RoutingRule, observe, route
+from treealg.growth.node_sums import NodeSums, node_sums
 from treealg.growth.routings import RoutingLike, as_routing, majority
 from treealg.growth.search import Search
-from treealg.growth.tally import tally
-from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Ints
+from treealg.inference.flat_tests import as_given
+from treealg.inference.flow import Visit
+from treealg.inference.frontier import Frontier, descend
 
 
-@frozen(eq=False)
-class _Lesson:
-    """The rows that a routing learns from, and how they are summed and scored."""
+class _Training(NamedTuple):
+    """The rows that a routing learns from, and how they are scored and summed."""
 
     data: Dataset
     criterion: AnyCriterion
     statistics: Statistics
 
-    def search(self, frontier: Frontier) -> Search:
-        nodes, keys = (
-            tally(self.statistics, self.data, frontier),
-            np.zeros(frontier.n_nodes, np.int64),
-        )
-        return Search(self.data, nodes, self.criterion, self.statistics, 0, keys)
+    def sums(self, frontier: Frontier) -> NodeSums:
+        return node_sums(self.statistics, self.data, frontier, frontier.weights(self.data))
+
+    def junctions(self, splits: Sequence[Split], frontier: Frontier) -> Junctions:
+        nodes, tests = np.arange(len(splits)), [split.test for split in splits]
+        rules = self.statistics, self.criterion, 0
+        search = Search(self.data, *rules, frontier, self.sums(frontier), keys=nodes)
+        return observe(search, nodes, as_given(self.data.schema, tests))
 
 
+@transformation
 def route_missing(
     tree: Tree, *, by: RoutingLike, data: Any = None, criterion: CriterionLike | None = None
 ) -> Tree:
@@ -59,85 +62,75 @@ def route_missing(
     >>> tree.root.routing
     Routing(shares=(1.0, 0.0), surrogates=())
     """
-    ordinary, routing = checked(tree), as_routing(by)
-    lesson, rows = None, np.empty(0, np.int64)
-    if data is not None:
-        data = require_known_classes(conform(tree.schema, data))
-        lesson, rows = _Lesson(*resolve(data, criterion)), data.weights.nonzero()[0]
-    values = dict(
-        zip(map(id, walk(ordinary.root)), (node.value for node in valued_nodes(ordinary)))
-    )
-    (root,) = run(_reroute(routing, lesson, values, [ordinary.root], Frontier.of(rows)))
-    return in_form_of(tree, known_valid(Tree(tree.schema, root)))
+    rule, nodes = as_routing(by), list(walk(tree))
+    values, children = [node.value for node in valued_nodes(tree)], children_of(parents_of(nodes))
+    if data is None:
+        at = [position for position, node in enumerate(nodes) if node.children]
+        found = _unaided(rule, [nodes[position] for position in at]) if at else []
+        splits = {i: _with_routing(nodes[i], new, values[i]) for i, new in zip(at, found)}
+        return _rebuilt(tree, nodes, splits)
+    training = _Training(*resolve(require_known_classes(conform(tree.schema, data)), criterion))
+
+    def step(visit: Visit) -> tuple[dict[int, Split], list[Visit]]:
+        """A split's routing decides which rows its children learn from, so it is found first."""
+        if not (visit := visit.take(np.flatnonzero([len(n.children) for n in visit.nodes]))).nodes:
+            return {}, []
+        at, found = visit.positions, _from_rows(rule, training, visit.nodes, visit.frontier)
+        splits = [_with_routing(nodes[i], new, values[i]) for i, new in zip(at, found)]
+        below = visit.frontier.below(tree.schema, training.data.matrix, splits, strict=False)
+        # A new child for the gaps has no position in the old tree.
+        places = [c for i, s in zip(at, splits) for c in [*children[i], -1][: len(s.children)]]
+        old = np.flatnonzero(np.array(places) >= 0)
+        following = Visit([nodes[place] for place in places], places, below).take(old)
+        return dict(zip(at, _with_learned_leaves(training, splits, places, below))), [following]
+
+    root = Visit([tree.root], [0], Frontier.of(training.data.weights.nonzero()[0]))
+    return _rebuilt(tree, nodes, merge(descend(root, step)))
 
 
-def _reroute(
-    routing: Router,
-    lesson: _Lesson | None,
-    values: dict[int, Any],
-    nodes: Sequence[Node],
-    frontier: Frontier,
-) -> Recursion[list[Node]]:
-    """From the top down, since a split's routing decides which rows its children learn from."""
-    if frontier.is_too_large:
-        result: list[Node] = []
-        for half in frontier.halves():
-            some = [nodes[i] for i in half]
-            result += yield _reroute(routing, lesson, values, some, frontier.take(half)[0])
-        return result
-    old = [node for node in nodes if isinstance(node, Split)]
-    if not old:
-        return list(nodes)
-    frontier = frontier.take(np.flatnonzero([isinstance(node, Split) for node in nodes]))[0]
-    routings = _routings(routing, lesson, old, frontier)
-    splits = [_with_routing(split, new, values[id(split)]) for split, new in zip(old, routings)]
-    children = [child for split in splits for child in split.children]
-    frontier = _below(lesson, splits, frontier)
-    if lesson is not None:
-        children = _with_learned_leaves(lesson, old, splits, frontier)
-    below = _reroute(routing, lesson, values, children, frontier)
-    del frontier
-    done = iter((yield below))
-    rebuilt = (
-        Split(s.test, tuple(islice(done, len(s.children))), s.routing, s.value, s.summary)
-        for s in splits
-    )
-    return [next(rebuilt) if isinstance(node, Split) else node for node in nodes]
+def _rebuilt(tree: Tree, nodes: Sequence[Node], splits: dict[int, Split]) -> Tree:
+    """The tree with new splits at some positions, each over its old children as far as they go."""
+
+    def rebuild(node: Node, below: list[Node], new: Split | None) -> Node:
+        if new is None:
+            return node
+        return with_children(new, [*below[: len(new.children)], *new.children[len(below) :]])
+
+    return Tree(tree.schema, fold_walk(rebuild, nodes, [*map(splits.get, range(len(nodes)))]))
 
 
-def _routings(
-    routing: Router, lesson: _Lesson | None, splits: Sequence[Split], frontier: Frontier
+def _from_rows(
+    rule: RoutingRule, training: _Training, splits: Sequence[Any], frontier: Frontier
 ) -> list[Routing]:
     """Each split's routing: from its rows if any can answer it, or else from the tree alone."""
-    if lesson is None:
-        return route(routing, _from_the_tree(splits)).routings()
-    tests = [split.test for split in splits]
-    is_known = frontier.ask(lesson.data.schema, lesson.data.matrix, tests) >= 0
+    is_known = (
+        frontier.ask(training.data.schema, training.data.matrix, [s.test for s in splits]) >= 0
+    )
     known = np.bincount(frontier.per_entry(np.arange(len(splits))), is_known, len(splits))
     seen, unseen = known.nonzero()[0], (known == 0).nonzero()[0]
     found: dict[int, Routing] = {}
     if len(seen):
-        search = lesson.search(frontier.take(seen)[0])
-        junctions = observe(search, np.arange(len(seen)), [tests[i] for i in seen])
-        found.update(zip(seen.tolist(), route(routing, junctions).routings()))
+        junctions = training.junctions([splits[i] for i in seen.tolist()], frontier.take(seen)[0])
+        found.update(zip(seen.tolist(), route(rule, junctions).lift()))
     if len(unseen):
-        junctions = _from_the_tree([splits[i] for i in unseen])
         try:
-            found.update(zip(unseen.tolist(), route(routing, junctions).routings()))
+            found.update(zip(unseen.tolist(), _unaided(rule, [splits[i] for i in unseen])))
         except NoRowsError:
-            found.update(zip(unseen.tolist(), route(majority, junctions).routings()))
+            found.update(zip(unseen.tolist(), _unaided(majority, [splits[i] for i in unseen])))
     return [found[position] for position in range(len(splits))]
 
 
-def _from_the_tree(splits: Sequence[Split]) -> Junctions:
+def _unaided(rule: RoutingRule, splits: Sequence[Any]) -> list[Routing]:
+    """Each split's routing, from what the tree itself says of its branches' weights."""
     known = [branch_weights(split)[: split.test.n_branches] for split in splits]
     width = max(map(len, known))
     padded = [[*(w if any(w) else [1.0] * len(w)), *[0.0] * (width - len(w))] for w in known]
-    return Junctions([split.test for split in splits], np.array(padded, float))
+    return route(rule, Junctions([split.test for split in splits], np.array(padded, float))).lift()
 
 
-def _with_routing(split: Split, routing: Routing, value: Any) -> Split:
+def _with_routing(split: Node, routing: Routing, value: Value) -> Split:
     """The split with a child for missing values if the routing has a share for one, else none."""
+    assert isinstance(split, Split)
     count = max(len(routing.shares), split.test.n_branches)
     children = split.children[:count]
     if len(children) < count:
@@ -146,28 +139,20 @@ def _with_routing(split: Split, routing: Routing, value: Any) -> Split:
     return Split(split.test, children, routing, split.value, split.summary)
 
 
-def _below(lesson: _Lesson | None, splits: Sequence[Split], frontier: Frontier) -> Frontier:
-    """The children's rows. Those that a split refuses go no further."""
-    if lesson is None:
-        count = sum(len(split.children) for split in splits)
-        return Frontier(frontier.rows, frontier.fractions, np.zeros(count + 1, np.int64))
-    return frontier.below(lesson.data.schema, lesson.data.matrix, splits, strict=False)
-
-
 def _with_learned_leaves(
-    lesson: _Lesson, old: Sequence[Split], splits: Sequence[Split], frontier: Frontier
-) -> list[Node]:
-    """All the children, with each new one predicting from its rows, as its siblings would."""
-    children, schema = [child for split in splits for child in split.children], lesson.data.schema
-    lasts: Ints = np.cumsum([len(split.children) for split in splits]) - 1
-    is_new = [len(new.children) > len(split.children) for split, new in zip(old, splits)]
-    new = lasts[is_new & (frontier.sizes[lasts] > 0)]
-    if len(new):
-        learned = tally(lesson.statistics, lesson.data, frontier.take(new)[0]).values
-        for position, value in zip(new.tolist(), map(plain, learned)):
-            output = output_of(schema, [children[position].value])
-            if output == "label":
-                children[position] = Leaf(schema.label(value), children[position].summary)
-            elif output == output_of(schema, [value]) and not np.isnan(value).any():
-                children[position] = Leaf(value, children[position].summary)
-    return children
+    training: _Training, splits: Sequence[Split], places: Sequence[int], below: Frontier
+) -> list[Split]:
+    """The splits, with each new child predicting from its rows, as its siblings would."""
+    schema, result = training.data.schema, list(splits)
+    new = np.flatnonzero((np.array(places) < 0) & (below.sizes > 0))
+    owners = np.cumsum([len(split.children) for split in splits]).searchsorted(new, "right")
+    learned = training.sums(below.take(new)[0]).values if len(new) else ()
+    for owner, value in zip(owners.tolist(), map(plain, learned)):
+        *others, leaf = splits[owner].children
+        output = output_of(schema, [leaf.value])
+        if output == "label":
+            leaf = Leaf(schema.label(value), leaf.summary)
+        elif output == output_of(schema, [value]) and not np.isnan(value).any():
+            leaf = Leaf(value, leaf.summary)
+        result[owner] = evolve(splits[owner], children=[*others, leaf])
+    return result

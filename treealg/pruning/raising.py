@@ -98,7 +98,7 @@ class Draft:
         """The children, the branch that each entry takes, and where each node's children start."""
         flat, widths, originals = self.flat, self.n_children[nodes], self.original[nodes]
         asked = np.where(widths, flat.asked[originals], -1)
-        branch = frontier.answers(flat.questions, self.data.matrix, asked)
+        branch = frontier.answers(flat.tests, self.data.matrix, asked)
         return ranges(flat.firsts[originals], widths), branch, starts_of(widths)
 
     def _new_shares(self, nodes: Ints, children: Ints, frontier: Frontier, branch: Ints) -> Floats:

@@ -11,7 +11,8 @@ from treealg.data.dataset import Dataset, settle
 from treealg.growth.grow import Settings
 from treealg.learners.c45 import C45
 from treealg.learners.cart import CART
-from treealg.learners.id3 import ID3, over
+from treealg.learners.id3 import ID3
+from treealg.learners.presets import over
 from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule
 from treealg.pruning.pessimistic import prune_pessimistic
 from treealg.pruning.pruners import collapse, prune_cost_complexity

@@ -25,23 +25,6 @@ def first_best(scores: Floats) -> Ints:
     return first
 
 
-def some(flags: Array) -> bool:
-    """`flags.any()`, in a fifth of the time on the small arrays that every depth has many of."""
-    return bool(np.count_nonzero(flags))
-
-
-def every(flags: Array) -> bool:
-    """`flags.all()`, likewise."""
-    return bool(np.count_nonzero(flags) == flags.size)
-
-
-def total(amounts: Floats) -> Floats:
-    """`amounts.sum(-1)`, in half the time where there are two, as of branches there mostly are."""
-    is_pair = amounts.shape[-1] == 2
-    totals: Floats = amounts[..., 0] + amounts[..., 1] if is_pair else np.add.reduce(amounts, -1)
-    return totals
-
-
 def starts_of(sizes: Ints) -> Ints:
     """Where consecutive runs of these sizes start, and last where they end."""
     starts = np.zeros(len(sizes) + 1, np.int64)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from treealg.runtime.arrays import Array, Floats
+from treealg.runtime.arrays import Array, Floats, Ints
 
 T = TypeVar("T")
 
@@ -22,10 +22,20 @@ def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     A grown tree can have more nodes than rows, and calling each one's `__init__` would take
     longer than finding its split.
     """
-    instances = list(map(object.__new__, repeat(cls, count)))
+    instances = blanks(cls, count)
+    fill(cls, instances, *columns)
+    return instances
+
+
+def blanks(cls: type[T], count: int) -> list[T]:
+    """Instances with no fields yet, so that others can refer to them before `fill` ends them."""
+    return list(map(object.__new__, repeat(cls, count)))
+
+
+def fill(cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
+    """Give `blanks` their fields, from a column for each."""
     for setter, column in zip(_setters(cls), columns, strict=True):  # type: ignore[arg-type]
         _exhaust(map(setter, instances, column))
-    return instances
 
 
 _exhaust = deque[None](maxlen=0).extend
@@ -55,18 +65,9 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
     return np.fromiter(chain.from_iterable(rows), float, shape[0] * shape[1]).reshape(shape)
 
 
-def shared(build: Callable[[Array], list[T]], rows: Array) -> list[T]:
-    """`build(rows)`, with equal rows built once if they are common. Small nodes are much alike."""
-    if rows.size <= _FEW or rows.ndim == 1:
-        return build(rows)
-    with np.errstate(all="ignore"):
-        fingerprints = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
-    # Where nearly all of a sample differ, sharing would not repay the sort.
-    if len(set(sample := fingerprints[:: len(rows) // 500 + 1].tolist())) > 0.9 * len(sample):
-        return build(rows)
-    distinct, which = np.unique(fingerprints, return_inverse=True)
-    examples = np.empty(len(distinct), np.int64)
-    examples[which] = np.arange(len(rows))
-    if not np.array_equal(rows.take(examples[which], axis=0), rows):
-        return build(rows)
-    return list(map(build(rows[examples]).__getitem__, which.tolist()))
+def in_groups(items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
+    """Consecutive items as tuples of the given sizes."""
+    if not np.count_nonzero(sizes != 2):
+        return list(zip(items[::2], items[1::2]))
+    ends = sizes.cumsum().tolist()
+    return [tuple(items[start:end]) for start, end in zip([0, *ends], ends)]

@@ -21,15 +21,30 @@ class TreeAlgError(Exception):
 
 
 class BadValueError(TreeAlgError, ValueError):
-    """Data, a tree or a setting of the right type that cannot be used."""
+    """Data, a tree or a setting of the right type that cannot be used.
+
+    >>> ta.grow(ta.datasets.tax(), max_depth=-1)
+    Traceback (most recent call last):
+    treealg.runtime.errors.BadValueError: `max_depth` must be a whole number of at least 0, not -1.
+    """
 
 
 class BadTypeError(TreeAlgError, TypeError):
-    """An argument of the wrong type."""
+    """An argument of the wrong type.
+
+    >>> ta.grow({"x": [1, 2]})
+    Traceback (most recent call last):
+    treealg.runtime.errors.BadTypeError: `data` must be a Dataset, not dict. ...
+    """
 
 
 class BudgetError(BadValueError):
-    """The job would outgrow a stated limit."""
+    """The job would outgrow a stated limit.
+
+    >>> ta.expand_missing(ta.grow(ta.datasets.tax()), budget=1)
+    Traceback (most recent call last):
+    treealg.runtime.errors.BudgetError: expand_missing would pass its budget of 1 steps: ...
+    """
 
 
 def listed(values: Iterable[object], most: int = 5) -> str:

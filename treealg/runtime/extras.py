@@ -6,7 +6,11 @@ from treealg.runtime.errors import TreeAlgError
 
 
 class MissingExtraError(TreeAlgError, ImportError):
-    """A module needs a package that is not installed."""
+    """A module needs a package that is not installed.
+
+    >>> issubclass(ta.MissingExtraError, ImportError)
+    True
+    """
 
 
 def require_extra(extra: str, package: str) -> None:

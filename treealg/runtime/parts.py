@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen, has
 from toolz import compose, curry
 from toolz.functoolz import Compose
 
@@ -40,10 +40,10 @@ def _hashable(value: object) -> object:
     return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
 
 
-@frozen(eq=False, repr=False, getstate_setstate=False)
 class Part:
-    """What a `part` factory built, together with the call that built it."""
+    """What a `part` factory `built`, which also remembers the call that built it."""
 
+    __slots__ = ()
     factory: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
@@ -69,19 +69,14 @@ class Part:
         bound.apply_defaults()
         return bound
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.built(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.built, name)
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Part):
             return NotImplemented
         same_settings = _hashable(self.settings) == _hashable(other.settings)
         return self.factory is other.factory and same_settings
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __hash__(self) -> int:
         return hash((self.factory, _hashable(self.settings)))
@@ -93,10 +88,33 @@ class Part:
         return functools.partial(self.factory, *self.args, **self.kwargs), ()
 
 
+@frozen(eq=False, slots=False)
+class _Function:
+    """A function as a value, since Python's own cannot be subclassed."""
+
+    function: Any
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.function, name)
+
+
+@functools.cache
+def _as_part(cls: type) -> type:
+    """The subclass for configured instances. A changed copy of one is no longer what was called."""
+    unconfigured = lambda _, *args, **kwargs: cls(*args, **kwargs)  # noqa: E731
+    return type(cls.__name__, (Part, cls), {"__new__": unconfigured})
+
+
 def part(factory: Callable[P, T]) -> Callable[P, T]:
     """Decorate a function that builds an impurity, a criterion or any other part.
 
-    What it returns then works as before, and also prints, compares and pickles as the call.
+    What it returns then works as before, and also prints, compares and pickles as the call. A
+    Criterion, a Splitter or any other attrs value is still an instance of its class.
 
     >>> @ta.part
     ... def power(q):
@@ -107,7 +125,13 @@ def part(factory: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(factory)
     def configure(*args: P.args, **kwargs: P.kwargs) -> T:
-        return cast(T, Part(configure, args, kwargs, unwrapped(factory(*args, **kwargs))))
+        built = unwrapped(factory(*args, **kwargs))
+        value: Any = built if has(type(built)) else _Function(built)
+        configured: Any = object.__new__(_as_part(type(value)))  # type: ignore[arg-type]
+        call = {"factory": configure, "args": args, "kwargs": kwargs, "built": built}
+        for name, item in (asdict(value, recurse=False) | call).items():
+            object.__setattr__(configured, name, item)
+        return cast(T, configured)
 
     return configure
 

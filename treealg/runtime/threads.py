@@ -20,6 +20,9 @@ T = TypeVar("T")
 MOST_BY_DEFAULT = 8
 """The criterion runs under the interpreter's lock part of the time, which caps the gain."""
 
+CELLS_PER_JOB = 200_000
+"""Enough of a table to repay handing it to a thread."""
+
 _chosen: ContextVar[int | None] = ContextVar("threads", default=None)
 
 

@@ -1,0 +1,90 @@
+"""Making the nodes of finished trees out of the arrays that growth leaves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from toolz import concat
+
+from treealg.core.nodes import Leaf, Node, Split
+from treealg.core.schema import Schema
+from treealg.core.tests import Test
+from treealg.growth.engine import Grown
+from treealg.growth.junctions import FlatRoutings
+from treealg.growth.node_sums import summaries
+from treealg.inference.flat_tests import joined, lift
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
+
+MOST_WAITING = 2**19
+"""How many sums may wait as arrays, before the layers that they are in are made objects."""
+_NONE = np.empty(0, np.int64)
+
+
+class _Unlinked(NamedTuple):
+    """Finished leaves, and splits that are still blank, with what will fill them but children.
+
+    `numbers` are those of the leaves and then of the splits.
+    """
+
+    numbers: Ints
+    leaves: list[Any]
+    splits: list[Any]
+    widths: Ints
+    fields: tuple[Iterable[Any], ...]
+    gains: Floats
+
+
+def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Floats]:
+    """Every node by its number, which puts the roots first, and what each one's split gains."""
+    batches = [_unlinked(schema, batch) for batch in _in_batches(layers)]
+    places = np.concatenate([batch.numbers for batch in batches]).argsort()
+    made: list[Node] = list(concat(batch.leaves + batch.splits for batch in batches))
+    nodes = list(map(made.__getitem__, places.tolist()))
+    first = len(nodes) - sum(int(batch.widths.sum()) for batch in batches)
+    for batch in batches:
+        children, (tests, *rest) = nodes[first : first + batch.widths.sum()], batch.fields
+        fill(Split, batch.splits, tests, in_groups(children, batch.widths), *rest)
+        first += len(children)
+    return nodes, np.concatenate([batch.gains for batch in batches])[places]
+
+
+def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
+    batch, size = [], 0
+    for layer in layers:
+        batch.append(layer)
+        if (size := size + layer.totals.size) > MOST_WAITING:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
+    numbers, totals, values = map(np.concatenate, zip(*(layer[:3] for layer in layers)))
+    held = plain_rows(values), summaries(totals)
+    at, tests, routings, scores = _splits_of(schema, layers)
+    is_split, all_gains = np.zeros(len(numbers), bool), np.zeros(len(numbers))
+    is_split[at], all_gains[len(numbers) - len(at) :] = True, scores * totals[at, -1]
+    of_splits, of_leaves = is_split.tolist(), (~is_split).tolist()
+    leaves = many(Leaf, len(numbers) - len(at), *(compress(each, of_leaves) for each in held))
+    fields: Any = tests, routings.lift(), *(compress(each, of_splits) for each in held)
+    numbers = np.concatenate([numbers[~is_split], numbers[at]])
+    return _Unlinked(numbers, leaves, blanks(Split, len(at)), routings.widths, fields, all_gains)
+
+
+def _splits_of(
+    schema: Schema, layers: Sequence[Grown]
+) -> tuple[Ints, list[Test], FlatRoutings, Floats]:
+    """The layers' splits together: their places among the nodes, tests, routings and scores."""
+    firsts = accumulate((len(layer.numbers) for layer in layers), initial=0)
+    found = [(s.nodes + first, *s[1:]) for first, (*_, s) in zip(firsts, layers) if s]
+    if not found:
+        return _NONE, [], FlatRoutings(_NONE, np.empty(0), ()), np.empty(0)
+    places, tests, routings, scores = zip(*found)
+    widths, shares, surrogates = zip(*routings)
+    if any(surrogates):
+        surrogates = tuple(own or [()] * len(count) for own, count in zip(surrogates, widths))
+    routing = FlatRoutings(np.concatenate(widths), np.concatenate(shares), [*chain(*surrogates)])
+    return np.concatenate(places), lift(schema, joined(tests)), routing, np.concatenate(scores)

@@ -1,0 +1,41 @@
+"""The sums of candidate splits, as kernels lay them out and as a criterion gets them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treealg.criteria.candidates import Candidates, Parents
+from treealg.runtime.arrays import Floats, Ints
+
+BLOCK = 200_000
+"""How many numbers a criterion gets at once: its work stays in cache, and repays the call."""
+
+
+class Block(NamedTuple):
+    """Candidates that have one number of branches, from some segments.
+
+    `sides` is `(branches, sums + 1, candidates)`, with the rows last. `totals` is `(2, sums + 1,
+    segments)`: the known rows and then the gaps. `counts` has each segment's number of candidates.
+    Candidates lie next to each other in memory, which makes a criterion's `.sum(-1)` several
+    times as fast as it would be in C order.
+    """
+
+    sides: Floats
+    totals: Floats
+    counts: Ints
+    columns: Ints
+
+    def candidates(self, names: Sequence[str]) -> Candidates:
+        """The block as a criterion sees it."""
+        sides, totals = self.sides.transpose(2, 0, 1), self.totals[:, :-1].transpose(0, 2, 1)
+        counts = None if len(self.counts) == len(sides) else self.counts
+        parents = Parents(totals[0], totals[1], counts, self.columns, names)
+        return Candidates(sides[..., :-1], rows=sides[..., -1], parents=parents)
+
+
+def as_one_block(blocks: Sequence[Block]) -> Block:
+    """The blocks' candidates, one after another."""
+    if len(blocks) == 1:
+        return blocks[0]
+    return Block(*[np.concatenate(arrays, -1) for arrays in zip(*blocks)])

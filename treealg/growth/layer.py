@@ -1,0 +1,82 @@
+"""A layer: nodes of one depth that are yet to be grown, from one tree or several."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treealg.data.dataset import Dataset
+from treealg.growth.draws import root_key
+from treealg.growth.leaf_bound import BestFirstBound
+from treealg.growth.order import ParentOrder, ordered_columns, sort_features
+from treealg.inference.frontier import Frontier
+from treealg.runtime.arrays import Floats, Ints, starts_of
+
+MOST_CELLS = 2**22
+"""A layer goes down in halves once its entries by features, or its nodes by sums, pass this."""
+
+
+class Layer(NamedTuple):
+    """Nodes with their rows, and what each inherits.
+
+    A node has a number among all that are grown, the tree that it is in, a key for its random
+    draws, and its parent's value to fall back on. `row_weights` has the weight of each entry's
+    whole row, unless all are 1. A lone root has no `parent_order`, and sorts its own rows.
+    """
+
+    frontier: Frontier
+    depth: int
+    numbers: Ints
+    trees: Ints
+    keys: Ints
+    inherited: Floats
+    row_weights: Floats | None
+    bound: BestFirstBound | None
+    parent_order: ParentOrder | None = None
+
+    @property
+    def weights(self) -> Floats:
+        """Each entry's weight: its fraction of its row's."""
+        fractions = self.frontier.fractions
+        return fractions if self.row_weights is None else self.row_weights * fractions
+
+    def take(self, nodes: Ints) -> "Layer":
+        """The layer of some of the nodes."""
+        frontier, entries = self.frontier.take(nodes)
+        return Layer(
+            frontier,
+            self.depth,
+            *(self.numbers[nodes], self.trees[nodes], self.keys[nodes]),
+            self.inherited[nodes] if self.depth else self.inherited,
+            None if self.row_weights is None else self.row_weights[entries],
+            self.bound and self.bound.take(nodes),
+            self.parent_order and self.parent_order.take(nodes, entries),
+        )
+
+    def is_too_large(self, data: Dataset) -> bool:
+        """Whether the layer should go down in halves."""
+        width = data.matrix.shape[1] + 1
+        has_too_many_entries = len(self.frontier.rows) > max(len(data), MOST_CELLS // width)
+        return (
+            has_too_many_entries or len(self.keys) * width + self.inherited.size > MOST_CELLS // 2
+        )
+
+
+def roots(data: Dataset, weightings: Sequence[Floats], seed: int, max_leaves: int | None) -> Layer:
+    """A root for each weighting of the rows, with those that have weight. One sort serves all."""
+    count, chosen = len(weightings), [weights.nonzero()[0] for weights in weightings]
+    rows, starts = np.concatenate(chosen), starts_of(np.array(list(map(len, chosen))))
+    weights = np.concatenate([weights[own] for weights, own in zip(weightings, chosen)])
+    parent_order = None
+    if count > 1:
+        table, columns = Frontier.of(np.arange(len(data))), ordered_columns(data.schema)
+        parents = np.zeros(count, np.int64)
+        parent_order = ParentOrder(sort_features(data, table), columns, table.starts, parents, rows)
+    return Layer(
+        Frontier(rows, np.ones(len(rows)), starts),
+        0,
+        *(np.arange(count), np.arange(count), root_key(seed).repeat(count), np.array(np.nan)),
+        weights if np.count_nonzero(weights != 1) else None,
+        None if max_leaves is None else BestFirstBound.at_roots(max_leaves, count),
+        parent_order,
+    )

@@ -1,0 +1,207 @@
+"""The candidate tests that a splitter lists, and how any of them is scored.
+
+This is the one place where the search meets a criterion, be it of sums or of rows.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from attrs import field, frozen
+
+from treealg import kernels
+from treealg.core.schema import Feature
+from treealg.criteria.criterion import Criterion, RowCriterion, scores_of
+from treealg.growth.blocks import BLOCK, Block, as_one_block
+from treealg.growth.codes import LevelCodes
+from treealg.growth.row_losses import branch_savings
+from treealg.growth.search import Search, Segments
+from treealg.growth.tables import Tables, tabulate
+from treealg.inference.flat_tests import FlatTests
+from treealg.inference.frontier import Frontier
+from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.threads import CELLS_PER_JOB, batches
+
+Blocks: TypeAlias = Iterator[tuple[Ints | slice, Block]]
+"""The sums of a listing's valid candidates, each block after their positions in the listing."""
+
+
+class Offer(NamedTuple):
+    """The best candidate of each segment: its position in a listing (or -1), and its score.
+
+    `tried()` counts the valid candidates that it beat or tied with, itself included.
+    """
+
+    listing: "Listing"
+    segments: Segments
+    best: Ints
+    scores: Floats
+    tried: Callable[[], Ints]
+
+
+@frozen(eq=False)
+class Listing:
+    """Candidate tests, of which segment s has `offsets[s]` up to `offsets[s + 1]`.
+
+    A splitter's own listing need only build its `tests`. The rest then follows from sending the
+    rows through each, and it overrides what it can work out faster. Segments enter the contest
+    under their own columns, or else under `rivalries`, where several may share one.
+    """
+
+    search: Search
+    segments: Segments
+    offsets: Ints
+    rivalries: Ints | None = field(default=None, kw_only=True)
+    is_two_way: ClassVar[bool] = False
+    """Whether the blocks all have two branches, and cover the candidates in order."""
+
+    def __len__(self) -> int:
+        return int(self.offsets[-1])
+
+    def owners(self, chosen: Ints) -> Ints:
+        """The segment of each of these candidates."""
+        return self.offsets.searchsorted(chosen, "right") - 1
+
+    def tests(self, chosen: Ints) -> FlatTests:
+        """The tests of some candidates."""
+        raise NotImplementedError
+
+    def take(self, chosen: Ints) -> "Listing":
+        """The listing of some candidates, given in rising order."""
+        segments = self.segments.take(self.owners(chosen))
+        return GivenTests(self.search, segments, np.arange(len(chosen) + 1), self.tests(chosen))
+
+    def branches(self, chosen: Ints, frontier: Frontier) -> Ints:
+        """The branch of each entry, or -1, in a frontier that has each chosen candidate's node."""
+        return frontier.answers(self.tests(chosen), self.search.data.matrix, np.arange(len(chosen)))
+
+    def _trials(self) -> Iterator[tuple[Ints, Ints, Tables, Ints]]:
+        """Send the rows through some candidates at a time.
+
+        That gives their positions, their entries' branches, and a table of the branches for those
+        that fill two, with the place of each among the candidates.
+        """
+        search, everything = self.search, np.arange(len(self))
+        segments = self.segments.take(self.owners(everything))
+        for job in batches(search.frontier.sizes[segments.nodes], CELLS_PER_JOB):
+            chosen, (frontier, entries) = everything[job], search.frontier.take(segments.nodes[job])
+            branch = self.branches(chosen, frontier)
+            codes = (branch + 1).astype(np.uint32)[:, None]
+            tables = tabulate(
+                LevelCodes(codes, np.array([0, branch.max() + 2]), np.array([0])),
+                Frontier(np.arange(len(branch)), frontier.fractions, frontier.starts),
+                search.sums.addends.take(entries),
+                Segments(np.arange(len(chosen)), np.zeros_like(chosen)),
+            )
+            kept = tables.segments.nodes
+            yield chosen, branch, tables._replace(segments=segments.take(chosen[kept])), kept
+
+    def blocks(self, may_pad: bool = False) -> Blocks:
+        """The sums of the branches that have rows or, if it `may_pad`, of some empty ones too."""
+        for chosen, _, tables, kept in self._trials():
+            for at, block in tables.blocks(tables.large_enough(self.search.enough_rows), False):
+                yield chosen[kept[at]], block
+
+    def savings(self) -> Floats:
+        """Each candidate's score under a criterion of rows: the loss that it saves."""
+        scores, search = np.full(len(self), -np.inf), self.search
+        for chosen, branch, tables, kept in self._trials():
+            if len(valid := kept[tables.large_enough(search.enough_rows)]):
+                nodes = self.segments.nodes[self.owners(chosen)]
+                scores[chosen[valid]] = branch_savings(search, nodes, branch)[valid]
+        return scores
+
+    def allowed(self, scores: Floats) -> Floats:
+        """The scores, with -inf for any candidate that the blocks have but the limits forbid."""
+        return scores
+
+    def offers(self, scores: Floats) -> list[Offer]:
+        """Each segment's best candidate, where the earliest wins a tie."""
+        best = first_best_in_runs(scores, self.offsets)
+        tried = partial(np.add.reduceat, scores > -np.inf, self.offsets[:-1])
+        return [Offer(self, self.segments, *best, tried)]
+
+
+@frozen(eq=False)
+class GivenTests(Listing):
+    """Any tests at all, one for each segment."""
+
+    given: FlatTests
+
+    def tests(self, chosen: Ints) -> FlatTests:
+        return self.given.take(chosen)
+
+
+@frozen
+class Splitter:
+    """Which tests are candidates. `propose` makes one out of a plain function.
+
+    `candidates(search, segments)` gets the features whose kind is in `kinds`, which no later
+    splitter then sees. One that `adds` gets them too, but leaves them to the others as well: its
+    best at each node makes a column of its own. One that goes `by_segment` looks at a feature at
+    a time, so threads may share its work.
+
+    >>> ta.multiway().kinds
+    (<class 'treealg.core.schema.Nominal'>,)
+    """
+
+    candidates: Callable[[Search, Segments], Iterable[Listing]]
+    kinds: tuple[type[Feature], ...]
+    adds: bool = False
+    by_segment: bool = field(default=False, kw_only=True)
+
+
+def first_best_in_runs(scores: Floats, offsets: Ints, slack: float = 0.0) -> tuple[Ints, Floats]:
+    """The position and the score of each run's winner, as in `kernels.first_best`."""
+    firsts, bests = np.empty(len(offsets) - 1, np.int64), np.empty(len(offsets) - 1)
+    kernels.first_best(scores, offsets, slack, firsts, bests)
+    return firsts, bests
+
+
+def between_rivals(offer: Offer) -> Offer:
+    """The offer under its listing's `rivalries`: the best of the segments that share a column."""
+    if (columns := offer.listing.rivalries) is None:
+        return offer
+    nodes = offer.segments.nodes
+    _, groups, sizes = np.unique(nodes * (columns.max() + 1) + columns, False, True, True)
+    by_group = groups.argsort(kind="stable")
+    firsts, scores = first_best_in_runs(offer.scores[by_group], starts_of(sizes))
+    tried = np.bincount(groups, offer.tried() * (offer.best >= 0)).astype(np.int64)
+    won, has_any = by_group[firsts[firsts >= 0]], firsts >= 0
+    segments = Segments(nodes[won], columns[won])
+    return Offer(offer.listing, segments, offer.best[won], scores[has_any], lambda: tried[has_any])
+
+
+def scored(
+    criterion: Criterion | RowCriterion, listings: Iterable[Listing]
+) -> Iterator[tuple[Listing, Floats]]:
+    """Each listing with the score of each of its candidates, in any order.
+
+    On a small table a call to the criterion costs more than its work, so small listings share one.
+    """
+    small = []
+    for listing in listings:
+        if not (count := len(listing)):
+            continue
+        if isinstance(criterion, RowCriterion):
+            yield listing, listing.savings()
+        elif listing.is_two_way and 4 * count * listing.search.sums.totals.shape[1] < BLOCK:
+            small.append((listing, count))
+        else:
+            scores = np.full(count, -np.inf)
+            for at, block in listing.blocks(criterion.ignores_empty):
+                scores[at] = _block_scores(criterion, listing.search, block)
+            yield listing, scores
+    if small:
+        assert isinstance(criterion, Criterion)
+        together = as_one_block([block for listing, _ in small for _, block in listing.blocks()])
+        scores = _block_scores(criterion, listing.search, together)
+        for listing, count in small:
+            yield listing, scores[:count]
+            scores = scores[count:]
+
+
+def _block_scores(criterion: Criterion, search: Search, block: Block) -> Floats:
+    candidates = block.candidates(search.data.schema.names)
+    return np.ascontiguousarray(scores_of(criterion, candidates, search.enough_rows))

@@ -1,0 +1,160 @@
+"""Applying statistics to the rows at a batch of nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treealg import kernels
+from treealg.core.nodes import Summary
+from treealg.criteria.statistics import Sample, Statistics, Terms
+from treealg.data.dataset import Dataset
+from treealg.inference.frontier import Frontier
+from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.bulk import many, plain_rows
+from treealg.runtime.errors import BadValueError
+from treealg.runtime.parts import name_of
+
+_UNFIT = 1
+_ONES = np.empty((0, 1))
+"""Terms that are all 1, as a kernel takes them."""
+
+
+class Addends(NamedTuple):
+    """What each entry of a frontier adds to its node.
+
+    It adds its row of weighted `amounts` to the sums of its `slot`, which is one of `slots`, its
+    fraction to the rows, and its weight to the weight. The `least` of the first amounts, and
+    whether the entries `are_counts`, whole rows that add 1, let the search take shortcuts.
+    """
+
+    slot: Array
+    amounts: Floats
+    fractions: Floats
+    weights: Floats
+    slots: int
+    least: float = 0.0
+    are_counts: bool = False
+
+    @property
+    def n_sums(self) -> int:
+        """How many sums a node has."""
+        return int(self.slots * self.amounts.shape[1])
+
+    @property
+    def arrays(self) -> tuple[Array, Floats, Floats, Floats]:
+        """The addends as a kernel takes them."""
+        return self[:4]
+
+    def take(self, entries: Ints) -> "Addends":
+        """The addends of some entries."""
+        slot, amounts, fractions, weights = (each.take(entries, 0) for each in self.arrays)
+        return Addends(slot, amounts, fractions, weights, *self[4:])
+
+
+class NodeSums(NamedTuple):
+    """A batch of nodes: their entries' addends and targets, and each node's totals and value.
+
+    A row of `totals` is a node's sums, then its rows, and last its weight.
+    """
+
+    addends: Addends
+    y: Array
+    totals: Floats
+    values: Floats
+
+    @property
+    def sums(self) -> Floats:
+        """Each node's sums."""
+        return self.totals[:, :-2]
+
+    @property
+    def rows(self) -> Floats:
+        """How many rows each node has, fractions counted."""
+        return self.totals[:, -2]
+
+    @property
+    def weights(self) -> Floats:
+        """Each node's weight."""
+        return self.totals[:, -1]
+
+    def values_or(self, inherited: Floats) -> Floats:
+        """Each node's value or, where the statistics give it NaN, the inherited one."""
+        lacking = np.isnan(self.values)
+        if not np.count_nonzero(lacking):
+            return self.values
+        lacks_any = lacking if lacking.ndim == 1 else lacking.any(1, keepdims=True)
+        values: Floats = np.where(lacks_any, inherited, self.values)
+        if np.isnan(values).any():
+            sums = self.sums[np.isnan(values).nonzero()[0][0]].tolist()
+            raise BadValueError(
+                f"The statistics give the root no value, for the sums {sums}. "
+                "Only a node that has a parent may return NaN or None."
+            )
+        return values
+
+
+def summaries(totals: Floats) -> list[Summary]:
+    """The summary of each row of `NodeSums.totals`."""
+    return many(Summary, len(totals), *totals.T[-2:].tolist(), plain_rows(totals[:, :-2]))
+
+
+@np.errstate(all="ignore")
+def node_sums(
+    statistics: Statistics, data: Dataset, frontier: Frontier, weights: Floats
+) -> NodeSums:
+    """The sums and value of each node, given each entry's weight. An empty node's value is NaN."""
+    rows, starts, sizes = frontier.rows, frontier.starts, frontier.sizes
+    # The statistics see only the nodes that have rows.
+    filled = None if np.count_nonzero(sizes) == len(sizes) else sizes.nonzero()[0]
+    bounds = starts if filled is None else np.append(starts[filled], len(rows))
+    y = data.y.take(rows, 0)
+    sample, centre = Sample(data, rows, y, weights, bounds), None
+    if statistics.centre:
+        centre = statistics.centre(sample)
+        sample = Sample(data, rows, y - sample.per_row(centre), weights, bounds)
+    addends, totals = _added_up(statistics, sample, frontier)
+    own = _values(statistics, totals[:, :-2] if filled is None else totals[filled, :-2])
+    values = own = own if centre is None else (centre.T + own.T).T
+    if filled is not None:
+        values = np.full((len(sizes), *own.shape[1:]), np.nan)
+        values[filled] = own
+    return NodeSums(addends, y, totals, values)
+
+
+def _added_up(statistics: Statistics, sample: Sample, frontier: Frontier) -> tuple[Addends, Floats]:
+    """The statistics' terms, checked and weighted, and each node's totals."""
+    given, count = statistics.terms(sample), len(frontier.rows)
+    if not isinstance(given, Terms):
+        given = Terms(np.zeros(count, np.int64), 1, np.asarray(given))
+    slot, slots = np.asarray(given.slot, np.int64).astype(np.uint32), int(given.slots)
+    terms = _ONES if given.amounts is None else np.asarray(given.amounts, float, order="C")
+    fault = _UNFIT
+    if slot.shape == (count,) and (
+        terms is _ONES or (terms.shape[:1] == (count,) and terms.ndim < 3)
+    ):
+        terms = terms if terms.ndim == 2 else terms[:, None]
+        amounts, sizes = np.empty((count, terms.shape[1])), (frontier.fractions, sample.weights)
+        totals = np.zeros((frontier.n_nodes, slots * terms.shape[1] + 2))
+        fault, *kind = kernels.sum_nodes(frontier.starts, slot, terms, *sizes, amounts, totals)
+    if fault == _UNFIT:
+        raise BadValueError(
+            f"The terms {name_of(statistics.terms)} must give each of the {count:,} rows a row of "
+            f"amounts, as np.column_stack does, and any slot must be from 0 to {slots - 1}."
+        )
+    if fault:
+        raise BadValueError(
+            f"The terms {name_of(statistics.terms)} add up to NaN or infinity. "
+            "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."
+        )
+    return Addends(slot, amounts, *sizes, slots, *kind), totals
+
+
+def _values(statistics: Statistics, sums: Floats) -> Floats:
+    """The statistics' values, checked."""
+    values = np.asarray(statistics.value(sums), float)
+    if values.shape[:1] != (len(sums),) or values.ndim > 2:
+        raise BadValueError(
+            f"The value {name_of(statistics.value)} returned shape {values.shape} for sums of "
+            f"shape {sums.shape}. It must give a value for each node: index as in sums[..., 0]."
+        )
+    return values
