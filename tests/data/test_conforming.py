@@ -55,8 +55,9 @@ def test_unseen_levels_and_columns_of_gaps_are_missing(form):
         ("n", date(2024, 1, 1), "dates.*held numbers"),
         ("t", 1, "numbers.*held text"),
         ("t", date(2024, 1, 1), "dates.*held text"),
-        ("k", "1", "text.*held numbers"),
-        ("b", "True", "text.*held truth values"),
+        ("k", "one", "text.*held numbers"),
+        ("k", "7", "text.*held numbers"),
+        ("b", "yes", "text.*held truth values"),
         ("b", 35, "numbers.*held truth values"),
     ],
 )

@@ -234,7 +234,7 @@ def test_numbers_read_as_text_are_refused(form, cells, message):
     ],
 )
 def test_text_with_some_numbers_is_nominal(cells):
-    assert set(read(cells).schema["x"].levels) == set(cells)
+    assert set(read(cells * 2).schema["x"].levels) == set(cells)
 
 
 def test_markers_are_gaps(form):

@@ -111,7 +111,7 @@ def test_the_splits_with_most_rows_are_shown():
 
 def test_a_wide_split_shows_its_largest_branches():
     levels = [f"v{i}" for i in range(500)] + ["v499"]
-    tree = ta.id3(ta.dataset({"x": levels}, [level[-1] + "c" for level in levels]))
+    tree = ta.id3(ta.dataset({"x": levels}, [level[-1] + "c" for level in levels], nominal="x"))
     assert {"x = v499", "+ 476 leaves"} <= set(texts(ta.to_svg(tree)))
 
 

@@ -109,7 +109,8 @@ def test_c45_separates_values_of_small_scale():
 
 
 def chosen_by_c45(**columns):
-    data = ta.dataset({name: list(text) for name, text in columns.items()}, target="y")
+    table = {name: list(text) for name, text in columns.items()}
+    data = ta.dataset(table, target="y", nominal=table.keys() - {"y"})
     root = ta.id3(data, selector=ta.c45_selector, max_depth=1).root
     return root.test.feature if root.children else None
 

@@ -109,7 +109,7 @@ WEATHER = tree(
         ({"sky": "sun", "x": 1 + 2**-52}, 2),
         ({"sky": "sun", "x": None}, 3),
         ({"sky": {"cloud", "rain"}}, sky([["sun", "cloud"], "rain"], 4, 5, shares=[0.75, 0.25])),
-        ({"sky": "fog"}, WEATHER.root),
+        ({"sky": None}, WEATHER.root),
         ([ta.Levels("sky", ["sun"]), ta.Interval("x", 0, 5)], cut(1, 1, 2, shares=[0, 1])),
         ([ta.Levels("sky", ["sun"]), ta.Interval("x", 1, missing=1)], cut(1, 3, 2, shares=[1, 0])),
     ],

@@ -26,6 +26,7 @@ from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, require_condition
 from treealg.data.conforming import matrix_for
+from treealg.data.features import require_levels
 from treealg.runtime.errors import BadTypeError, BadValueError
 
 
@@ -73,15 +74,17 @@ def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> R
 
 
 def _stating(feature: Feature, given: Any) -> Condition:
-    """That a feature has a value, or one of several levels, read as `predict` would read them."""
+    """That a feature has a value, or one of several levels. An unknown level is refused."""
     is_several = isinstance(given, set | frozenset | list | tuple)
     if isinstance(given, Interval | Levels) or (is_several and not isinstance(feature, Discrete)):
         raise BadValueError(
             f"{feature.name!r} takes one value here, not {given!r}. For a range, pass a list of "
             f"conditions: restrict(tree, [Interval({feature.name!r}, low, high)])."
         )
-    column = {feature.name: list(given) if is_several else [given]}
-    return holding(feature, matrix_for(Schema([feature]), column)[:, 0].tolist())
+    values = list(given) if is_several else [given]
+    if isinstance(feature, Discrete):
+        require_levels(feature, values)
+    return holding(feature, matrix_for(Schema([feature]), {feature.name: values})[:, 0].tolist())
 
 
 def holding(feature: Feature, numbers: Sequence[float]) -> Condition:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
@@ -93,12 +93,13 @@ def from_codes(
     order: Literal["listed", "ranked"] | None = None,
 ) -> Column:
     """Read positions in a list of distinct values, with -1 for a gap."""
-    if all(type(value) is str and value and value == essence(value) for value in distinct):
-        return Column(name, codes, distinct, order=order)
+    column = Column(name, codes, distinct, order=order)
+    if set(map(type, distinct)) <= {str}:
+        return column
     levels = [_plain_cell(name, value, as_text=order is not None) for value in distinct]
-    column = Column(name, codes, distinct, order=order).renamed(_one_spelling(levels))
+    column = column.renamed(levels)
     if any(isinstance(level, Moment) for level in levels):
-        return _from_dates(column)
+        return _from_dates(tidied(column))
     return column
 
 
@@ -113,7 +114,7 @@ def _plain_cell(name: str, value: Any, as_text: bool) -> Any:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     if isinstance(value, str):
-        return value if value.strip() else None
+        return value
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
     if isinstance(value, Real | Decimal) or (isinstance(value, Moment) and not as_text):
@@ -127,7 +128,8 @@ def unreadable(name: str, value: object) -> BadValueError:
     """The error for a cell that is no number, text, truth value, date, time or duration."""
     return BadValueError(
         f"Column {name!r} holds {value!r}, a {type(value).__name__}. A cell must be a string, a "
-        f"real number, a truth value or a date. Convert the column, or pass ignore=[{name!r}]."
+        f"real number, a truth value or a date. Convert the column or, if it is a feature, "
+        f"pass ignore=[{name!r}]."
     )
 
 
@@ -136,11 +138,20 @@ def essence(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def _one_spelling(levels: Sequence[Any]) -> list[Any]:
-    """The levels, with texts that have one essence all spelt as the shortest of them."""
-    texts = sorted((v for v in levels if isinstance(v, str)), key=lambda text: (len(text), text))
-    spelling = {essence(text): text for text in reversed(texts)}
-    return [spelling[essence(v)] if isinstance(v, str) else v for v in levels]
+def tidied(column: Column, declared: Collection[Any] = ()) -> Column:
+    """The column with blank text as gaps, and texts of one essence all as the shortest of them.
+
+    Texts that are `declared` stay as they are.
+    """
+    if column.levels is None:
+        return column
+    texts = [level for level in column.levels if isinstance(level, str)]
+    if all(texts) and texts == list(map(essence, texts)):
+        return column
+    texts = sorted(set(texts).difference(declared), key=lambda text: (len(text), text))
+    shortest = {essence(text): text for text in reversed(texts)} | {"": None}
+    spelling = {text: shortest[essence(text)] for text in texts}
+    return column.renamed(spelling.get(level, level) for level in column.levels)
 
 
 def _from_dates(column: Column) -> Column:

@@ -5,18 +5,20 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from treealg.core.nodes import Split, walk
 from treealg.core.plain import Level
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.data.cells import PLAIN_NUMBERS
+from treealg.data.cells import PLAIN_NUMBERS, tidied
 from treealg.data.columns import Column
 from treealg.data.dataset import Dataset, require_dataset
-from treealg.data.features import decode, encode, encode_plain, positions_among
-from treealg.data.source import UNREAD, Source
+from treealg.data.features import decode, encode, encode_plain, levels_of, require_empty
+from treealg.data.source import UNREAD, Source, column_names
+from treealg.data.spelling import positions_among
 from treealg.data.tables import is_numbers, read_table
-from treealg.data.targets import read_target
+from treealg.data.targets import read_target, require_no_gaps
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, listed
 
@@ -77,36 +79,49 @@ def _one_row(schema: Schema, source: Source) -> Floats:
 def conform(schema: Schema, data: Any, name: str = "data") -> Dataset:
     """A Dataset, or a table with the target's column, under this schema.
 
-    A class that the schema lacks has position -1.
+    Rows that are empty throughout are dropped. A class that the schema lacks has position -1.
     """
     if isinstance(data, Dataset):
         require_dataset(data, name)
         if data.schema == schema and data.whole is None:
             return data
         targets, weights, extras = data.target_columns(), data.weights, data.extras
+        kept = None
     else:
         source = read_table(data, schema.names)
-        names = [schema.target] if isinstance(schema.target, str) else schema.target
-        targets = [source.column(target) for target in names]
-        weights, extras = np.ones(source.n_rows), {}
-    if schema.classes is None:
-        y = read_target(targets, "regression").y
-    else:
-        y = _class_positions(targets, schema.classes)
-    conformed = Dataset(schema, matrix_for(schema, data), y, weights, extras)
+        names = column_names(schema.target)
+        targets = [tidied(source.column(target), schema.classes or ()) for target in names]
+        kept = source.filled_rows(schema.names, targets)
+        if kept is not None:
+            targets = [column.take(kept) for column in targets]
+        weights, extras = np.ones(len(targets[0])), {}
+    require_no_gaps(targets)
+    y = _amounts(targets) if schema.classes is None else _class_positions(targets, schema.classes)
+    matrix = matrix_for(schema, data)
+    conformed = Dataset(schema, matrix if kept is None else matrix[kept], y, weights, extras)
     require_dataset(conformed, name)
     return conformed
 
 
+def _amounts(targets: list[Column]) -> Floats:
+    for column in targets:
+        if column.kind == "text" or column.unit:
+            require_empty(column, "numbers")
+    return read_target(targets, "regression").y
+
+
 def _class_positions(targets: list[Column], classes: tuple[Level, ...]) -> Ints:
-    read = read_target(targets, "classification")
-    positions = np.array(positions_among(read.classes or (), classes), np.int64)[read.y]
-    if (positions < 0).all() and len(positions):
+    if len(targets) > 1:
+        raise BadValueError("The tree predicts classes, so give it data with one target.")
+    column = evolve(targets[0].coded(), order=None).take(np.s_[:])
+    labels = column.levels or ()
+    positions = positions_among(column.name, labels, classes)
+    if set(positions) == {-1}:
         raise BadValueError(
-            f"The target {targets[0].name!r} holds {listed(read.classes or ())}, and none of these "
+            f"The target {column.name!r} holds {listed(levels_of(column))}, and none of these "
             f"is among the tree's classes, {listed(classes)}. Spell them as in training."
         )
-    return positions
+    return column.looked_up(positions, -1)
 
 
 def require_known_classes(data: Dataset) -> Dataset:

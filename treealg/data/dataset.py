@@ -119,20 +119,27 @@ def require_dataset(data: object, name: str = "data") -> None:
 
 
 def settle(data: Dataset, task: Task | None, asker: str = "This learner") -> Dataset:
-    """The dataset for a task. With no task, few whole numbers are classes and many an error."""
+    """The dataset for a task. With no task, whole numbers are classes if they look like codes."""
     require_dataset(data)
     target = data.schema.target
     if data.whole is None:
         if task not in (None, data.task):
+            has_text = any(isinstance(label, str) for label in data.schema.classes or ())
+            fix = f'Pass task="{task}" to dataset'
+            if has_text or not isinstance(target, str):
+                fix = "Convert it to numbers" if has_text else "Learn one target at a time"
+                fix += f' and pass task="{task}" to dataset'
             raise BadValueError(
                 f"{asker} is for {task}, but the target {target!r} was read for {data.task}. "
-                f'Pass task="{task}" to dataset, or choose a part made for {data.task}.'
+                f"{fix}, or choose a part made for {data.task}."
             )
         return data
     if task is None and data.schema.classes is None:
+        is_many = len(np.unique(data.whole)) > MANY
+        holds = f"more than {MANY} distinct whole numbers" if is_many else "whole numbers"
         raise BadValueError(
-            f"The target {target!r} has more than {MANY} distinct whole numbers, which could be "
-            'classes or amounts. Pass task="classification" or task="regression" to dataset.'
+            f"The target {target!r} has {holds}, which could be classes or amounts. "
+            'Pass task="classification" or task="regression" to dataset.'
         )
     if task in (None, data.task):
         return evolve(data, whole=None)

@@ -4,31 +4,28 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
+from treealg.core.dates import Unit
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal
-from treealg.data.cells import PLAIN_NUMBERS, essence
+from treealg.data.cells import PLAIN_NUMBERS, from_objects, tidied
 from treealg.data.columns import EXACT_INTEGERS, KINDS, MOST_LEVELS, Column, level_order
+from treealg.data.spelling import as_level, denoted, positions_among, require_one_spelling
 from treealg.data.type_inference import (
     cleaned,
     is_marker,
     parsed,
     reads_as_date,
     reads_as_number,
+    require_no_identifier,
     require_real_text,
     without_markers,
 )
 from treealg.runtime.arrays import Floats
-from treealg.runtime.errors import BadValueError, BudgetError, counted, listed
+from treealg.runtime.errors import BadValueError, BudgetError, counted, listed, unknown
 
 _SIMPLE = PLAIN_NUMBERS | {str, bool}
-
-
-def as_level(value: Any) -> Level:
-    """A cell as a level. A gap makes a column of integers float, so whole numbers are integers."""
-    if isinstance(value, str | int):
-        return value
-    return int(value) if float(value).is_integer() else float(value)
 
 
 def levels_of(column: Column) -> list[Any]:
@@ -43,7 +40,11 @@ def infer_feature(column: Column, markers: Sequence[Level]) -> Feature:
     if column.order:
         return declare_feature(column, Ordinal if column.order == "ranked" else Nominal, markers)
     if (kind := column.kind) == "text":
-        require_real_text(column, f"nominal=[{column.name!r}]")
+        declaration = f"nominal=[{column.name!r}]"
+        require_real_text(column, declaration)
+        require_no_identifier(column)
+        if len(column.levels or ()) <= MOST_LEVELS:
+            require_one_spelling(column, declaration)
     # Text that is all gaps has no levels, and so takes a column of any kind later.
     if kind in ("text", "truth values") or column.levels == []:
         return declare_feature(column, Nominal, markers)
@@ -69,30 +70,16 @@ def declare_feature(
     elif kind is Ordinal and column.kind == "text" and not column.order:
         raise BadValueError(
             f"Column {name!r} is text, which has no order of its own. List its levels from the "
-            f"lowest up: ordinal={{{name!r}: [{listed(levels_of(column))}]}}."
+            f"lowest up: ordinal={{{name!r}: [{listed(levels_of(column), 100)}]}}."
         )
     else:
         levels = list(map(as_level, levels_of(column)))
     return kind(name, levels, na_values=tuple(markers))
 
 
-def positions_among(values: Sequence[Any], levels: Sequence[Level]) -> list[int]:
-    """Each value's position, or -1. Only a text's essence and a number's value matter."""
-    codes = dict(zip(levels, range(len(levels))))
-    positions = [codes.get(value, -1) for value in values]
-    if -1 not in positions:
-        return positions
-    loose = {_loosely(level): code for level, code in codes.items()}
-    return [p if p >= 0 else loose.get(_loosely(v), -1) for p, v in zip(positions, values)]
-
-
-def _loosely(value: Any) -> Level:
-    return essence(value) if isinstance(value, str) else as_level(value)
-
-
 def require_listed(column: Column, levels: Sequence[Level], setting: str) -> list[int]:
     """Where a coded column's levels are among the declared ones, which must hold all it uses."""
-    positions = positions_among(column.levels or (), levels)
+    positions = positions_among(column.name, column.levels or (), levels)
     if -1 in positions and (rows := column.looked_up([p < 0 for p in positions], False)).any():
         unlisted = [(column.levels or ())[code] for code in np.unique(column.values[rows])]
         raise BadValueError(
@@ -107,27 +94,52 @@ def encode(column: Column, feature: Feature) -> Floats:
     column = without_markers(column, feature.na_values)
     if isinstance(feature, Discrete):
         return _encode_levels(column, feature)
-    column = parsed(column) if feature.na_values else column
+    column = parsed(tidied(column)) if feature.na_values else tidied(column)
     if column.kind == "text" or column.unit != feature.unit:
-        _require_empty(column, KINDS[feature.unit])
+        require_empty(column, KINDS[feature.unit])
         return np.full(len(column), np.nan)
     return column.numbers()
 
 
 def _encode_levels(column: Column, feature: Discrete) -> Floats:
-    if feature.na_values and not any(isinstance(level, str) for level in feature.levels):
-        column = parsed(column)
     coded = column.coded()
-    positions = positions_among(coded.levels or (), feature.levels)
-    if -1 not in positions:
+    positions = list(map(feature.codes.get, coded.levels or ()))
+    if None not in positions:
         return coded.looked_up(positions, np.nan, np.float64)
-    if is_text := {isinstance(level, str) for level in feature.levels}:
+    # What a categorical lists but no row holds can be neither unclear nor of the wrong kind.
+    coded = tidied(evolve(coded, order=None), feature.levels).take(np.s_[:])
+    values = coded.levels or ()
+    found = positions_among(feature.name, values, feature.levels)
+    unseen = [value for value, position in zip(values, found) if position < 0]
+    if unseen and feature.levels and _is_other_kind(column.unit, values, unseen, feature):
         expected = Column(feature.name, np.empty(0), feature.levels).kind
-        is_other_kind = (coded.kind == "text") not in is_text
-        is_other_kind |= expected == "truth values" and not set(coded.levels or ()) <= {0, 1}
-        if is_other_kind or (column.unit and not any(map(reads_as_date, feature.levels))):
-            _require_empty(column, expected)
-    return coded.looked_up([p if p >= 0 else np.nan for p in positions], np.nan, np.float64)
+        require_empty(column if column.unit else coded, expected)
+    return coded.looked_up([p if p >= 0 else np.nan for p in found], np.nan, np.float64)
+
+
+def _is_other_kind(
+    unit: Unit | None, values: Sequence[Any], unseen: Sequence[Any], feature: Discrete
+) -> bool:
+    """Whether values that are no levels show a column of another kind, and not just new levels."""
+    if unit:
+        return not any(map(reads_as_date, feature.levels))
+    if all(isinstance(level, bool) for level in feature.levels):
+        return not set(map(denoted, unseen)) <= {False, True}
+    level_kinds = {isinstance(level, str) for level in feature.levels}
+    if True not in level_kinds and any(isinstance(denoted(value), str) for value in unseen):
+        return True
+    # With markers, a column of numbers is expected to come as text.
+    is_text = any(isinstance(value, str) for value in values)
+    is_expected = is_text in level_kinds or (is_text and bool(feature.na_values))
+    return not is_expected and len(unseen) == len(values)
+
+
+def require_levels(feature: Discrete, values: Sequence[Any]) -> None:
+    """Refuse values that are neither gaps nor the feature's levels, spelt as it spells them."""
+    column = tidied(from_objects(feature.name, values), feature.levels)
+    for value in without_markers(column, feature.na_values).coded().levels or ():
+        if as_level(value) not in feature.codes:
+            raise unknown(f"{feature.name!r} level", value, feature.levels)
 
 
 def encode_plain(cell: Any, feature: Feature) -> float | None:
@@ -142,7 +154,7 @@ def encode_plain(cell: Any, feature: Feature) -> float | None:
     return cell if is_plain and (type(cell) is not int or abs(cell) < EXACT_INTEGERS) else None
 
 
-def _require_empty(column: Column, expected: str) -> None:
+def require_empty(column: Column, expected: str) -> None:
     """Only a column that is all gaps, and so has no kind, may differ from its feature."""
     if not column.gaps.all():
         levels = column.take(~column.gaps).coded().levels or ()

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve
 
 from treealg.core.schema import require_distinct
-from treealg.data.cells import from_array, from_codes, from_integers, from_objects
+from treealg.data.cells import from_array, from_codes, from_integers, from_objects, tidied
 from treealg.data.columns import Column, may_be_rounded
 from treealg.data.source import SHORT, Source, column_names
 from treealg.runtime.arrays import Array
@@ -49,6 +49,7 @@ def from_pandas(frame: Any) -> Source:
         lambda position, name: from_pandas_series(name, frame[labels[position]]),
         block,
         lambda: frame.iloc[0].tolist(),
+        may_hold=lambda values: True,
     )
 
 
@@ -96,6 +97,7 @@ def from_frame(native: Any) -> Source:
         lambda position, name: _from_narwhals(name, frame.get_column(name)),
         block,
         lambda: frame.row(0),
+        may_hold=lambda values: True,
     )
 
 
@@ -139,7 +141,7 @@ def _from_polars_text(name: str, series: Any) -> Column:
     positions = np.full(used.max(initial=0) + 2, -1)
     positions[used] = np.arange(len(used))
     codes = positions.take(_polars_codes(series))
-    return from_codes(name, codes, levels.to_list()).as_categorical()
+    return tidied(from_codes(name, codes, levels.to_list())).as_categorical()
 
 
 def _polars_codes(series: Any) -> Array:
@@ -161,4 +163,4 @@ def from_arrow_array(name: str, chunks: Any) -> Column:
     if not is_dictionary:
         return from_codes(name, codes, levels)
     column = from_codes(name, codes, levels, "ranked")
-    return column if coded.type.ordered else evolve(column, order=None).as_categorical()
+    return column if coded.type.ordered else tidied(evolve(column, order=None)).as_categorical()

@@ -8,9 +8,11 @@ import numpy as np
 
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
+from treealg.data.cells import tidied
 from treealg.data.columns import Column, fits_float
 from treealg.data.dataset import Dataset
 from treealg.data.features import declare_feature, encode, infer_feature
+from treealg.data.leaks import Given, own_columns, require_no_copy
 from treealg.data.source import SHORT, Source, column_name, column_names
 from treealg.data.tables import read_column, read_table
 from treealg.data.targets import read_target, read_weights
@@ -44,8 +46,10 @@ def dataset(
     Name the `target` column (or several numeric ones), or give its values as `y`. Numbers,
     dates, times and durations become continuous features, ordered categories ordinal ones, and
     the rest nominal. `nominal` and `ordinal` overrule that, as names or as `{name: levels}`.
-    `weights` and `extras`, which only statistics see, are column names or values. `na_values`
-    mark gaps, here and at prediction, in every column or as `{name: markers}`.
+    `weights` and `extras`, which only statistics see, are column names or values. A column with
+    one of these roles is no feature. `na_values` mark gaps, here and at prediction, in every
+    column or as `{name: markers}`. Text that looks like numbers, identifiers or one level in two
+    spellings is refused, unless `nominal`, `classes` or a categorical type declares it.
     `feature_names` name an array's columns. The table is copied, and never changed.
 
     >>> table = {"size": ["S", "L", None], "age": [20, 35, 50], "buys": ["no", "yes", "yes"]}
@@ -58,33 +62,32 @@ def dataset(
     if isinstance(y, str) and target is None:
         target, y = y, None
     markers = _markers(source, na_values)
-    targets = [cleaned(c, markers(c.name)) for c in _target_columns(source, y, target)]
-    weighing = [] if weights is None else [_column(source, "weights", weights)]
-    pairs = (
-        extras.items() if isinstance(extras, Mapping) else [(n, n) for n in column_names(extras)]
-    )
-    others = {name: cleaned(_column(source, name, v), markers(name)) for name, v in pairs}
+    classes = None if classes is None else plain_tuple(classes)
+    extras = extras if isinstance(extras, Mapping) else {n: n for n in column_names(extras)}
+    given_targets = _targets(source, y, target, classes or ())
+    given_weights = [] if weights is None else [_given(source, "weights=", "weights", weights)]
+    given_extras = [_given(source, f"The extra {n!r}", n, v) for n, v in extras.items()]
+    given = [*given_targets, *given_weights, *given_extras]
 
-    roles = [
-        *(v for v in (weights, *(v for _, v in pairs)) if isinstance(v, str)),
-        *column_names(ignore),
-    ]
-    if not isinstance(y, np.ndarray | Sequence):  # These have no name to be known by.
-        roles += column_names(target) or _same_as_y(source, targets)
-    reserved = {source.names[source.position(name)] for name in roles}
-    names = [name for name in source.positions if name not in reserved]
+    names = _feature_names(source, given, column_names(ignore))
     declared = _declarations(source, names, nominal, ordinal)
-
-    kept = _filled_rows(source, names, targets)
-    if kept is not None:
-        targets, weighing = [c.take(kept) for c in targets], [c.take(kept) for c in weighing]
-        others = {name: column.take(kept) for name, column in others.items()}
-    read = read_target(targets, task, None if classes is None else plain_tuple(classes))
-    row_weights = read_weights(*weighing) if weighing else np.ones(len(read.y))
+    targets = [cleaned(one.column, markers(one.column.name)) for one in given_targets]
+    kept = source.filled_rows(names, targets)
+    read = read_target([_rows(column, kept) for column in targets], task, classes)
+    row_weights = np.ones(len(read.y))
+    if given_weights:
+        row_weights = read_weights(_rows(given_weights[0].column, kept))
     features, matrix = _features(source, names, declared, markers, kept, row_weights > 0)
+    for one in given:
+        if not isinstance(one.values, str) and one.origin not in source.positions:
+            require_no_copy(source, one, _rows(one.column, kept), features, matrix)
+
     # A feature may be called y too, and `score` must not take it for the target.
     labels = [f"{c.name}_" if c.name in names else c.name for c in targets]
-    columns = {name: _extra(column) for name, column in others.items()}
+    columns = {
+        name: _extra(_rows(cleaned(one.column, markers(name)), kept))
+        for name, one in zip(extras, given_extras)
+    }
     schema = Schema(features, labels[0] if len(labels) == 1 else tuple(labels), read.classes)
     return Dataset(schema, matrix, read.y, row_weights, columns, read.whole)
 
@@ -115,44 +118,64 @@ def _markers(source: Source, na_values: Any) -> Any:
     return lambda name: by_position.get(source.positions.get(name, -1), ())
 
 
-def _column(source: Source, role: str, given: Any) -> Column:
-    """A column that is named, or given as values."""
-    column = source.column(given) if isinstance(given, str) else read_column(role, given)
-    if len(column) != source.n_rows:
+def _given(
+    source: Source, role: str, name: str, values: Any, declared: Sequence[Level] = ()
+) -> Given:
+    """The table's column that `values` names, or else the values as a column called `name`."""
+    if isinstance(values, str):
+        return Given(role, values, values, tidied(source.column(values), declared))
+    column = read_column(name, values)
+    _require_length(source, name, len(column))
+    return Given(role, values, _own_name(values), tidied(column, declared))
+
+
+def _own_name(values: Any) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def _require_length(source: Source, name: str, length: int) -> None:
+    if length != source.n_rows:
         raise BadValueError(
-            f"The table has {counted(source.n_rows, 'row')}, but {role!r} has {len(column):,}. "
+            f"The table has {counted(source.n_rows, 'row')}, but {name!r} has {length:,}. "
             "Give one value for each row."
         )
-    return column
 
 
-def _target_columns(source: Source, y: Any, target: Names | None) -> list[Column]:
+def _targets(source: Source, y: Any, target: Names | None, classes: Sequence[Level]) -> list[Given]:
     if (y is None) == (not column_names(target)):
         raise BadValueError(
             'Give the target once: dataset(table, target="name"), or dataset(X, y). '
             f"The columns are {listed(source.names, 10)}."
         )
     if y is None:
-        return [source.column(name) for name in column_names(target)]
+        return [_given(source, "target=", name, name, classes) for name in column_names(target)]
     first = y[0] if isinstance(y, list | tuple) and y else None
     has_rows = isinstance(first, list | tuple | np.ndarray | Mapping)
     if not (has_rows or isinstance(y, Mapping) or len(getattr(y, "shape", ())) == 2):
-        name = getattr(y, "name", None)
-        return [_column(source, name if isinstance(name, str) and name else "y", y)]
-    width = len(read_table(y).names)
+        return [_given(source, "y", _own_name(y) or "y", y, classes)]
+    positional = read_table(y).names
+    width = len(positional)
     several = read_table(y, ["y"] if width == 1 else [f"y{i}" for i in range(width)])
-    _column(source, "y", range(several.n_rows))
-    return [several.column(name) for name in several.names]
+    _require_length(source, "y", several.n_rows)
+    are_named = positional == several.names
+    return [
+        Given("y", y, column.name if are_named else None, tidied(column, classes))
+        for column in several.columns(several.names)
+    ]
 
 
-def _same_as_y(source: Source, targets: Sequence[Column]) -> list[str]:
-    """The table's own copies of `y`, as in `dataset(frame, frame["label"])`: never features."""
+def _feature_names(source: Source, given: Sequence[Given], ignored: list[str]) -> list[str]:
+    """The columns that have no other role."""
+    named = [one.values for one in given if isinstance(one.values, str)]
+    reserved = {source.names[source.position(name)] for name in (*named, *ignored)}
+    names = [name for name in source.positions if name not in reserved]
+    own = own_columns(source, names, given)
+    return [name for name in names if name not in own]
 
-    def cells(column: Column) -> list[Any]:
-        return list(column.coded().cells())
 
-    named_alike = [column for column in targets if column.name in source.positions]
-    return [c.name for c in named_alike if cells(c) == cells(source.column(c.name))]
+def _rows(column: Column, kept: Flags | None) -> Column:
+    return column if kept is None else column.take(kept)
 
 
 def _declarations(source: Source, names: list[str], nominal: Levels, ordinal: Levels) -> _Declared:
@@ -176,18 +199,6 @@ def _declarations(source: Source, names: list[str], nominal: Levels, ordinal: Le
     return declared
 
 
-def _filled_rows(source: Source, names: list[str], targets: Sequence[Column]) -> Flags | None:
-    """Which rows are not empty throughout, or None if none is."""
-    empty = targets[0].gaps
-    if not empty.any():
-        return None
-    for column in (*targets, *map(source.column, names)):
-        empty = empty & column.gaps
-    if empty.all():
-        raise BadValueError(f"The table has no rows but {len(empty):,} empty ones. Give it some.")
-    return ~empty
-
-
 def _features(
     source: Source,
     names: list[str],
@@ -209,12 +220,13 @@ def _features(
     features: list[Feature] = []
     are_all_present = present.all()
     for position, column in enumerate(source.columns(names)):
-        name, column = column.name, column if kept is None else column.take(kept)
-        if name in declared:
+        name = column.name
+        kind, levels = declared.get(name, (None, None))
+        column = _rows(tidied(column, levels or ()), kept)
+        if kind:
             column = without_markers(column, markers(name)).coded()
         seen = column if are_all_present else column.take(present)
-        if name in declared:
-            kind, levels = declared[name]
+        if kind:
             features.append(declare_feature(seen, kind, markers(name), levels))
         else:
             features.append(infer_feature(seen, markers(name)))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
 from attrs import frozen
 
 from treealg.core.schema import require_distinct
+from treealg.data.cells import tidied
 from treealg.data.columns import Column
-from treealg.runtime.arrays import Array
-from treealg.runtime.errors import unknown
+from treealg.runtime.arrays import Array, Flags
+from treealg.runtime.errors import BadValueError, unknown
 
 SHORT = 4096
 """With fewer rows than this, a call for each column costs more than a copy of the table."""
@@ -35,10 +37,11 @@ def column_names(names: Any) -> list[str]:
 
 @frozen(eq=False)
 class Source:
-    """`read` gives the column at a position. The other two are shortcuts, and may give None.
+    """`read` gives the column at a position. The next two are shortcuts, and may give None.
 
     `block` gives the columns at some positions as one array, if they are plainly numbers.
     `first_row` gives each column's first cell.
+    `may_hold` says whether values that come beside the table could be one of its columns.
     """
 
     names: Sequence[str]
@@ -46,6 +49,7 @@ class Source:
     read: Callable[[int, str], Column]
     block: Callable[[Sequence[int]], Array | None] = lambda positions: None
     first_row: Callable[[], Sequence[Any] | None] = lambda: None
+    may_hold: Callable[[Any], bool] = lambda values: False
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -69,6 +73,19 @@ class Source:
         """Read columns: short ones in one run, which is faster, and long ones as they are used."""
         columns = map(self.column, names)
         return list(columns) if self.n_rows < SHORT else columns
+
+    def filled_rows(self, names: Sequence[str], targets: Sequence[Column]) -> Flags | None:
+        """Which rows have a value among the targets or these columns, or None if all have."""
+        empty = targets[0].gaps
+        if not empty.any():
+            return None
+        for column in chain(targets, map(tidied, self.columns(names))):
+            empty = empty & column.gaps
+        if empty.all():
+            raise BadValueError(
+                f"The table has no rows but {len(empty):,} empty ones. Give it some."
+            )
+        return ~empty
 
     def numbers(self, names: Sequence[str]) -> Array | None:
         """These columns as `(rows, names)` numbers, if they can be had so at once."""

@@ -49,6 +49,8 @@ def read_column(name: str, values: Any) -> Column:
 
 def read_table(table: Any, names: Sequence[str] | None = None) -> Source:
     """A table as named columns. `names` are for columns that have none of their own."""
+    if isinstance(table, Source):
+        return table
     if isinstance(table, np.ndarray):
         return _from_array(table, names)
     if isinstance(table, Mapping):
@@ -94,7 +96,7 @@ def _from_array(array: Array, names: Sequence[str] | None) -> Source:
     if array.ndim != 2:
         raise BadValueError(
             f"An array must be rows by columns, and this one has shape {array.shape}. Reshape "
-            "it: x.reshape(-1, 1) for one feature, or x.reshape(1, -1) for one row."
+            "it: np.asarray(x).reshape(-1, 1) for one feature, or .reshape(1, -1) for one row."
         )
     if isinstance(array, np.matrix | np.memmap):
         array = np.asarray(array)
@@ -146,6 +148,7 @@ def _from_columns(table: Mapping[Any, Any]) -> Source:
         len(columns[0]) if columns else 0,
         lambda position, name: read_column(name, columns[position]),
         first_row=lambda: [c[0] if type(c) in (list, np.ndarray) else UNREAD for c in columns],
+        may_hold=lambda values: any(values is column for column in columns),
     )
 
 

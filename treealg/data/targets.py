@@ -8,7 +8,8 @@ from attrs import frozen
 from treealg.core.plain import Level
 from treealg.core.schema import Task
 from treealg.data.columns import Column, distinct_of
-from treealg.data.features import as_level, levels_of, require_listed
+from treealg.data.features import levels_of, require_listed
+from treealg.data.spelling import as_level, require_one_spelling
 from treealg.data.type_inference import MANY, require_real_text
 from treealg.runtime.arrays import Array, Flags, Floats
 from treealg.runtime.errors import BadValueError, counted, listed
@@ -30,31 +31,51 @@ def _rows(marked: Flags) -> str:
     return f"{counted(int(marked.sum()), 'row')} (first at position {int(marked.argmax())})"
 
 
-def read_target(
-    columns: Sequence[Column], task: Task | None, classes: Sequence[Level] | None = None
-) -> Target:
-    """The target as classes or as numbers. Several columns are several numeric targets."""
+def require_no_gaps(columns: Sequence[Column]) -> None:
+    """Refuse a target that is missing in some rows."""
     for column in columns:
         if column.gaps.any():
             raise BadValueError(
                 f"The target {column.name!r} is missing (None or NaN) in {_rows(column.gaps)}. "
                 "Drop those rows, or fill them in."
             )
+
+
+def read_target(
+    columns: Sequence[Column], task: Task | None, classes: Sequence[Level] | None = None
+) -> Target:
+    """The target as classes or as numbers. Several columns are several numeric targets."""
+    require_no_gaps(columns)
     if task == "regression" and classes is not None:
         raise BadValueError('classes= is for classification. Drop it, or drop task="regression".')
     if len(columns) > 1:
-        if task == "classification" or classes is not None:
-            raise BadValueError("Several targets must all be numbers. Give classes in one column.")
-        return Target(np.column_stack([_numbers(column) for column in columns]))
+        return _several(columns, task == "classification" or classes is not None)
     (column,) = columns
     if task == "regression":
         return Target(_numbers(column))
-    if task or classes is not None or column.order or column.kind == "truth values":
+    if classes is not None or column.order:
         return _classes(column, classes)
-    if column.kind == "text":
-        require_real_text(column, 'task="classification"')
-        return _classes(column, None)
-    return _undeclared(column)
+    if (kind := column.kind) == "text":
+        if not task:
+            require_real_text(column, 'task="classification"')
+        require_one_spelling(column, f"classes=[{listed(levels_of(column), 100)}]")
+    return (
+        _classes(column, None) if task or kind in ("text", "truth values") else _undeclared(column)
+    )
+
+
+def _several(columns: Sequence[Column], wants_classes: bool) -> Target:
+    others = [column for column in columns if column.kind == "text" or column.unit]
+    if others or wants_classes:
+        first = (others or columns)[0]
+        cause = f"{first.name!r} holds {first.kind}" if others else "classes were asked for"
+        rest = [column.name for column in columns if column is not first]
+        raise BadValueError(
+            f"Several targets must all be numbers, but {cause}. For classes, grow a tree for each "
+            f'target: pass target={first.name!r}, ignore={rest!r}, task="classification", or give '
+            "y one column."
+        )
+    return Target(np.column_stack([_numbers(column) for column in columns]))
 
 
 def _undeclared(column: Column) -> Target:
@@ -68,7 +89,9 @@ def _undeclared(column: Column) -> Target:
     if column.unit or (is_float and not (np.isfinite(values) & (values == np.floor(values))).all()):
         return Target(_numbers(column))
     distinct = distinct_of(values)
-    if len(distinct) > MANY:
+    # Floats are amounts more often than not, unless they are two values or codes such as 1, 2, 3.
+    is_spread = is_float and len(distinct) > 2 and distinct[-1] != distinct[0] + len(distinct) - 1
+    if len(distinct) > MANY or is_spread:
         return Target(_numbers(column), whole=values.copy())
     return Target(distinct.searchsorted(values), distinct.tolist(), whole=values.copy())
 

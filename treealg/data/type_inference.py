@@ -1,4 +1,4 @@
-"""Numbers and dates that arrive as text, and the markers of gaps that made them so."""
+"""Text that is no set of levels: numbers, dates, markers of gaps, and identifiers."""
 
 import functools
 import re
@@ -17,6 +17,9 @@ from treealg.runtime.errors import BadValueError, listed
 
 MANY = 20
 """More distinct numbers than this are measurements, not levels or classes."""
+
+NEARLY_ALL = 0.9
+"""Text with this many distinct values for each row names the rows, and does not describe them."""
 
 _MARKER = re.compile(
     r"\?+|[-–—.*]+|#?n/?a|n\.a\.?|<na>|nan|nat|nil|null|none|missing|unknown|#[a-z/0]+[!?]", re.I
@@ -43,6 +46,11 @@ def _reads_as(pattern: re.Pattern[str], level: Any) -> bool:
 def reads_as_number(level: Any) -> bool:
     """Whether a level is a number, or text that is written as one."""
     return _reads_as(_NUMBER, level)
+
+
+def as_number(text: str) -> float:
+    """The number that a text is written as. An integer stays exact."""
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
 def reads_as_date(level: Any) -> bool:
@@ -89,8 +97,7 @@ def parsed(column: Column) -> Column:
     """A text column as numbers if all its values are written as numbers, or else as it is."""
     if column.kind != "text" or not all(reads_as_number(v) for v in column.levels or ()):
         return column
-    texts = [str(level).strip() for level in column.levels or ()]
-    return column.renamed(int(t) if t.lstrip("+-").isdigit() else float(t) for t in texts)
+    return column.renamed(as_number(str(level).strip()) for level in column.levels or ())
 
 
 def cleaned(column: Column, markers: Sequence[Level]) -> Column:
@@ -104,14 +111,19 @@ def cleaned(column: Column, markers: Sequence[Level]) -> Column:
 
 def require_real_text(column: Column, declaration: str) -> None:
     """Refuse text that looks like numbers or dates. `declaration` would say that it is levels."""
-    levels = (column.levels or ())[:MOST_LEVELS]
+    levels = column.levels or ()
+    if len(levels) > MOST_LEVELS:  # A sample tells the kind, but the advice needs the markers too.
+        markers = [level for level in levels[MOST_LEVELS:] if not _DIGIT.search(str(level))]
+        levels = [*levels[:MOST_LEVELS], *markers[:MANY]]
     if not _DIGIT.search("".join(map(str, levels))):
         return
+    is_declarable = len(column.levels or ()) <= MOST_LEVELS
+    otherwise = f", or pass {declaration} if its values are levels" if is_declarable else ""
     dates = list(filter(reads_as_date, levels))
     if len(dates) > max(MANY, len(levels) / 2):
         raise BadValueError(
             f"Column {column.name!r} holds dates or times as text, such as {listed(dates, 3)}. "
-            f"Convert it, as with pandas.to_datetime, or pass {declaration} if these are levels."
+            f"Convert it, as with pandas.to_datetime{otherwise}."
         )
     non_numbers = [level for level in levels if not reads_as_number(level)]
     formatted = list(filter(_is_formatted_number, non_numbers))
@@ -120,12 +132,30 @@ def require_real_text(column: Column, declaration: str) -> None:
     only_markers = non_numbers and all(_reads_as(_MARKER, word) for word in words)
     if count > max(MANY, len(words)) or (count and only_markers):
         causes = [f"because of {listed(words + formatted)}"] if non_numbers else []
-        fixes = [f"pass na_values={words[:10]!r} if those mark gaps"] if words else []
+        # Another column may have these words as levels, unless they are the usual markers.
+        gaps = f"[{listed(words, 100)}]"
+        gaps = gaps if only_markers else f"{{{column.name!r}: {gaps}}}"
+        fixes = [f"pass na_values={gaps} if those mark gaps"] if words else []
         if formatted or not non_numbers:
             fixes.append(
-                'convert it (pandas.to_numeric, or read_csv with decimal="," or thousands=)'
+                "convert it (strip any sign such as $ or %, and use pandas.to_numeric, or read_csv "
+                'with decimal="," or thousands=)'
             )
         raise BadValueError(
             f"Column {column.name!r} holds numbers, but was read as {' '.join(['text', *causes])}. "
-            f"Either {' and '.join(fixes)}, or pass {declaration} if its values are levels."
+            f"To mend it, {' and '.join(fixes)}{otherwise}."
+        )
+
+
+def require_no_identifier(column: Column) -> None:
+    """Refuse text whose values are nearly all distinct. A tree would learn its rows by heart."""
+    count = len(column.levels or ())
+    if not NEARLY_ALL * MANY < count <= MOST_LEVELS:
+        return
+    n_rows = np.count_nonzero(~column.gaps)
+    if n_rows > MANY and count >= NEARLY_ALL * n_rows:
+        raise BadValueError(
+            f"Column {column.name!r} has {count:,} different texts in {n_rows:,} rows, as an "
+            f"identifier or free text would, and a tree would only learn those rows by heart. Pass "
+            f"ignore=[{column.name!r}], or nominal=[{column.name!r}] if its values are levels."
         )

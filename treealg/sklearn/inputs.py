@@ -4,14 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from sklearn.utils.validation import check_array, column_or_1d
 
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
+from treealg.data.features import levels_of
 from treealg.data.reading import dataset
-from treealg.data.tables import is_numbers
+from treealg.data.tables import is_numbers, read_column, read_table
 from treealg.runtime.arrays import Array
 from treealg.runtime.errors import BadValueError
+
+_IN_PLACE_OF = {
+    "ignore=": "drop the column from X",
+    "nominal=": 'give X as a frame in which the column has the type "category"',
+    "na_values=": "replace those values with NaN and convert the column to numbers",
+    'task="classification"': "use TreeClassifier",
+}
 
 
 def has_names(X: Any) -> bool:
@@ -34,8 +43,26 @@ def by_position(X: Any) -> Any:
 
 
 def training_data(X: Any, y: Array, weights: Any, task: Task) -> Dataset:
-    """The Dataset to learn from, whose columns keep their names if they have any."""
-    return dataset(X if has_names(X) else by_position(X), y, weights=weights, task=task)
+    """The Dataset to learn from, whose columns keep their names if they have any.
+
+    As in scikit-learn, every column of `X` is a feature, and every distinct label a class.
+    """
+    source = read_table(X if has_names(X) else by_position(X))
+    source = evolve(source, may_hold=lambda values: False)
+    weights = np.asarray(weights) if hasattr(weights, "name") else weights
+    classes = None
+    if task == "classification" and (labels := read_column("y", y)).kind == "text":
+        classes = levels_of(labels)
+    try:
+        return dataset(source, y, weights=weights, task=task, classes=classes)
+    except BadValueError as error:
+        raise type(error)(_with_estimator_advice(str(error))) from None
+
+
+def _with_estimator_advice(message: str) -> str:
+    """A message of `dataset`, with what stands for each setting that it advises."""
+    ways = [f"for {setting}, {way}" for setting, way in _IN_PLACE_OF.items() if setting in message]
+    return f"{message} With an estimator: {'; '.join(ways)}." if ways else message
 
 
 def target_array(y: Any, several: bool) -> Array:

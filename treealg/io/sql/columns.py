@@ -148,10 +148,10 @@ def levels(feature: Discrete) -> tuple[str, Spellings]:
             f"The levels of {feature.name!r} mix text and numbers ({listed(feature.levels)}), and "
             "a SQL column has one type. Make them all text before growing."
         )
-    if len(set(map(essence, texts))) < len(texts):
+    if len(set(map(essence, texts)) - {""}) < len(texts):
         raise BadValueError(
-            f"Some levels of {feature.name!r} differ only in the white space around them or in "
-            "how their accents are encoded, which the SQL ignores. Rename them."
+            f"Some levels of {feature.name!r} are blank, or differ only in the white space around "
+            "them or in how their accents are encoded, which the SQL ignores. Rename them."
         )
     markers = _markers(feature)
     return _text(feature), {

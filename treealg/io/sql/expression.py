@@ -41,6 +41,9 @@ def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) 
     levels are routed as gaps, and a row that `predict` would refuse gives NULL. Numbers that gaps
     mix agree to rounding error, and all else exactly. Past `max_size` characters it stops.
 
+    Levels must be spelt as in training, but for the white space around them. `predict` takes
+    `Red` for `red`, and the SQL takes it for an unseen level.
+
     Select a key beside the expression, as SQL keeps no order of rows.
 
     >>> import sqlite3
