@@ -164,7 +164,8 @@ def test_settings_inside_parts():
 @pytest.mark.parametrize("name", ["grow", "id3", "c45", "cart"])
 def test_presets_keep_their_own_settings(name):
     data = ta.dataset(*WINE, task="classification")
-    assert TreeClassifier(learner=name).fit(*WINE).tree_ == getattr(ta, name)(data)
+    settings = {"routing": "learned"} if name == "grow" else {}
+    assert TreeClassifier(learner=name).fit(*WINE).tree_ == getattr(ta, name)(data, **settings)
     assert TreeClassifier(learner=name, max_depth=1).fit(*WINE).get_depth() == 1
 
 
@@ -203,7 +204,7 @@ def test_two_values_for_one_setting_are_refused(own, parameters):
 
 def test_a_learner_keeps_its_own_seed():
     model = TreeClassifier(learner=partial(ta.grow, seed=3), max_features=1).fit(*NOISY)
-    assert model.tree_ == ta.grow(ta.dataset(*NOISY), seed=3, max_features=1)
+    assert model.tree_ == ta.grow(ta.dataset(*NOISY), seed=3, max_features=1, routing="learned")
 
 
 def test_the_least_weight_of_a_leaf_never_replaces_a_learners_criterion():
@@ -258,7 +259,7 @@ def test_random_state_seeds_the_features_drawn():
 
 def test_frames_with_text_and_gaps():
     model = pickle.loads(pickle.dumps(TreeClassifier().fit(LOANS, REPAID)))
-    assert model.tree_ == ta.grow(ta.dataset(LOANS, REPAID))
+    assert model.tree_ == ta.grow(ta.dataset(LOANS, REPAID), routing="learned")
     assert model.feature_names_in_.tolist() == ["job", "age"]
     expected = ta.predict(model.tree_, LOANS).tolist()
     unnamed = [LOANS.to_numpy(), LOANS.to_numpy().tolist(), LOANS.set_axis([0, 1], axis=1)]

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 from sklearn.utils import check_random_state
 
+from treealg.core.nodes import leaves_of
 from treealg.core.tree import Tree
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import constrained
@@ -33,7 +34,10 @@ _PASSED_ON = ("criterion", "max_depth", "max_features", "max_leaf_nodes", *_SIZE
 
 
 def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
-    """The estimator's learner, given each parameter that is not None."""
+    """The estimator's learner, given each parameter that is not None.
+
+    Unless it has a routing of its own, `grow` sends gaps to a learned side, as scikit-learn does.
+    """
     learner = as_learner(estimator.learner)
     given = {name: getattr(estimator, name) for name in _PASSED_ON}
     settings = {name: value for name, value in given.items() if value is not None}
@@ -43,13 +47,28 @@ def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
     if (draws or estimator.random_state is not None) and _takes(learner, "seed"):
         settings["seed"] = _seed(estimator.random_state)
     _require_set_once(learner, settings)
+    if getattr(learner, "func", learner) is grow and "routing" not in _own_settings(learner):
+        settings["routing"] = "learned"
     settings |= _limits_on_weight(estimator, data)
     if refused := [name for name in settings if not _takes(learner, name)]:
         raise BadTypeError(
             f"The learner {name_of(learner)} does not take {', '.join(refused)}. Give it "
             "**settings to pass on to grow, or leave the estimator's parameters at their defaults."
         )
-    return partial(learner, **settings)
+    return lambda data: _without_light_leaves(estimator, learner(data, **settings))
+
+
+def _without_light_leaves(estimator: Any, tree: Tree) -> Tree:
+    """The tree, unless a leaf that the criterion never saw is under the least weight."""
+    if fraction := estimator.min_weight_fraction_leaf:
+        weights = [leaf.summary.weight for leaf in leaves_of(tree.root) if leaf.summary]
+        if any(0 < weight < lowest_tie(fraction * sum(weights)) for weight in weights):
+            raise BadValueError(
+                f"The learner {name_of(estimator.learner)} made a leaf under "
+                f"min_weight_fraction_leaf={fraction}, as a branch for gaps or priors can. Use "
+                "min_samples_leaf instead."
+            )
+    return tree
 
 
 def _own_settings(learner: Any) -> dict[str, Any]:
@@ -85,7 +104,7 @@ def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
             raise BadValueError(
                 f"min_weight_fraction_leaf does not work with {criterion}. Use min_samples_leaf."
             )
-        allowed = partial(_has_two_heavy_branches, data.task, least)
+        allowed = partial(_has_no_light_branch, data.task, least)
         settings["criterion"] = constrained(criterion, allowed)
     return settings
 
@@ -111,10 +130,10 @@ def as_learner(learner: Any) -> Callable[..., Tree]:
     return named("learner", learner, PRESETS)
 
 
-def _has_two_heavy_branches(task: str, least: float, candidates: Candidates) -> Flags:
+def _has_no_light_branch(task: str, least: float, candidates: Candidates) -> Flags:
     sums = candidates.branches
     weights = sums.sum(-1) if task == "classification" else sums[..., 0]
-    return np.asarray((weights >= lowest_tie(least)).sum(-1) > 1)
+    return np.asarray(((weights >= lowest_tie(least)) | (weights == 0)).all(-1))
 
 
 def _in_rows(name: str, size: Any, n_rows: int) -> int:
