@@ -207,7 +207,9 @@ def test_a_rule_list(run):
 
 def test_awkward_names_stay_text(run):
     rows = [*specimens.awkward_rows(), dict.fromkeys(specimens.AWKWARD)]
-    assert_agrees(run, specimens.awkward(), columns(rows))
+    table = {name.replace("\n", " "): cells for name, cells in columns(rows).items()}
+    tree = ta.id3(ta.dataset(table, [*specimens.AWKWARD, "z", "z"], weights=[*[1] * 11, 0]))
+    assert_agrees(run, tree, table)
 
 
 def test_features_are_not_hidden_by_the_names_of_sums(run, monkeypatch):
@@ -255,6 +257,7 @@ def named(*names, unit=None):
         (named("age", "Age"), {}, "cannot tell 'age', 'Age' apart"),
         (named("True"), {}, "column 'True'"),
         (named(""), {}, "empty name"),
+        (named("a\rb"), {}, "unprintable character in its name"),
         (levelled("a", "b\0"), {}, "has a NUL"),
         (levelled("a", 1), {}, "mix text and numbers"),
         (levelled("a", "a "), {}, "differ only in the white space"),
@@ -341,9 +344,34 @@ def test_many_levels_match_only_whole(run, odd):
     feature, test = ta.Nominal("x", [*groups[0], "z"]), ta.Partition("x", groups)
     tree = stump(feature, test, [1.0, 2.0], [0.5, 0.5])
     cells = ["a", " ab", "e\u0301", odd, "z", "a|b", "a~b", "|a", "|", "", "A", "c", None]
-    assert run([ta.to_sql(tree)], {"x": cells}) == [[1, 1, 1, 1, 2, *[1.5] * 8]]
-    # To predict, "A" is a spelling of "a".
-    assert_agrees(run, tree, {"x": [cell for cell in cells if cell != "A"]})
+    assert run([ta.to_sql(tree)], {"x": cells}) == [[1, 1, 1, 1, 2, *[1.5] * 5, 1, 1.5, 1.5]]
+    assert_agrees(run, tree, {"x": cells})
+
+
+@pytest.mark.parametrize(
+    ("levels", "markers", "cells"),
+    [
+        (["red", "Dark Blue."], [], ["Red", "RED.", " rEd ", "red..", "dark blue", ".", "reds"]),
+        (["Größe", "ΟΔΟΣ", "été"], [], ["größe", "GRÖSSE", "οδος", "Été.", "ÉTÉ", "ete"]),
+        (["a", "A", "red"], [], ["a", "A", "Red", "red."]),
+        (["na", "red"], ["NA"], ["na", "NA", "RED"]),
+        ([".", "1", "是"], [], [".", "..", "1.", "1.0", "是."]),
+    ],
+)
+def test_a_level_may_have_another_case_or_a_full_stop(run, levels, markers, cells):
+    feature, count = ta.Nominal("x", levels, na_values=markers), len(levels)
+    tree = stump(feature, ta.Partition("x", levels), range(count + 1), [0] * count + [1])
+    assert_agrees(run, tree, {"x": [*levels, *cells]})
+
+
+def test_the_text_is_printable_and_survives_a_file(run, tmp_path):
+    levels = ["a\rb", "a\r\nb", "a\nb", 'it\'s\t\\ "so"', "a\x7f\U000e0001é"]
+    classes = [f"{level}\r" for level in levels]
+    tree = stump(ta.Nominal("x", levels, na_values=["?\a"]), ta.Partition("x", levels), classes)
+    (tmp_path / "tree.sql").write_text(ta.to_sql(tree), encoding="utf-8")
+    sql = (tmp_path / "tree.sql").read_text(encoding="utf-8")
+    assert sql == ta.to_sql(tree) and sql.replace("\n  ", "").replace("\nEND", "").isprintable()
+    assert run([sql], {"x": [*classes, "?\a"]}) == [[*classes, None]]
 
 
 def test_a_label_out_of_three_keeps_the_order_of_rows_on_several_threads():

@@ -1,6 +1,6 @@
 """Reading a database's columns as `predict` reads a table's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, time
 from typing import TypeAlias, cast
 from unicodedata import normalize
@@ -12,6 +12,7 @@ from treealg.core.dates import from_microseconds
 from treealg.core.plain import Level
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.data.cells import essence
+from treealg.data.spelling import denoted, positions_among
 from treealg.data.type_inference import reads_as_number
 from treealg.io.sql.syntax import case, double, identifier, is_one_of, literal
 from treealg.runtime.errors import BadValueError, BudgetError, listed
@@ -26,8 +27,9 @@ WHITE_SPACE = (
     "\r\n\t\v\f\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
     "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 )
-"""What `str.strip` removes. It goes into the SQL as it is, since databases share no escape."""
+"""What `str.strip` removes."""
 
+_CASES: list[Callable[[str], str]] = [str, str.lower, str.upper, str.title, str.capitalize]
 _DAY = 86_400e6
 _BEFORE_ALL, _AFTER_ALL = "''", "'~'"
 
@@ -64,7 +66,7 @@ def is_absent(feature: Feature) -> str:
 
 
 def _text(feature: Feature) -> str:
-    return f"TRIM(CAST({identifier(feature.name)} AS TEXT), '{WHITE_SPACE}')"
+    return f"TRIM(CAST({identifier(feature.name)} AS TEXT), {literal(WHITE_SPACE)})"
 
 
 def _markers(feature: Feature) -> list[str]:
@@ -154,8 +156,28 @@ def levels(feature: Discrete) -> tuple[str, Spellings]:
             "them or in how their accents are encoded, which the SQL ignores. Rename them."
         )
     markers = _markers(feature)
-    return _text(feature), {
-        text: sorted({text.strip(), essence(text), normalize("NFD", text.strip())})
-        for text in texts
-        if text.strip() not in markers
-    }
+    return _spelt(feature, [text for text in texts if text.strip() not in markers])
+
+
+def _spelt(feature: Discrete, texts: Sequence[str]) -> tuple[str, Spellings]:
+    """A column in lower case where that is safe, and else each level in its usual cases.
+
+    SQLite lowers only A to Z. Levels or markers that differ only in case must be spelt exactly.
+    """
+    namesakes = groupby(denoted, [*feature.levels, *feature.na_values])
+    alone = {text for text in texts if len(namesakes[denoted(text)]) == 1}
+    is_plain = all(c.isascii() or c.lower() == c.upper() for c in set("".join(texts)))
+    is_lowered = is_plain and len(alone) == len(texts)
+
+    def spellings(text: str) -> list[str]:
+        own = {text.strip(), essence(text), normalize("NFD", text.strip())}
+        stopped = {s for one in own for s in (one, f"{one}.", one.removesuffix("."))}
+        stopped.add(str(denoted(text)))
+        others = [recase(s) for s in stopped for recase in _CASES if s and text in alone]
+        own.update(
+            s for s, at in zip(others, positions_among(feature.name, others, [text])) if not at
+        )
+        return sorted({s.lower() for s in own} if is_lowered else own)
+
+    subject = f"LOWER({_text(feature)})" if is_lowered else _text(feature)
+    return subject, {text: spellings(text) for text in texts}

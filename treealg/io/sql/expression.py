@@ -18,7 +18,7 @@ from treealg.io.sql.syntax import case, chain, identifier, literal
 from treealg.runtime.arrays import TIE, lowest_tie
 from treealg.runtime.errors import BadValueError, BudgetError, listed, require_number, unknown
 
-MAX_SIZE = 25_000_000
+MAX_SIZE = 50_000_000
 
 MOST_REPEATED = 1_000_000
 """The characters that are worth spending to avoid a subquery, for which DuckDB may reorder rows."""
@@ -35,12 +35,12 @@ _LINE = "\n  "
 def to_sql(tree: Tree, proba: Level | None = None, *, max_size: int = MAX_SIZE) -> str:
     """One SQL expression that agrees with `predict`, or with the probability of the class `proba`.
 
-    It runs in SQLite and DuckDB, on columns that are named as the features. NULLs and unseen
+    It runs in SQLite 3.38 or later and DuckDB, on columns named as the features. NULLs and unseen
     levels are routed as gaps, and a row that `predict` would refuse gives NULL. Numbers that gaps
     mix agree to rounding error, and all else exactly. Past `max_size` characters it stops.
 
-    Levels must be spelt as in training, but for the white space around them. `predict` takes
-    `Red` for `red`, and the SQL takes it for an unseen level.
+    The text is printable. As in `predict`, a level may have white space around it, another case
+    or a final full stop. Other letter widths and other spacing inside a level are unseen levels.
 
     Select a key beside the expression, as SQL keeps no order of rows.
 

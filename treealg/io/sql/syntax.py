@@ -1,5 +1,6 @@
 """Names, literals and long chains, written so that every database reads them alike."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -21,16 +22,31 @@ _TINY, _SCALE = 1e-200, 2.0**500
 
 
 def _quoted(text: str, quote: str) -> str:
-    if re.search("[\0\ud800-\udfff]", text):
-        raise BadValueError(
-            f"SQL text cannot hold {text!r}, which has a NUL or half a surrogate pair. Rename it."
-        )
     return quote + text.replace(quote, quote * 2) + quote
 
 
 def identifier(name: str) -> str:
     """A column's name."""
+    if not name.isprintable():
+        raise BadValueError(
+            f"The column {name!r} has an unprintable character in its name, which SQL has no "
+            "escape for. Rename the column before growing."
+        )
     return _quoted(name, '"')
+
+
+@lru_cache(maxsize=4096)
+def _string(text: str) -> str:
+    """Text in printable characters. The only escapes that the databases share are JSON's."""
+    if text.isprintable():
+        return _quoted(text, "'")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise BadValueError(
+            f"SQL text cannot hold {text!r}, which has a NUL or half a surrogate pair. Rename it."
+        )
+    escaped = "".join(json.dumps(c, ensure_ascii=not c.isprintable())[1:-1] for c in text)
+    document = _quoted(f'"{escaped}"', "'")
+    return f"({document} ->> '$')"
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +67,7 @@ def double(number: float) -> str:
 def literal(value: Level | None) -> str:
     """A level, a class or another single value, in its own type."""
     if isinstance(value, str):
-        return _quoted(value, "'")
+        return _string(value)
     if isinstance(value, float):
         return double(value)
     return "NULL" if value is None else str(value).upper()
