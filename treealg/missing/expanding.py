@@ -91,8 +91,8 @@ def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Divisio
             continue
         split, ways = _ways(expansion, node, part, region)
         open_ways = [below for below, within in ways if within is not None]
-        if len(open_ways) == 1:
-            pending += open_ways[0][::-1]
+        if len(open_ways) < 2:  # Linear tests can leave a region with no rows, and so no way.
+            pending += (open_ways[0] if open_ways else ways[0][0])[::-1]
             continue
         rest = _as_one_leaf(leaves) + pending[::-1]
         return evolve(split, value=value, summary=summary), [(m + rest, r) for m, r in ways]
