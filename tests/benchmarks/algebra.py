@@ -9,6 +9,7 @@ seen, so nothing comes from a memo.
 import gc
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 
@@ -76,6 +77,23 @@ def measure(leaves):
     return tree.n_leaves, {name: seconds(job, tree) for name, job in jobs(data, tree).items()}
 
 
+def many_trees():
+    """Sums of many trees: stumps that fit in one tree, and a forest that is refused."""
+    schema, data = ta.Schema([ta.Continuous("x")]), problem(200, 0)
+    leaves = [ta.Leaf(0.0), ta.Leaf(1.0)]
+    stumps = [ta.Tree(schema, ta.Split(ta.Threshold("x", t), leaves)) for t in range(4000)]
+    forest = [ta.grow(data, max_features="sqrt", seed=seed) for seed in range(100)]
+    for job, operation, trees in [
+        ("add 1,000 stumps", ta.add, stumps[:1000]),
+        ("add 4,000 stumps", ta.add, stumps),
+        ("average 100 trees, refused", ta.average, forest),
+    ]:
+        start = time.process_time()
+        with suppress(ta.TreeAlgError):
+            operation(*trees)
+        yield job, round(time.process_time() - start, 2)
+
+
 def main(leaves=1000):
     with ta.threads(1):
         (few, small), (many, large) = measure(leaves), measure(10 * leaves)
@@ -92,6 +110,8 @@ def main(leaves=1000):
         for (job, s), t in zip(small.items(), large.values())
     ]
     print(ta.Table(columns, rows))
+    with ta.threads(1):
+        print(ta.Table(["job", "seconds"], many_trees()))
 
 
 if __name__ == "__main__":

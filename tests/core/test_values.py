@@ -33,8 +33,11 @@ def test_only_plain_numbers_are_numeric():
     assert not any(ta.Schema([ta.Continuous("y"), f]).is_numeric for f in features)
 
 
-def test_markers_are_no_part_of_a_feature():
-    assert ta.Continuous("x", na_values="?") == ta.Continuous("x")
+def test_markers_are_part_of_a_feature_in_any_order():
+    assert ta.Continuous("x", na_values="?") != ta.Continuous("x")
+    assert len({ta.Continuous("x", na_values=markers) for markers in (["?", 1], [1.0, "?"])}) == 1
+    assert ta.Continuous("x", na_values=[1]) != ta.Continuous("x", na_values=[True])
+    assert repr(ta.Nominal("x", [1], na_values="?")).endswith("levels=(1,), na_values=('?',))")
     assert ta.Nominal("x", [1]) != ta.Ordinal("x", [1])
 
 

@@ -26,7 +26,7 @@ def saved(name):
 
 
 def assert_same(a, b):
-    """`==` takes 1 for True and 0.0 for -0.0, and passes over na_values."""
+    """`==` takes 1 for True and 0.0 for -0.0, and markers in any order."""
     assert a == b
     assert repr(a) == repr(b)
     assert [f.na_values for f in a.schema.features] == [f.na_values for f in b.schema.features]

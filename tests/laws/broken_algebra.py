@@ -38,4 +38,10 @@ BROKEN = {
     "combining_builds_no_unreachable_branch": without_regions,
     "a_counterexample_is_one": lambda a, b, **settings: ta.counterexample(a, b),
     "disagreement_covers_the_differing_rows_once": without_the_last_region,
+    "disagreement_accounts_for_the_rows_of_its_data": lambda a, b, **settings: ta.disagreement(
+        a, b, include_missing=False, **settings
+    ),
+    "simplifying_a_combination_invents_no_answer": lambda tree: ta.simplify(
+        tree, include_missing=False
+    ),
 }

@@ -25,6 +25,7 @@ def largest_leaf(tree, table):
 
 
 BROKEN = {
+    "equal_trees_predict_alike": lambda a, b: a.root == b.root,
     "folding_with_children_rebuilds_the_tree": lambda tree, f: ta.fold(
         tree, lambda node, results: f(node, results[::-1])
     ),

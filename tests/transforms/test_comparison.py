@@ -265,10 +265,10 @@ def test_disagreement_is_sorted_by_weight_and_says_which_is_right():
     assert [(*row[:-1], str(row[-1])) for row in found.rows] == [
         ("a", "b", 3, 0.4, 0.75, 0.25, "b", "1 < x <= 3"),
         ("a", "b", 2, 0.2, 0.5, 0.5, "neither", "x <= 1"),
-        ("b", "a", 0, 0.0, None, None, None, "x > 3"),
     ]
-    assert str(found.to_pandas()["region"][2]) == str(found.to_polars()["region"][2]) == "x > 3"
-    assert ta.restrict(a, found["region"][2]) == tree("b", data.schema)
+    assert str(found.to_pandas()["region"][1]) == str(found.to_polars()["region"][1]) == "x <= 1"
+    assert ta.restrict(b, found["region"][0]) == tree("b", data.schema)
+    assert str(ta.disagreement(a, b)["region"][2]) == "x > 3"
 
 
 def test_disagreement_on_numbers_has_squared_errors():

@@ -25,11 +25,11 @@ def test_an_answer_that_is_no_prediction_has_no_error_and_no_winner(other):
     assert errors(table) == [(4, None, None)]
 
 
-def test_a_row_with_a_level_that_one_tree_lacks_counts_only_with_the_gaps():
+def test_a_row_with_a_level_that_one_tree_lacks_counts_unless_gaps_are_left_out():
     wide, narrow = (ta.Schema([ta.Nominal("sky", list(levels))]) for levels in ("abc", "ab"))
     a, b, rows = tree(0.0, wide), tree(1.0, narrow), ta.dataset({"sky": list("abc")}, [0.5] * 3)
-    assert ta.disagreement(a, b, data=rows)["rows"] == (2,)
-    assert ta.disagreement(a, b, data=rows, include_missing=True)["rows"] == (3,)
+    assert ta.disagreement(a, b, data=rows, include_missing=False)["rows"] == (2,)
+    assert ta.disagreement(a, b, data=rows)["rows"] == (3,)
 
 
 def test_a_region_says_whether_it_holds_gaps():

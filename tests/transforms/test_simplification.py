@@ -89,16 +89,6 @@ def test_merged_subtrees_have_the_summaries_that_refitting_would_give():
         assert got.summary.sums == pytest.approx(right.summary.sums)
 
 
-def test_a_merged_refusal_answers_as_any_routing_of_it_would():
-    a, b = tree(cut(1, 0, 4, shares=[0.25, 0.75])), tree(cut(1, 4, 0, **HALVES))
-    total, gap = ta.add(a, b), dict.fromkeys(a.schema.names)
-    with pytest.raises(ta.TreeAlgError, match="route_missing"):
-        ta.predict(total, gap)
-    routed = ta.route_missing(total, by="majority")
-    assert ta.predict(ta.simplify(total), gap) == ta.predict(routed, gap) == 4
-    assert ta.predict(a, gap) + ta.predict(b, gap) == 5
-
-
 def test_summaries_of_unlike_widths_are_not_pooled():
     first, second = (ta.Leaf(1.0, ta.Summary(1, 1, sums)) for sums in ([1, 1, 0], [1, 0]))
     assert ta.simplify(tree(cut(0, first, second, **HALVES))).root == first

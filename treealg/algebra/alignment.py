@@ -6,38 +6,80 @@ from itertools import chain
 from typing import cast
 
 from attrs import evolve
+from toolz import unique
 
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.plain import Level
 from treealg.core.recursion import fold
 from treealg.core.routing import REFUSE, Routing, Surrogate
-from treealg.core.schema import Continuous, Discrete, Feature, Ordinal, Schema
+from treealg.core.schema import Discrete, Feature, Ordinal, Schema
 from treealg.core.tests import Partition
+from treealg.data.spelling import positions_among
+from treealg.data.type_inference import is_marker, reads_as_number
 from treealg.runtime.errors import BadValueError, listed
 
 
 def all_features(schemas: Iterable[Schema]) -> list[Feature]:
-    """Every feature of the schemas, with every level that any of them gives it."""
+    """Every feature of the schemas, with every level and marker that any of them gives it."""
     by_name: dict[str, list[Feature]] = {}
-    for feature in chain.from_iterable(schema.features for schema in schemas):
+    for feature in dict.fromkeys(chain.from_iterable(schema.features for schema in schemas)):
         by_name.setdefault(feature.name, []).append(feature)
-    return list(map(_united, by_name.values()))
+    return [_united(*features) for features in by_name.values()]
 
 
-def _united(features: Sequence[Feature]) -> Feature:
-    first = features[0]
-    for other in features:
-        if type(other) is not type(first) or (isinstance(first, Continuous) and other != first):
+def _united(first: Feature, *others: Feature) -> Feature:
+    """One feature that reads a column for all of these."""
+    if not others:
+        return first
+    for other in others:
+        if type(other) is not type(first) or _unit(other) != _unit(first):
             raise BadValueError(
                 f"One tree reads {first.name!r} as {first!r}, and another as {other!r}. Declare "
                 "the column alike in both datasets, or rename it in one."
             )
-    markers = tuple(dict.fromkeys(chain.from_iterable(f.na_values for f in features)))
-    if isinstance(first, Continuous):
-        return evolve(first, na_values=markers)
-    orders = list(dict.fromkeys(cast(Discrete, feature).levels for feature in features))
-    levels = _ranked(first.name, orders) if isinstance(first, Ordinal) else chain(*orders)
-    return evolve(first, levels=dict.fromkeys(levels), na_values=markers)
+    features = first, *others
+    united = evolve(first, na_values=tuple(unique(chain(*(f.na_values for f in features)))))
+    if isinstance(united, Discrete):
+        orders = list(dict.fromkeys(cast(Discrete, feature).levels for feature in features))
+        levels = _ranked(first.name, orders) if isinstance(first, Ordinal) else chain(*orders)
+        united = evolve(united, levels=dict.fromkeys(levels))
+    for feature in features:
+        _require_same_gaps(feature, united)
+        if isinstance(feature, Discrete):
+            _require_same_spelling(feature, cast(Discrete, united))
+    return united
+
+
+def _unit(feature: Feature) -> str | None:
+    return None if isinstance(feature, Discrete) else feature.unit
+
+
+def _require_same_gaps(own: Feature, united: Feature) -> None:
+    """Refuse a marker of another tree's that is a value to this one."""
+    foreign = [marker for marker in united.na_values if not is_marker(marker, own.na_values)]
+    if isinstance(own, Discrete):
+        spelt = zip(foreign, positions_among(own.name, foreign, own.levels))
+        values = [marker for marker, position in spelt if position >= 0]
+        values += [level for level in own.levels if is_marker(level, foreign)]
+    else:
+        values = [marker for marker in foreign if reads_as_number(marker) and not own.unit]
+    if values:
+        raise BadValueError(
+            f"In {own.name!r}, {values[0]!r} marks a gap to one tree and is a value to another, so "
+            "no one tree or region can speak for both. Give both datasets the same na_values=."
+        )
+
+
+def _require_same_spelling(own: Discrete, united: Discrete) -> None:
+    """Refuse a level of another tree's that this one reads as a level of its own."""
+    foreign = [level for level in united.levels if level not in own.codes]
+    for level, position in zip(foreign, positions_among(own.name, foreign, own.levels)):
+        if position >= 0:
+            raise BadValueError(
+                f"In {own.name!r}, one tree has the level {level!r}, which another reads as "
+                f"{own.levels[position]!r}. Spell it alike in both datasets, or give both the same "
+                f"nominal={{{own.name!r}: [...]}}."
+            )
 
 
 def _ranked(name: str, orders: Sequence[Sequence[Level]]) -> list[Level]:

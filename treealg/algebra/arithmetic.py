@@ -7,14 +7,17 @@ from typing import TypedDict, Unpack
 
 from attrs import evolve
 
-from treealg.algebra.combination import combine, require_trees
+from treealg.algebra.combination import product_of, require_trees
 from treealg.algebra.editing import map_leaves
-from treealg.core.nodes import leaves_of
+from treealg.core.nodes import Node, leaves_of
 from treealg.core.outputs import answers, output_of
 from treealg.core.plain import Value
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, validate
 from treealg.runtime.errors import BadValueError, counted, listed, require_number
+
+_FEW = 4
+"""So many trees are added at once. More are added by halves, so that no leaf visits them all."""
 
 
 class Options(TypedDict, total=False):
@@ -101,8 +104,15 @@ def vote(*trees: Tree, weights: Sequence[float] | None = None, **options: Unpack
 def _weighted_sum(
     trees: Sequence[Tree], weights: Sequence[float], divisor: float, options: Options
 ) -> Tree:
-    terms = map(_numeric, require_trees(trees))
-    return combine(lambda *values: _dot(values, weights, divisor), *terms, **options)
+    product = product_of(list(map(_numeric, require_trees(trees))), **options)
+
+    def total(roots: Sequence[Node], weights: Sequence[float], divisor: float) -> Node:
+        if len(roots) > _FEW:
+            halves = slice(len(roots) // 2), slice(len(roots) // 2, None)
+            roots, weights = [total(roots[half], weights[half], 1) for half in halves], [1, 1]
+        return product.of(lambda *values: _dot(values, weights, divisor), roots)
+
+    return known_valid(Tree(product.schema, total(product.roots, weights, divisor)))
 
 
 def _dot(values: Sequence[Value], weights: Sequence[float], divisor: float) -> Value:

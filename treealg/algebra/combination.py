@@ -1,12 +1,15 @@
 """One tree for a function of several trees' values."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain, count
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from treealg.algebra.alignment import common_levels, refusing, shared_schema, widened
 from treealg.algebra.editing import require_function
+from treealg.algebra.probing import has_more_cells
+from treealg.algebra.refusals import firm_refusal
 from treealg.core.conditions import Region
 from treealg.core.lowering import checked
 from treealg.core.nodes import Leaf, Node, Split, splits_of, with_children
@@ -44,24 +47,41 @@ def combine(
     |-- x > 2 -> 2
     """
     require_function(f, "combine(f, a, b)")
-    require_number("max_leaves", max_leaves, 1, whole=True)
-    schema, roots = _aligned(require_trees(trees), include_missing)
-    leaves = count(1)
+    product = product_of(trees, include_missing, max_leaves)
+    return known_valid(Tree(product.schema, product.of(f, product.roots)))
 
-    def ask(nodes: Sequence[Node], region: Region) -> Division[Sequence[Node]]:
-        """Ask the test of the first tree that still divides the region."""
-        nodes, reaches = zip(*(_first_open(node, region) for node in nodes))
-        values = [node.value for node in nodes]
-        parts, split = next(((p, n) for p, n in zip(reaches, nodes) if p), ([], None))
-        if not isinstance(split, Split):
-            if next(leaves) > max_leaves:
-                raise _too_many(max_leaves)
-            return Leaf(require_value(f(*values))), ()
-        value = None if None in values else require_value(f(*values))
-        below = (n.children if _asks_as(n, split) else [n] * len(parts) for n in nodes)
-        return Split(split.test, split.children, split.routing, value), zip(zip(*below), parts)
 
-    return known_valid(Tree(schema, unfold_within(roots, {}, ask, _joined)))
+@frozen
+class Product:
+    """Trees under one schema, ready to be laid over one another.
+
+    `drops_routing` says that the roots refuse gaps which the trees themselves would answer.
+    """
+
+    schema: Schema
+    roots: Sequence[Node]
+    drops_routing: bool
+    max_leaves: int
+
+    def of(self, f: Callable[..., Value], roots: Sequence[Node]) -> Node:
+        """The nodes that predict `f` of what these do."""
+        leaves = count(1)
+
+        def ask(nodes: Sequence[Node], region: Region) -> Division[Sequence[Node]]:
+            """Ask the test of the first tree that still divides the region."""
+            nodes, reaches = zip(*(_first_open(node, region) for node in nodes))
+            values = [node.value for node in nodes]
+            parts, split = next(((p, n) for p, n in zip(reaches, nodes) if p), ([], None))
+            if not isinstance(split, Split):
+                if next(leaves) > self.max_leaves:
+                    raise _too_many(self.max_leaves)
+                return Leaf(require_value(f(*values))), ()
+            value = None if None in values else require_value(f(*values))
+            routing = firm_refusal(split) if self.drops_routing and value is None else split.routing
+            below = (n.children if _asks_as(n, split) else [n] * len(parts) for n in nodes)
+            return Split(split.test, split.children, routing, value), zip(zip(*below), parts)
+
+        return unfold_within(roots, {}, ask, _joined)
 
 
 def _joined(node: Node, children: Sequence[Node | None]) -> Node:
@@ -79,24 +99,41 @@ def require_trees(trees: Sequence[Tree]) -> list[Tree]:
     return list(map(checked, trees))
 
 
-def _aligned(trees: Sequence[Tree], include_missing: bool) -> tuple[Schema, Sequence[Node]]:
-    """One schema for the trees, and their roots under it."""
+def product_of(
+    trees: Sequence[Tree], include_missing: bool = True, max_leaves: int = MAX_LEAVES
+) -> Product:
+    """The trees under one schema, unless they are already seen to need too many leaves."""
+    require_number("max_leaves", max_leaves, 1, whole=True)
+    trees = require_trees(trees)
     schema = shared_schema([tree.schema for tree in trees])
     splits = [splits_of(tree.root) for tree in trees]
-    if include_missing and all(s.routing.whole_branch is not None for s in chain(*splits)):
-        return schema, [widened(tree.root, schema) for tree in trees]
+    is_exact = include_missing and all(s.routing.whole_branch is not None for s in chain(*splits))
+    if not is_exact:
+        schema = _known_to_all(schema, trees, splits)
+
+    @cache
+    def aligned(position: int) -> Tree:
+        root = trees[position].root
+        return known_valid(Tree(schema, (widened if is_exact else refusing)(root, schema)))
+
+    if has_more_cells(map(aligned, range(len(trees))), max_leaves):
+        raise _too_many(max_leaves)
+    drops_routing = not is_exact and any(split.routing.shares for split in chain(*splits))
+    return Product(schema, [aligned(i).root for i in range(len(trees))], drops_routing, max_leaves)
+
+
+def _known_to_all(schema: Schema, trees: Sequence[Tree], splits: Sequence[list[Split]]) -> Schema:
+    """A level that is missing to a tree that tests it must be missing to the result."""
     tested = [{split.test.subject for split in own} for own in splits]
 
-    def known_to_all(feature: Feature) -> Feature:
-        """A level that is missing to a tree that tests it must be missing to the result."""
+    def narrower(feature: Feature) -> Feature:
         testers = [tree.schema for tree, names in zip(trees, tested) if feature.name in names]
         if not isinstance(feature, Discrete) or not testers:
             return feature
         common = common_levels(feature.name, testers)
         return evolve(feature, levels=[level for level in feature.levels if level in common])
 
-    schema = evolve(schema, features=map(known_to_all, schema.features))
-    return schema, [refusing(tree.root, schema) for tree in trees]
+    return evolve(schema, features=map(narrower, schema.features))
 
 
 def _first_open(node: Node, region: Region) -> tuple[Node, list[Region | None]]:

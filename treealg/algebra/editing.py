@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from treealg.algebra.alignment import all_features, shared_schema, widened
+from treealg.algebra.refusals import without_value
 from treealg.core.lowering import checked, value_transformation, with_leaves
 from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
 from treealg.core.outputs import output_of
@@ -65,7 +66,7 @@ def substitute(tree: Tree, f: Callable[[Value], Tree | Node]) -> Tree:
     kinds = output_of(tree.schema, [leaf.value for leaf in old]), output_of(schema, values)
     root = tree.root
     if schema.classes != tree.schema.classes or kinds[0] != kinds[1]:
-        root = fold(root, lambda n, below: evolve(with_children(n, below), value=None))
+        root = fold(root, lambda n, below: without_value(with_children(n, below)))
     return _under(schema, with_leaves(root, [part.root for part in new]), [tree.schema, *schemas])
 
 

@@ -1,11 +1,12 @@
 """A tree for only some of the rows."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 from attrs import evolve
 
+from treealg.algebra.refusals import must_refuse, standing
 from treealg.core.conditions import (
     Condition,
     Interval,
@@ -19,7 +20,8 @@ from treealg.core.conditions import (
 from treealg.core.dates import measure
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, splits_of
-from treealg.core.regions import divided, regrouped, unfold_within
+from treealg.core.recursion import refold
+from treealg.core.regions import divided, regrouped
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree
@@ -27,6 +29,8 @@ from treealg.core.validity import require_condition
 from treealg.data.conforming import matrix_for
 from treealg.data.features import require_levels
 from treealg.runtime.errors import BadTypeError, BadValueError
+
+T = TypeVar("T")
 
 
 @transformation
@@ -43,7 +47,34 @@ def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree
     |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
     """
     region = _region(tree.schema, known)
-    return Tree(tree.schema, unfold_within(tree.root, region, divided, regrouped))
+    return Tree(tree.schema, fold_within(tree.root, region, _without_dead_branches))
+
+
+def _without_dead_branches(node: Node, children: Sequence[Node | None], refuses: bool) -> Node:
+    if refuses and len(children) - children.count(None) == 1:
+        return standing(node, children)
+    return regrouped(node, children)
+
+
+_Within: TypeAlias = tuple[Node, Region | None]
+
+
+def fold_within(root: Node, region: Region, f: Callable[[Node, list[T | None], bool], T]) -> T:
+    """A fold for the rows of a region: `f(node, results, whether it must refuse some of them)`.
+
+    A branch that no row takes has the result None.
+    """
+
+    def step(at: _Within) -> tuple[_Within, Iterable[_Within]]:
+        node, within = at
+        return at, () if within is None else divided(node, within)[1]
+
+    def join(at: _Within, below: list[T | None]) -> T | None:
+        node, within = at
+        return None if within is None else f(node, below, must_refuse(node, within))
+
+    start: _Within = root, region
+    return cast(T, refold(start, step, join))
 
 
 def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:

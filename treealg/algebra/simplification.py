@@ -8,13 +8,14 @@ import numpy as np
 from attrs import define, evolve, field
 from toolz import groupby
 
-from treealg.algebra.restriction import complete
+from treealg.algebra.refusals import standing
+from treealg.algebra.restriction import complete, fold_within
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.outputs import By, answers, output_of
 from treealg.core.plain import Value, plain
 from treealg.core.recursion import unfold
-from treealg.core.regions import divided, heirs, regrouped, unfold_within
+from treealg.core.regions import heirs, regrouped
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 
@@ -25,9 +26,9 @@ def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> T
 
     `by="label"` also merges leaves that only share a label, and keeps the labels of rows that
     are not divided. `include_missing=False` also drops what only rows with gaps can tell apart.
-    Where equal branches of a split that refuses gaps merge, a gap gets their answer, as it would
-    under any routing. A merged node has its parent's summary. Takes about linear time, never adds
-    a leaf, and `simplify(simplify(tree)) == simplify(tree)`.
+    A gap that the result of `combine` refuses stays refused, unless `include_missing=False`.
+    A merged node has its parent's summary. Takes about linear time, never adds a leaf, and
+    `simplify(simplify(tree)) == simplify(tree)`.
 
     >>> data = ta.dataset({"x": [1] * 3 + [0] * 7, "y": list("baa" + "baaaaaa")}, target="y")
     >>> ta.simplify(ta.grow(data)).n_leaves
@@ -37,7 +38,7 @@ def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> T
     """
     region = {} if include_missing else complete(tree.schema, [tree.root])
     merge = partial(_merged, tree.schema, _Shapes(answers(tree.schema, by), include_missing))
-    return Tree(tree.schema, unfold_within(tree.root, region, divided, merge)[0])
+    return Tree(tree.schema, fold_within(tree.root, region, merge)[0])
 
 
 _Shaped: TypeAlias = tuple[Node, int]
@@ -60,7 +61,9 @@ class _Shapes:
         return self.numbers.setdefault(key, len(self.numbers))
 
 
-def _merged(schema: Schema, shapes: _Shapes, node: Node, below: list[_Shaped | None]) -> _Shaped:
+def _merged(
+    schema: Schema, shapes: _Shapes, node: Node, below: list[_Shaped | None], refuses: bool
+) -> _Shaped:
     """A node over its simplified children, less the dead ones, and with equal ones as one."""
     if not below:  # A leaf, or a split that only gaps reach, which stays to refuse them.
         return node, shapes.of(node, [-id(node)])
@@ -70,6 +73,9 @@ def _merged(schema: Schema, shapes: _Shapes, node: Node, below: list[_Shaped | N
     firsts: dict[int, int] = {}
     twins = [firsts.setdefault(shape_of.get(b, -1), b) for b in range(len(children))]
     places = heirs(node, children, twins)
+    if refuses and len(set(places)) == 1:
+        every = [shape_of.get(branch, -1) for branch in range(len(below))]
+        return standing(node, children), shapes.of(node, every)
     for heir, branches in groupby(places.__getitem__, shape_of).items():
         if len(branches) > 1:
             alike = cast(Sequence[Node], [children[branch] for branch in branches])

@@ -1,32 +1,37 @@
 """Whether two trees are the same function, and a row on which they are not."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from operator import eq
-from typing import Any, TypedDict, Unpack, cast
+from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
 from attrs import evolve, frozen
+from toolz import compose, mapcat
 
 from treealg.algebra.alignment import all_features, class_clash, common_levels
 from treealg.algebra.restriction import complete
 from treealg.algebra.simplification import simplify
-from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
+from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay
 from treealg.analysis.witnesses import is_out_of_bounds, witness
 from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
-from treealg.core.lowering import checked
+from treealg.core.lowering import checked, checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
-from treealg.core.outputs import By, output_of
+from treealg.core.outputs import By, answers, output_of
 from treealg.core.plain import Value, is_number
-from treealg.core.rules import describe_rule, rule_test
+from treealg.core.rules import RuleList, describe_rule, rule_root, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
+from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
 
 ROUNDING = 1e-12
 """Numbers that agree to this relative tolerance are equal, since sums round by their order."""
+
+Difference: TypeAlias = tuple[Piece, Value, Value]
+"""A piece, and what each of two trees answers there."""
 
 
 class Settings(TypedDict, total=False):
@@ -59,6 +64,7 @@ class Comparison:
     max_regions: int = MAX_REGIONS
 
     def __attrs_post_init__(self) -> None:
+        answers(validate(self.a).schema, self.by)
         require_number("tolerance", self.tolerance)
         require_number("max_regions", self.max_regions, 1, whole=True)
         one, other = (validate(tree).schema for tree in (self.a, self.b))
@@ -92,34 +98,60 @@ class Comparison:
         schemas = [self.a.schema, self.b.schema]
         return {name: Levels(name, common_levels(name, schemas)) for name in self._uneven()}
 
-    def differences(
-        self, matrix: Floats | None = None, rows: Ints | None = None
-    ) -> Iterator[tuple[Piece, Value, Value]]:
-        """The pieces where the trees differ, with what each answers there."""
-        trees, limit = (self.a, self.b), cast(float, self.max_regions)
-        region: Region
-        if self.include_missing:
-            roots = list(map(_smallest_root, trees))
-            # Left to itself, the first partition would take its own levels to be all there are.
-            region = {name: anything(self.schema, name, 1.0) for name in self._uneven()}
-        else:
-            roots = list(map(root_of, trees))
-            region = complete(self.schema, roots) | self.shared_levels()
-            limit = limit if any(map(rule_test, roots)) else math.inf
-        left, right = (outcomes(tree, self.by) for tree in trees)
+    def differences(self) -> Iterator[Difference]:
+        """The pieces where the trees differ."""
+        start = self._start(
+            compose(_smallest, checked) if self.include_missing else checked_or_list
+        )
+        roots = [mixture[0][0] for mixture in start.mixtures]
         is_alike = self.a.schema == self.b.schema
         if is_alike and all(map(eq, *map(_workings, roots))):
-            return
+            return iter(())
 
         def is_done(piece: Piece) -> bool:
             """Both trees are at the very same nodes, as an edited tree and its source often are."""
             one, other = ([(id(node), part) for node, part in m] for m in piece.mixtures)
             return is_alike and one == other
 
-        start = Piece(region, [[(root, 1.0)] for root in roots], rows)
-        for piece in overlay(self.schema, start, limit, matrix, is_done):
+        is_polynomial = not self.include_missing and not any(map(rule_test, roots))
+        limit = math.inf if is_polynomial else self.max_regions
+        pieces = overlay(self.schema, start, limit, is_done=is_done)
+        return (found for found in self._differing(pieces) if not is_out_of_bounds(found[0].region))
+
+    def differences_on(self, matrix: Floats, rows: Ints) -> Iterator[Difference]:
+        """The pieces that hold some of these rows, and where the trees differ.
+
+        Leaves of one label are merged first, for fewer and larger pieces. That can change the
+        label of a divided row, so a piece of those is divided again, by the trees as they are.
+        """
+        coarse = self._start(partial(_smallest, by=self.by))
+        exact = self._start(checked_or_list).mixtures
+        start = coarse._replace(rows=covered(coarse.region.values(), self.schema, matrix, rows))
+
+        def divide(piece: Piece) -> Iterator[Piece]:
+            return overlay(self.schema, piece, self.max_regions, matrix, _has_no_rows)
+
+        def refined(piece: Piece) -> Iterable[Piece]:
+            is_whole = all(len(mixture) == 1 for mixture in piece.mixtures)
+            return [piece] if is_whole else divide(piece._replace(mixtures=exact))
+
+        return self._differing(mapcat(refined, divide(start)))
+
+    def _start(self, prepare: Callable[[Tree], Tree]) -> Piece:
+        """All the rows that are asked about, at the roots of the prepared trees."""
+        roots = [_reading_as(prepare(tree), self.schema) for tree in (self.a, self.b)]
+        if self.include_missing:
+            # Left to itself, the first partition would take its own levels to be all there are.
+            region: Region = {name: anything(self.schema, name, 1.0) for name in self._uneven()}
+        else:
+            region = complete(self.schema, roots) | self.shared_levels()
+        return Piece(region, [[(root, 1.0)] for root in roots])
+
+    def _differing(self, pieces: Iterable[Piece]) -> Iterator[Difference]:
+        left, right = outcomes(self.a, self.by), outcomes(self.b, self.by)
+        for piece in pieces:
             one, other = left(piece.mixtures[0]), right(piece.mixtures[1])
-            if not self._agree(one, other) and not is_out_of_bounds(piece.region):
+            if not self._agree(one, other):
                 yield piece, one, other
 
     def _agree(self, one: Value, other: Value) -> bool:
@@ -128,14 +160,33 @@ class Comparison:
         return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
 
 
-def _smallest_root(tree: Tree) -> Node:
-    """Gaps make the work exponential, so simplify first, unless that would hide a refusal."""
-    tree = checked(tree)
+def _has_no_rows(piece: Piece) -> bool:
+    return piece.rows is not None and not len(piece.rows)
+
+
+def _smallest(tree: Tree, by: By = "value") -> Tree:
+    """The tree simplified, unless it is a rule list or that would hide a refusal."""
+    tree = checked_or_list(tree)
     output = output_of(tree.schema, [leaf.value for leaf in leaves_of(tree.root)])
     can_mix = output in ("distribution", "number")
     routings = (split.routing for split in splits_of(tree.root))
     may_refuse = any(not r.shares or (r.is_fractional and not can_mix) for r in routings)
-    return tree.root if may_refuse else simplify(tree).root
+    return tree if may_refuse else simplify(tree, by=by)
+
+
+def _reading_as(tree: Tree, schema: Schema) -> Node:
+    """A tree's root under more levels. Those meet a rule's condition if a gap does."""
+    root, test = tree.root, rule_test(tree.root)
+    if not isinstance(root, Split) or not isinstance(test, RuleList):
+        return root
+
+    def widen(c: Condition) -> Condition:
+        if not isinstance(c, Levels) or not c.missing:
+            return c
+        every, own = (cast(Discrete, s[c.subject]).levels for s in (schema, tree.schema))
+        return evolve(c, levels=c.levels | set(every).difference(own))
+
+    return rule_root(RuleList([tuple(map(widen, rule)) for rule in test.rules]), root.children)
 
 
 def _workings(root: Node) -> Iterator[object]:

@@ -1,14 +1,15 @@
 """Where two trees differ, and which of them is right there."""
 
+import sys
 from collections.abc import Iterator
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from attrs import evolve, frozen
 
 from treealg.algebra.simplification import simplify
 from treealg.analysis.comparison import Comparison, Settings, is_close, undecided
-from treealg.analysis.overlay import REFUSED, root_of
+from treealg.analysis.overlay import REFUSED, Piece, root_of
 from treealg.analysis.witnesses import is_doubtful, witness
 from treealg.core.conditions import Condition, bounds
 from treealg.core.outputs import output_of, prediction_of
@@ -19,7 +20,6 @@ from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
-from treealg.inference.firing import covered
 from treealg.runtime.arrays import Ints
 
 
@@ -40,10 +40,11 @@ class Where:
 def disagreement(a: Tree, b: Tree, *, data: Any = None, **settings: Unpack[Settings]) -> Table:
     """The regions where two trees differ, which do not overlap, with what each tree predicts.
 
-    The settings are those of `equivalent`, and the table is empty just when that holds. With
-    `data`, regions are sorted by their share of its weight, and have each tree's mean error
-    there (the share mislabelled, or the squared error) and which was right more. A row counts
-    in a region if it has the values that the region names.
+    The settings are those of `equivalent`, and without `data` the table is empty just when that
+    holds. With `data`, it counts each row on which `predict` differs once, whatever its gaps and
+    levels, and lists only the regions that hold such a row. They are sorted by their share of the
+    weight, and have each tree's mean error there (the share mislabelled, or the squared error)
+    and which was right more.
 
     >>> data = ta.datasets.play_tennis()
     >>> ta.disagreement(ta.id3(data), ta.id3(data, max_depth=1), data=data)
@@ -51,30 +52,44 @@ def disagreement(a: Tree, b: Tree, *, data: Any = None, **settings: Unpack[Setti
     Yes  No      2   0.1429        0        1  a      Outlook = Sunny AND Humidity = Normal
     No   Yes     2   0.1429        0        1  a      Outlook = Rain AND Wind = Strong
     """
-    comparison = _coarsest(Comparison(a, b, **settings))
-    schema, matrix, rows = comparison.schema, None, None
-    if data is not None:
-        data = conform(schema, data)
-        matrix, rows = data.matrix, data.weights.nonzero()[0]
-        if not comparison.include_missing:
-            rows = covered(comparison.shared_levels().values(), schema, matrix, rows)
-    found: list[list[Any]] = []
-    total = 0.0 if data is None else float(data.weights.sum())
-    for piece, one, other in comparison.differences(matrix, rows):
-        where = Where(schema, bounds(schema, piece.region, comparison.include_missing))
-        has_rows = piece.rows is not None and len(piece.rows)
-        if not has_rows and is_doubtful(schema, where) and witness(schema, piece.region) is None:
-            raise undecided(schema, piece.region)
-        line: list[Any] = ["refused" if answer is REFUSED else answer for answer in (one, other)]
-        if piece.rows is not None:
-            errors = [_error(t.schema, v, data, piece.rows) for t, v in [(a, one), (b, other)]]
-            support = float(data.weights[piece.rows].sum()) / total
-            line += [len(piece.rows), support, *errors, _better(*errors)]
-        found.append([*line, where])
     if data is None:
-        return Table(["a", "b", "region"], found)
+        return _everywhere(_coarsest(Comparison(a, b, **settings)))
+    # The rows bound the work, so it needs no budget of its own.
+    defaults: Settings = {"include_missing": True, "max_regions": sys.maxsize}
+    comparison = Comparison(a, b, **(defaults | settings))
+    return _on_rows(comparison, conform(comparison.schema, data))
+
+
+def _everywhere(comparison: Comparison) -> Table:
+    schema, lines = comparison.schema, []
+    for piece, one, other in comparison.differences():
+        where = _where(comparison, piece)
+        if is_doubtful(schema, where) and witness(schema, piece.region) is None:
+            raise undecided(schema, piece.region)
+        lines.append([_shown(one), _shown(other), where])
+    return Table(["a", "b", "region"], lines)
+
+
+def _on_rows(comparison: Comparison, data: Dataset) -> Table:
+    total, (a, b) = float(data.weights.sum()), (comparison.a.schema, comparison.b.schema)
+    lines: list[list[Any]] = []
+    for piece, one, other in comparison.differences_on(data.matrix, data.weights.nonzero()[0]):
+        rows = cast(Ints, piece.rows)
+        errors = _error(a, one, data, rows), _error(b, other, data, rows)
+        sizes = len(rows), float(data.weights[rows].sum()) / total
+        verdict = *errors, _better(*errors)
+        lines.append([_shown(one), _shown(other), *sizes, *verdict, _where(comparison, piece)])
     columns = ["a", "b", "rows", "support", "a_error", "b_error", "right", "region"]
-    return Table(columns, sorted(found, key=lambda line: -line[3]))
+    return Table(columns, sorted(lines, key=lambda line: -line[3]))
+
+
+def _where(comparison: Comparison, piece: Piece) -> Where:
+    schema = comparison.schema
+    return Where(schema, bounds(schema, piece.region, comparison.include_missing))
+
+
+def _shown(answer: Value) -> Value:
+    return "refused" if answer is REFUSED else answer
 
 
 def _coarsest(comparison: Comparison) -> Comparison:
@@ -82,7 +97,9 @@ def _coarsest(comparison: Comparison) -> Comparison:
     if comparison.include_missing:
         return comparison
     a, b = (
-        tree if rule_test(root_of(tree)) else simplify(tree, by=comparison.by)
+        tree
+        if rule_test(root_of(tree))
+        else simplify(tree, by=comparison.by, include_missing=False)
         for tree in (comparison.a, comparison.b)
     )
     return evolve(comparison, a=a, b=b)
@@ -90,8 +107,6 @@ def _coarsest(comparison: Comparison) -> Comparison:
 
 def _error(schema: Schema, value: Value, data: Dataset, rows: Ints) -> float | None:
     """The mean error of one answer on some rows, if it is a prediction of their target."""
-    if not len(rows):
-        return None
     y, classes, prediction = data.y[rows], data.schema.classes, prediction_of(schema, value)
     if classes and prediction in classes:
         errors = y != classes.index(prediction)

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 from attrs.converters import optional
 
 from treealg.core.dates import Unit, show_moment
-from treealg.core.plain import Level, plain, plain_tuple, show_number
+from treealg.core.plain import Level, is_number, plain, plain_tuple, show_number
 from treealg.runtime.arrays import Floats, Ints, first_best
 from treealg.runtime.errors import BadValueError, listed, unknown
 
@@ -25,16 +25,27 @@ def require_distinct(what: str, values: Iterable[object]) -> None:
         raise BadValueError(f"The {what} are repeated: {times}. Rename or drop the duplicates.")
 
 
+def _as_set(markers: Iterable[Level]) -> frozenset[Level]:
+    """Markers in no order. As one, True is the text "True" and not the number 1."""
+    return frozenset(marker if is_number(marker) else str(marker) for marker in markers)
+
+
 def _markers() -> Any:
-    # How a file spelt its gaps is no part of what the feature is.
-    return field(default=(), converter=plain_tuple, kw_only=True, eq=False, repr=False)
+    return field(default=(), converter=plain_tuple, kw_only=True, eq=_as_set)
 
 
-@frozen
+def _as_written(feature: "Feature") -> str:
+    """The call that makes a feature, which names `na_values` only if there are any."""
+    fields = asdict(feature, recurse=False, filter=lambda f, v: f.name != "na_values" or bool(v))
+    return f"{type(feature).__name__}({', '.join(f'{n}={v!r}' for n, v in fields.items())})"
+
+
+@frozen(repr=False)
 class Continuous:
     """A feature whose values are numbers or, given a `unit`, dates, times or durations.
 
     Every kind of feature keeps the `na_values` that it was read with, to read new rows alike.
+    Features with other markers are not equal.
 
     >>> ta.Continuous("born", "datetime").show(86_400e6)
     '1970-01-02'
@@ -43,6 +54,8 @@ class Continuous:
     name: str
     unit: Unit | None = None
     na_values: tuple[Level, ...] = _markers()
+
+    __repr__ = _as_written
 
     def __attrs_post_init__(self) -> None:
         if self.unit is not None and self.unit not in get_args(Unit):
@@ -53,13 +66,15 @@ class Continuous:
         return show_moment(self.unit, number) if self.unit else show_number(number, digits)
 
 
-@frozen
+@frozen(repr=False)
 class Discrete:
     """A feature that takes one of the listed levels. Any other level counts as missing."""
 
     name: str
     levels: tuple[Level, ...] = field(converter=plain_tuple)
     na_values: tuple[Level, ...] = _markers()
+
+    __repr__ = _as_written
 
     def __attrs_post_init__(self) -> None:
         require_distinct(f"levels of {self.name!r}", self.levels)
@@ -70,7 +85,7 @@ class Discrete:
         return {level: code for code, level in enumerate(self.levels)}
 
 
-@frozen
+@frozen(repr=False)
 class Nominal(Discrete):
     """A feature whose levels have no order.
 
@@ -79,7 +94,7 @@ class Nominal(Discrete):
     """
 
 
-@frozen
+@frozen(repr=False)
 class Ordinal(Discrete):
     """A feature whose levels rise in the order given.
 

@@ -1,9 +1,11 @@
 """Laws of editing, simplifying, combining and comparing trees."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from hypothesis import strategies as st
 
 from treealg.algebra.combination import combine
@@ -11,12 +13,12 @@ from treealg.algebra.editing import graft, map_leaves, substitute, subtree
 from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.simplification import simplify
-from treealg.analysis.comparison import counterexample, equivalent
+from treealg.analysis.comparison import Comparison, counterexample, equivalent
 from treealg.analysis.disagreement import disagreement
 from treealg.core.nodes import Leaf, Node, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value
-from treealg.core.schema import Schema, Task
+from treealg.core.schema import Discrete, Schema, Task
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.data.conforming import matrix_for
@@ -26,6 +28,7 @@ from treealg.inference.firing import covered
 from treealg.inference.prediction import predict, predict_proba
 from treealg.laws.law import Cases, law
 from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadValueError
 from treealg.strategies import ROUTINGS, datasets, rows, schemas, trees
 
 Subject = Callable[..., Any]
@@ -206,3 +209,58 @@ def disagreement_covers_the_differing_rows_once(
         assert (left[inside] == line["a"]).all() and (right[inside] == line["b"]).all()
         counts[inside] += 1
     assert np.array_equal(counts, left != right)
+
+
+@st.composite
+def _trees_over_unlike_levels(draw: st.DrawFn) -> tuple[Tree, Tree, Rows]:
+    """Two trees that each know only some of the levels, and rows that have them all."""
+    schema = draw(schemas())
+
+    def tree() -> Tree:
+        features = [
+            evolve(f, levels=f.levels[: draw(st.integers(2, 4))]) if isinstance(f, Discrete) else f
+            for f in schema.features
+        ]
+        return draw(trees(evolve(schema, features=features), linear=True))
+
+    return tree(), tree(), draw(rows(schema, min_size=4))
+
+
+@law(disagreement, _trees_over_unlike_levels(), domain="every tree and row", equality="1e-12")
+def disagreement_accounts_for_the_rows_of_its_data(
+    disagreement: Subject, a: Tree, b: Tree, table: Rows
+) -> None:
+    """With `data`, each row on which `predict` differs is counted once, and no region is empty."""
+    schema, left, right = Comparison(a, b).schema, predict(a, table), predict(b, table)
+    data = [{**row, "y": target} for row, target in zip(table, left)]
+    matrix, counts = matrix_for(schema, table), np.zeros(len(table))
+
+    def alike(x: Any, y: Any) -> Any:
+        return x == y if schema.classes else np.isclose(x, y, rtol=1e-12, atol=1e-15)
+
+    for line in disagreement(a, b, data=data, tolerance=1e-15):
+        inside = covered(line["region"], schema, matrix, np.arange(len(table)))
+        assert line["rows"] == len(inside) > 0
+        assert alike(left[inside], line["a"]).all() and alike(right[inside], line["b"]).all()
+        counts[inside] += 1
+    assert np.array_equal(counts, ~alike(left, right))
+
+
+@law(
+    simplify,
+    trees_and_rows(2, task="regression"),
+    domain="trees without linear tests, and every row",
+    equality="1e-12",
+)
+def simplifying_a_combination_invents_no_answer(
+    simplify: Subject, a: Tree, b: Tree, table: Rows
+) -> None:
+    """`simplify(combine(f, a, b))` refuses a row, or predicts `f` of what `a` and `b` predict."""
+
+    def f(x: Any, y: Any) -> Any:
+        return (x - 1) * (x - 2) * (y - 1) * y
+
+    simpler = simplify(combine(f, a, b))
+    for row in table:
+        with suppress(BadValueError):
+            assert _same(predict(simpler, [row]), f(predict(a, [row]), predict(b, [row])))

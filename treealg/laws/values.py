@@ -15,8 +15,9 @@ from treealg.core.routing import Routing, Surrogate
 from treealg.core.schema import Continuous, Nominal, Ordinal, Schema
 from treealg.core.tests import Linear, Partition, Threshold
 from treealg.core.tree import Tree
+from treealg.inference.prediction import predict
 from treealg.laws.law import law
-from treealg.strategies import trees
+from treealg.strategies import rows, trees
 
 _ONE_TREE = st.tuples(trees(linear=True))
 _TREE_AND_NODE = st.tuples(trees(linear=True), st.integers(0, 20))
@@ -72,6 +73,24 @@ def equality_sees_every_node(equal: Callable[[Tree, Tree], bool], tree: Tree, at
 
     assert equal(tree, copy.deepcopy(tree))
     assert not equal(tree, Tree(tree.schema, fold(tree, edit)))
+
+
+_MARKERS = st.lists(st.sampled_from([0, 1.0, 2, "a"]), max_size=2)
+
+
+@law(
+    Tree.__eq__,
+    trees().flatmap(lambda t: st.tuples(st.just(t), _MARKERS, rows(t.schema, min_size=4))),
+    domain="every tree and table",
+    equality="==",
+)
+def equal_trees_predict_alike(
+    equal: Callable[[Tree, Tree], bool], tree: Tree, markers: list[Any], table: list[Any]
+) -> None:
+    """Trees that are equal predict alike, so a tree differs from one that reads other gaps."""
+    features = [evolve(feature, na_values=tuple(markers)) for feature in tree.schema.features]
+    other = evolve(tree, schema=evolve(tree.schema, features=features))
+    assert not equal(tree, other) or predict(tree, table).tolist() == predict(other, table).tolist()
 
 
 @law(hash, _ONE_TREE, domain="every tree", equality="==")
