@@ -1,13 +1,23 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, with no extras, and run the quickstart from elsewhere.
+# Then run the import and adapter tests against the newest scikit-learn.
 # It downloads the dependencies, so it is not among the default tests.
 #
 #     tests/packaging/check.sh [PYTHON...]
 #
+# One PYTHON must be 3.12 or later, which the newest scikit-learn needs. The default is python3,
+# and the newest such Python on the PATH.
+#
 # Run as root, it uses the user nobody for the read-only install, who must be able to run PYTHON.
 set -euo pipefail
 unset PYTHONPATH NUMBA_CACHE_DIR XDG_CACHE_HOME
-[ $# -gt 0 ] || set -- python3
+[ $# -gt 0 ] || set -- python3 $(compgen -c python3. | grep -xE 'python3\.(1[2-9]|[2-9][0-9])' | sort -V | tail -1)
+
+recent=
+for python in "$@"; do
+    if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then recent=$python; fi
+done
+[ -n "$recent" ] || { echo "The newest scikit-learn needs Python 3.12 or later. Name one: $0 python3 PYTHON"; exit 1; }
 
 work=$(mktemp -d)
 trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
@@ -63,3 +73,10 @@ for python in "$@"; do
     quickstart "from a wheel" "$here/wheel/bin/python"
     missing_extras "$here/wheel/bin/python"
 done
+
+install "$recent" "$work/newest" "$(echo "$work"/dist/*.whl)[sklearn,laws]"
+"$work/newest/bin/pip" install -q --disable-pip-version-check -U scikit-learn pandas polars pyarrow pytest
+cd "$work/clone"
+rm -r treealg # so that the tests import the wheel
+"$work/newest/bin/python" -m pytest -q tests/sklearn tests/export/test_importing.py tests/faults/test_imports.py
+"$work/newest/bin/python" -c 'import sklearn; print("ok: scikit-learn", sklearn.__version__)'
