@@ -9,7 +9,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from treealg import datasets
+from treealg import datasets, pickles
 from treealg.algebra.arithmetic import add, average, scale, subtract, vote
 from treealg.algebra.c45_rules import c45_rules
 from treealg.algebra.combination import combine
@@ -23,7 +23,9 @@ from treealg.analysis.comparison import counterexample, equivalent
 from treealg.analysis.disagreement import disagreement
 from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
+from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
 from treealg.core.recursion import fold, unfold
 from treealg.core.reports import Table
@@ -79,7 +81,7 @@ from treealg.growth.split_table import split_table
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
-from treealg.inference.prediction import apply, predict, predict_proba, score
+from treealg.inference.prediction import apply, predict, predict_proba
 from treealg.io.importing import from_sklearn
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
@@ -121,6 +123,7 @@ __all__ = [
     "with_children",
     "walk",
     "Schema",
+    "Estimand",
     "Continuous",
     "Nominal",
     "Ordinal",
@@ -272,6 +275,8 @@ __all__ = [
     "validate",
     "TreeAlgError",
 ]
+
+pickles.restore_old_names()
 
 
 def __getattr__(name: str) -> ModuleType:

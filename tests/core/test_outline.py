@@ -62,10 +62,10 @@ def test_a_branch_lists_only_the_levels_that_can_reach_it():
 @pytest.mark.parametrize(
     ("summary", "text"),
     [
-        (ta.Summary(1, 0.5, [0, 0.5]), "1 row: 0.5 yes"),
+        (ta.Summary(1, 0.5, [0, 0.5]), "1 row: 0.5 yes; P(yes) = 0.667"),
         (ta.Summary(2.345, 3, [1, 2]), "2.35 rows: 1 no, 2 yes"),
         (ta.Summary(0, 0, [0, 0]), "0 rows"),
-        (ta.Summary(2, 2, [1, 2, 3]), "2 rows"),
+        (ta.Summary(2, 2, [1, 2, 3]), "2 rows; P(yes) = 0.667"),
         (None, "0.333 no, 0.667 yes"),
     ],
 )

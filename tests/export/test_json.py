@@ -38,8 +38,11 @@ def test_version_1_loads_to_the_last_bit(name):
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_version_1_is_what_is_written_and_is_standard(name):
-    assert ta.to_json(SAVED[name]()) == saved(name)
+def test_version_2_is_version_1_with_an_estimand_and_is_standard(name):
+    head, schema, rest = saved(name).split("\n", 2)
+    schema = schema.removesuffix("},") + ',"estimand":{"kind":"mean"}},'
+    assert ta.to_json(SAVED[name]()) == "\n".join([head.replace(":1", ":2"), schema, rest])
+    assert ta.from_json(saved(name)).schema.estimand == ta.Estimand()
     assert ta.from_json(saved(name).encode()) == SAVED[name]()
     assert json.loads(saved(name), parse_constant=pytest.fail)["version"] == 1
 
@@ -83,7 +86,7 @@ def changed(document, path, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "version 2 .* newer .* Upgrade"),
+        (["version"], 3, "version 3 .* newer .* Upgrade"),
         (["version"], True, "damaged: its version is True"),
         (["format"], ..., "not a saved tree"),
         (["nodes"], [], "0 trees instead of one"),
@@ -97,6 +100,8 @@ def changed(document, path, value):
         (["nodes", 1, "test", "feature"], "v", r"path \(0,\) .* tests 'v'"),
         (["nodes", 0, "routing", "shares"], [1, 1, 1], "add up to 1"),
         (["nodes", 2, "value"], {"a": 1}, "expected a plain value"),
+        (["nodes", 2, "value"], json.loads("[" * 400 + "]" * 400), "nested|recursion"),
+        (["nodes", 2, "summary"], {"rows": 1, "weight": 10**30, "sums": []}, "as a float"),
         (["nodes", 2, "colour"], 1, "extra fields found .*colour"),
         (["schema", "classes"], "ab", "expected a list but found 'ab'"),
         (["schema", "classes"], ["a", "a"], "classes are repeated"),

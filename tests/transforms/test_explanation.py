@@ -91,9 +91,9 @@ def test_importance_from_data_is_shared_among_a_sums_features():
     ("impurity", "message"),
     [
         (lambda p: 1 - (p**2).sum(), "is not an impurity"),
-        ("entropy", "is not an impurity"),
+        ("entropie", "Did you mean 'entropy'"),
         (lambda p: -(p * np.log(p)).sum(-1), "not finite at some node"),
-        (ta.information_gain, "scores splits"),
+        (ta.twoing, "scores splits"),
         (ta.absolute_error, "is for regression"),
     ],
 )

@@ -3,6 +3,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from attrs import evolve
 
 import treealg as ta
 from treealg.sklearn import TreeRegressor
@@ -81,7 +82,7 @@ def test_a_plain_function_of_proportions_is_an_impurity():
     [
         (STEP, ta.absolute_error, "No summary holds the risk absolute_error. Pass data="),
         (MELONS, ta.poisson, "poisson is for regression"),
-        (MELONS, ta.gain(ta.gini), r"gain\(gini\) scores splits.*risk=gini"),
+        (MELONS, ta.twoing, r"twoing scores splits.*risk=gini"),
     ],
 )
 def test_a_risk_that_cannot_be_had_says_why(data, risk, message):
@@ -120,6 +121,13 @@ def test_the_sums_of_other_statistics_are_not_taken_for_squared_error(powers):
     own = ta.Criterion(lambda c: (c.branches[..., 1] ** 2 / c.branches[..., 0]).sum(-1), raw)
     with pytest.raises(ta.TreeAlgError, match=r"other statistics.*data="):
         ta.prune_cost_complexity(ta.grow(STEP, criterion=own), alpha=0)
+    with pytest.raises(ta.TreeAlgError, match=r"sums of other statistics.*data="):
+        ta.prune_cost_complexity(ta.grow(STEP, criterion=own), alpha=0, risk="squared_error")
+    model = TreeRegressor(criterion=own).fit(STEP.matrix, STEP.y)
+    with pytest.raises(ta.TreeAlgError, match="error="):
+        _ = model.feature_importances_
+    assert ta.cart(STEP, criterion=own, risk="squared_error", folds=2).n_leaves == 2
+    own = evolve(own, statistics=evolve(raw, error=lambda y, value: (y - value) ** 2))
     assert [ta.cart(STEP, criterion=own, alpha=a).n_leaves for a in (3.9, 4.1)] == [2, 1]
     assert ta.cart(STEP, criterion=own, folds=2).n_leaves == 2
     model = TreeRegressor(criterion=own, ccp_alpha=3.9).fit(STEP.matrix, STEP.y)

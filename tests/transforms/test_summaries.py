@@ -14,10 +14,18 @@ def stump(left, right):
     return tree(cut(0, *leaves, value=left, summary=ta.Summary(4, 4, [4, 2e12, 1000])))
 
 
-@pytest.mark.parametrize("right", [3.0, -3.0, 0.01])
-def test_sums_that_do_not_fall_where_values_differ_are_no_squared_error(right):
+@pytest.mark.parametrize("right", [3.0, -3.0, 0.01, 0.0])
+def test_the_sums_of_ones_own_statistics_are_no_squared_error(right):
+    written = stump(0.0, right)
+    own = ta.Tree(written.schema.estimating(ta.Estimand("own")), written.root)
+    with pytest.raises(ta.TreeAlgError, match="sums of other statistics"):
+        ta.importance(own, impurity="squared_error")
+
+
+@pytest.mark.parametrize("sums", [[4], [2, 7, 2, 9]])
+def test_nor_are_sums_that_do_not_start_with_the_weight_and_go_on(sums):
     with pytest.raises(ta.TreeAlgError, match="hold no squared error"):
-        ta.importance(stump(0.0, right))
+        ta.importance(tree(ta.Leaf(1.5, ta.Summary(4, 4, sums))))
 
 
 @pytest.mark.parametrize("left, right", [(5.0, 5.0), (5.0, 5.0001), ("low", "high")])

@@ -7,6 +7,7 @@ from typing import cast
 
 from attrs import evolve
 
+from treealg.core.estimand import common_estimand
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.plain import Level
 from treealg.core.recursion import fold
@@ -77,7 +78,8 @@ def shared_schema(schemas: Sequence[Schema]) -> Schema:
                 f"One tree has the loss matrix {first.loss}, and another {other.loss}, so they "
                 "label distributions differently. Grow them with the same loss=."
             )
-    return evolve(first, features=all_features(schemas))
+    estimand = common_estimand(schema.estimand for schema in schemas)
+    return evolve(first, features=all_features(schemas), estimand=estimand)
 
 
 def class_clash(a: Schema, b: Schema) -> BadValueError:

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from treealg.algebra.combination import combine, require_trees
 from treealg.algebra.editing import map_leaves
+from treealg.core.estimand import common_estimand
 from treealg.core.nodes import leaves_of
 from treealg.core.outputs import answers, output_of
 from treealg.core.plain import Value
@@ -75,7 +76,9 @@ def average(
             f"`weights` must be a finite number for each of the {counted(len(trees), 'tree')}, "
             f"not all zero, and these are {weights}."
         )
-    return _weighted_sum(trees, weights, sum(weights), options)
+    mean = _weighted_sum(trees, weights, sum(weights), options)
+    estimand = common_estimand(tree.schema.estimand for tree in trees)
+    return known_valid(Tree(mean.schema.estimating(estimand), mean.root))
 
 
 def vote(*trees: Tree, weights: Sequence[float] | None = None, **options: Unpack[Options]) -> Tree:

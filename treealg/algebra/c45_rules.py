@@ -9,7 +9,8 @@ from attrs import evolve
 from treealg.algebra.rule_lists import Conditions, as_list, leaf_regions, one_sided
 from treealg.core.lowering import checked
 from treealg.core.tree import Tree
-from treealg.data.conforming import conform, require_known_classes
+from treealg.data.conforming import require_known_classes
+from treealg.data.costs import conform_costs
 from treealg.data.dataset import Dataset
 from treealg.inference.firing import covered, meets
 from treealg.pruning.pessimism import pessimist
@@ -45,7 +46,7 @@ def c45_rules(tree: Tree, *, data: Any, confidence: float = 0.25) -> Tree:
         raise BadValueError(
             "c45_rules is for classes. For numbers, use irreducible_rules or rules."
         )
-    data = require_known_classes(conform(tree.schema, data))
+    data = require_known_classes(conform_costs(tree.schema, data))
     present = data.take(data.weights > 0)
     present = evolve(present, weights=present.weights / present.mean_weight)
     regions, leaves = zip(*leaf_regions(tree))

@@ -6,7 +6,7 @@ from itertools import chain, count
 from attrs import evolve
 
 from treealg.algebra.alignment import common_levels, refusing, shared_schema, widened
-from treealg.algebra.editing import require_function
+from treealg.algebra.editing import derived, require_function
 from treealg.core.conditions import Region
 from treealg.core.lowering import checked
 from treealg.core.nodes import Leaf, Node, Split, splits_of, with_children
@@ -61,7 +61,7 @@ def combine(
         below = (n.children if _asks_as(n, split) else [n] * len(parts) for n in nodes)
         return Split(split.test, split.children, split.routing, value), zip(zip(*below), parts)
 
-    return known_valid(Tree(schema, unfold_within(roots, {}, ask, _joined)))
+    return known_valid(Tree(derived(schema), unfold_within(roots, {}, ask, _joined)))
 
 
 def _joined(node: Node, children: Sequence[Node | None]) -> Node:

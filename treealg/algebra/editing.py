@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from treealg.algebra.alignment import all_features, shared_schema, widened
+from treealg.core.estimand import common_estimand
 from treealg.core.lowering import checked, value_transformation, with_leaves
 from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
 from treealg.core.outputs import output_of
@@ -35,7 +36,12 @@ def map_leaves(tree: Tree, f: Callable[[Value], Value]) -> Tree:
         value = None if children and node.value is None else require_value(f(node.value))
         return with_value(node, children, value, node.summary)
 
-    return Tree(tree.schema, fold(tree, mapped))
+    return Tree(derived(tree.schema), fold(tree, mapped))
+
+
+def derived(schema: Schema) -> Schema:
+    """The schema of a tree whose values a function has changed."""
+    return schema.estimating(evolve(schema.estimand, derived=True))
 
 
 def require_function(f: object, call: str) -> None:
@@ -58,7 +64,8 @@ def substitute(tree: Tree, f: Callable[[Value], Tree | Node]) -> Tree:
     tree = checked(tree)
     require_function(f, "substitute(tree, f)")
     old = leaves_of(tree.root)
-    new = [_as_tree(tree.schema, f(leaf.value)) for leaf in old]
+    own = derived(tree.schema)
+    new = [_as_tree(own, f(leaf.value)) for leaf in old]
     schemas = list({id(part.schema): part.schema for part in new}.values())
     schema = evolve(shared_schema(schemas), features=all_features([tree.schema, *schemas]))
     values = [leaf.value for part in new for leaf in leaves_of(part.root)]
@@ -66,6 +73,8 @@ def substitute(tree: Tree, f: Callable[[Value], Tree | Node]) -> Tree:
     root = tree.root
     if schema.classes != tree.schema.classes or kinds[0] != kinds[1]:
         root = fold(root, lambda n, below: evolve(with_children(n, below), value=None))
+    elif root.children:
+        schema = schema.estimating(common_estimand([tree.schema.estimand, schema.estimand]))
     return _under(schema, with_leaves(root, [part.root for part in new]), [tree.schema, *schemas])
 
 
@@ -124,6 +133,8 @@ def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
         )
     if path:
         _require_like_its_siblings(schema, node, nodes[-2], path[-1])
+    else:
+        schema = schema.estimating(new.schema.estimand)
     for parent, child in zip(nodes[-2::-1], path[::-1]):
         siblings = parent.children
         node = with_children(parent, [*siblings[:child], node, *siblings[child + 1 :]])

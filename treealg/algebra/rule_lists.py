@@ -17,7 +17,8 @@ from treealg.core.rules import RuleList, rule_root
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
-from treealg.data.conforming import conform
+from treealg.criteria.statistics import USUAL
+from treealg.data.costs import conform_costs
 
 Conditions: TypeAlias = tuple[Condition, ...]
 
@@ -71,6 +72,7 @@ def as_list(
     tree = known_valid(Tree(schema, rule_root(test, list(map(Leaf, values)), default)))
     if data is None:
         return tree
-    counted = refit(tree, data=conform(schema, data)).root
+    data = conform_costs(schema, data)
+    counted = refit(tree, data=data, statistics=USUAL[data.task]).root
     leaves = [Leaf(value, leaf.summary) for value, leaf in zip(values, counted.children)]
     return known_valid(Tree(schema, rule_root(test, leaves, default, counted.summary)))

@@ -1,21 +1,16 @@
 """How much each feature's splits lower a tree's impurity."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from treealg.core.lowering import checked
-from treealg.core.nodes import Node, Split
+from treealg.core.nodes import Split
 from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of, savings
-from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
-from treealg.criteria.resolving import own_error
-from treealg.pruning.risks import Risk, risks
-from treealg.runtime.arrays import Floats
-from treealg.runtime.errors import BadTypeError
-from treealg.runtime.parts import name_of, unwrapped
+from treealg.criteria.losses import Risk
+from treealg.pruning.risks import risks
 
 ROUNDING = 1e-12
 """A decrease within this share of a split's own impurity is rounding error."""
@@ -24,10 +19,10 @@ ROUNDING = 1e-12
 def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[str, float]:
     """Each feature's share of the tree's decrease in weighted impurity, in column order.
 
-    That is Gini or squared error, unless `impurity` is another, or a loss such as `absolute_error`.
-    The rows are the summaries', or else those of `data`. A linear test divides its decrease equally
-    among its features, and surrogates get none. The shares add up to 1, unless nothing decreases
-    and all are 0.
+    That is Gini for classes, and for a number the loss of what the tree estimates, unless
+    `impurity` is any other risk of `prune_cost_complexity`. The rows are the summaries', or else
+    those of `data`. A linear test divides its decrease equally among its features, and surrogates
+    get none. The shares add up to 1, unless nothing decreases and all are 0.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
     >>> {name: round(share, 3) for name, share in ta.importance(tree, impurity=ta.entropy).items()}
@@ -35,7 +30,7 @@ def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[s
     """
     tree = checked(tree)
     nodes = valued_nodes(tree)
-    weighted = _impurities(tree, nodes, impurity, data)
+    weighted = risks(tree, nodes, impurity or "impurity", data)
     totals = np.zeros(len(tree.schema.names))
     decreases = savings(parents_of(nodes), weighted)
     for position in np.flatnonzero(decreases > ROUNDING * np.abs(weighted))[::-1].tolist():
@@ -43,13 +38,3 @@ def importance(tree: Tree, *, impurity: Risk = None, data: Any = None) -> dict[s
             for name in node.test.features:
                 totals[tree.schema.columns[name]] += decreases[position] / len(node.test.features)
     return dict(zip(tree.schema.names, (totals / (totals.sum() or 1)).tolist()))
-
-
-def _impurities(tree: Tree, nodes: Sequence[Node], impurity: Any, data: Any) -> Floats:
-    is_loss = own_error(impurity) or isinstance(unwrapped(impurity), Criterion | RowCriterion)
-    if not (impurity is None or is_loss or is_impurity(impurity)):
-        raise BadTypeError(
-            f"{name_of(impurity)} is not an impurity, such as entropy, which reduces the last axis "
-            "of class proportions to a number, as in .sum(-1)."
-        )
-    return risks(tree, nodes, impurity or "impurity", data)

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from attrs.converters import optional
 
 from treealg.core.dates import Unit, show_moment
+from treealg.core.estimand import Estimand
 from treealg.core.plain import Level, plain, plain_tuple, show_number
 from treealg.runtime.arrays import Floats, Ints, first_best
-from treealg.runtime.errors import BadValueError, listed, unknown
+from treealg.runtime.errors import BadValueError, listed, require_type, unknown
 
 Task: TypeAlias = Literal["classification", "regression"]
 
@@ -95,12 +96,13 @@ def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
     return tuple(features)
 
 
-@frozen
+@frozen(getstate_setstate=False)
 class Schema:
     """The features that a tree may test, and what it predicts.
 
     `classes` is None for a numeric target, and `target` is a tuple when there are several.
     `loss[i][j]` is the cost of predicting class j for a row of class i; None counts errors.
+    The `estimand` says what the values estimate. It changes no prediction, and `==` passes over it.
 
     >>> schema = ta.Schema([ta.Continuous("age")], target="repaid", classes=["yes", "no"])
     >>> schema["age"], schema.label((0.25, 0.75))
@@ -111,8 +113,17 @@ class Schema:
     target: str | tuple[str, ...] = field(default="y", converter=plain)
     classes: tuple[Level, ...] | None = field(default=None, converter=optional(plain_tuple))
     loss: tuple[tuple[float, ...], ...] | None = field(default=None, converter=plain)
+    estimand: Estimand = field(default=Estimand(), eq=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, (self.features, self.target, self.classes, self.loss, self.estimand)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """Version 0.1 pickled a schema as its fields, and had no estimand."""
+        Schema.__init__(self, **fields)
 
     def __attrs_post_init__(self) -> None:
+        require_type("estimand", self.estimand, Estimand, 'Write Estimand("median").')
         strays = [f for f in self.features if not isinstance(f, Continuous | Discrete)]
         if strays:
             raise BadValueError(
@@ -144,6 +155,10 @@ class Schema:
         if name not in self.columns:
             raise unknown("feature", name, self.names)
         return self.features[self.columns[name]]
+
+    def estimating(self, estimand: Estimand) -> "Schema":
+        """The schema of a tree whose values estimate this."""
+        return self if estimand == self.estimand else evolve(self, estimand=estimand)
 
     def merits(self, distributions: Floats) -> Floats:
         """What each label is worth, given distributions `(..., classes)`. Linear in them."""

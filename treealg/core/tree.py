@@ -46,7 +46,7 @@ class Tree:
         return sum(1 for _ in levels(self.root)) - 1
 
     def __str__(self) -> str:
-        # Python and notebooks ask the tree itself, so here alone the core reaches up a layer.
+        # Python and notebooks ask the tree itself, so here, and for pickle, the core reaches up.
         from treealg.render.text import to_text
 
         return to_text(self)
@@ -63,7 +63,12 @@ class Tree:
         printer.text(to_text(self, max_depth=5))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, (self.schema, self.root)
+        from treealg.pickles import reduce_tree
+
+        return reduce_tree(self)
+
+    def __deepcopy__(self, memo: object) -> "Tree":
+        return self
 
 
 def require_tree(tree: object) -> None:

@@ -1,6 +1,7 @@
 """What makes a tree well formed."""
 
 import math
+import reprlib
 import sys
 from collections.abc import Iterator
 from itertools import chain
@@ -17,6 +18,12 @@ from treealg.core.tree import Tree, memoised, remembering, require_tree
 from treealg.runtime.errors import BadValueError, listed
 
 _LARGEST = sys.float_info.max
+
+_DEEPEST_VALUE = 32
+"""Python compares, hashes and prints nested tuples by recursion."""
+
+_LARGEST_COUNT = 2**53
+"""Arrays hold a larger integer inexactly, or not as a number at all."""
 
 
 def validate(tree: Tree) -> Tree:
@@ -71,9 +78,9 @@ def require_condition(schema: Schema, condition: Condition) -> Condition:
     return condition
 
 
-def _is_plain(value: Value) -> bool:
+def _is_plain(value: Value, room: int = _DEEPEST_VALUE) -> bool:
     if isinstance(value, tuple):
-        return all(map(_is_plain, value))
+        return room > 0 and all(_is_plain(item, room - 1) for item in value)
     return value is None or isinstance(value, (str, bool)) or _is_real(value)
 
 
@@ -85,7 +92,8 @@ def _is_real(value: object) -> bool:
 
 
 def _is_amount(value: object) -> bool:
-    return isinstance(value, (float, int)) and 0 <= value <= _LARGEST
+    most = _LARGEST_COUNT if isinstance(value, int) else _LARGEST
+    return isinstance(value, (float, int)) and 0 <= value <= most
 
 
 def _schema_faults(schema: Schema) -> Iterator[str]:
@@ -100,6 +108,13 @@ def _schema_faults(schema: Schema) -> Iterator[str]:
         is_square = [isinstance(row, tuple) and len(row) for row in schema.loss] == [size] * size
         if not is_square or not all(map(_is_amount, chain(*schema.loss))):
             yield f"the loss must be {size} by {size} finite costs that are not negative"
+    kind, priors = schema.estimand.kind, schema.estimand.priors
+    if schema.classes and kind not in ("mean", "own"):
+        yield f"classes have no {kind}"
+    if priors is not None and not (
+        len(priors) == len(schema.classes or ()) and all(map(_is_amount, priors)) and any(priors)
+    ):
+        yield "the priors must be a finite number from 0 up for each class, and not all 0"
 
 
 def _rule_faults(schema: Schema, split: Split, test: RuleSet | RuleList) -> Iterator[str]:
@@ -144,7 +159,10 @@ def _node_faults(schema: Schema, node: Node) -> Iterator[str]:
 
 def _value_faults(node: Node) -> Iterator[str]:
     if not _is_plain(node.value):
-        yield f"its value {node.value!r} is not made of numbers other than NaN, text and tuples"
+        yield (
+            f"its value {reprlib.repr(node.value)} is not made of numbers other than NaN, text "
+            f"and tuples, nested at most {_DEEPEST_VALUE} deep"
+        )
     summary = node.summary
     if summary is not None and not (
         isinstance(summary, Summary)
@@ -152,7 +170,10 @@ def _value_faults(node: Node) -> Iterator[str]:
         and _is_amount(summary.weight)
         and all(map(_is_real, summary.sums))
     ):
-        yield f"its summary {summary!r} must be a Summary of numbers, with no negative size"
+        yield (
+            f"its summary {summary!r} must be a Summary of numbers, with no negative size, and "
+            "a size past 2**53 as a float"
+        )
 
 
 def _split_faults(schema: Schema, split: Split) -> Iterator[str]:

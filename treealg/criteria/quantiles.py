@@ -1,5 +1,6 @@
 """Absolute error and quantile loss, which are worked out from the rows themselves."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from attrs import evolve
 
 from treealg import kernels
 from treealg.criteria.criterion import RowCriterion
-from treealg.criteria.statistics import Sample, moments
+from treealg.criteria.statistics import RowError, Sample, moments
 from treealg.runtime.arrays import TIE, Floats, Ints
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
@@ -37,8 +38,16 @@ def _quantiles(q: float, sample: Sample) -> Floats:
     return middles
 
 
-def _pinball_error(q: float, y: Floats, value: Floats) -> Floats:
-    return np.maximum(q * (y - value), (1 - q) * (value - y))
+@part
+def quantiles(q: float) -> Callable[[Sample], Floats]:
+    """What gives each node's `q`-quantile."""
+    return partial(_quantiles, q)
+
+
+@part
+def pinball_error(q: float) -> RowError:
+    """What each row loses by a prediction of its `q`-quantile."""
+    return lambda y, value: np.maximum(q * (y - value), (1 - q) * (value - y))
 
 
 @part
@@ -52,7 +61,7 @@ def quantile_loss(q: float) -> RowCriterion:
     3.0
     """
     require_number("q", q, 1e-6, 1 - 1e-6)
-    statistics = evolve(moments, centre=partial(_quantiles, q), error=partial(_pinball_error, q))
+    statistics = evolve(moments, centre=quantiles(q), error=pinball_error(q))
     return RowCriterion(partial(_pinball, q), statistics)
 
 

@@ -6,15 +6,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
-from treealg.core.schema import Task
+from treealg.core.estimand import Estimand, Kind
+from treealg.core.schema import Schema, Task
 from treealg.criteria.criterion import Criterion, RowCriterion
 from treealg.criteria.deviance import poisson
 from treealg.criteria.gains import gain, gain_ratio, information_gain, squared_error
 from treealg.criteria.impurities import gini, is_concave
-from treealg.criteria.quantiles import absolute_error
-from treealg.criteria.statistics import USUAL, RowError, Statistics
+from treealg.criteria.quantiles import absolute_error, quantile_loss, quantiles
+from treealg.criteria.statistics import USUAL, Statistics, class_counts
 from treealg.data.dataset import Dataset, settle
-from treealg.runtime.errors import BadTypeError, named, require_type
+from treealg.runtime.errors import BadTypeError, BadValueError, named, require_type
 from treealg.runtime.parts import Part, name_of, unwrapped
 
 AnyCriterion: TypeAlias = Criterion | RowCriterion
@@ -48,19 +49,57 @@ def as_criterion(given: CriterionLike) -> AnyCriterion:
     return Criterion(built, name=name_of(given))
 
 
-def own_error(given: Any) -> RowError | None:
-    """The error that a criterion, its name or its statistics have in place of squared error."""
-    built = BY_NAME.get(given) if isinstance(given, str) else unwrapped(given)
-    return getattr(unwrapped(getattr(built, "statistics", built)), "error", None)
+def statistics_of(given: Any) -> Statistics | None:
+    """Statistics themselves, or those that a criterion or its name declares."""
+    built = unwrapped(as_criterion(given) if isinstance(given, str) else given)
+    found = unwrapped(getattr(built, "statistics", built))
+    return found if isinstance(found, Statistics) else None
 
 
 _DEFAULTS = {"classification": as_criterion("gini"), "regression": squared_error}
+_BY_KIND: dict[Kind, AnyCriterion] = {"median": absolute_error, "rate": poisson}
+
+
+def criterion_for(schema: Schema) -> AnyCriterion:
+    """The built-in criterion whose values are what a tree's estimate, or else the usual one."""
+    if (q := schema.estimand.q) is not None:
+        return as_criterion(quantile_loss(q))
+    usual = _DEFAULTS["classification" if schema.classes else "regression"]
+    return _BY_KIND.get(schema.estimand.kind, usual)
+
+
+def recorded_statistics(schema: Schema, setting: str = "statistics") -> Statistics | None:
+    """The statistics that give a tree's values. For a mean, None: the target's usual ones."""
+    if schema.estimand.kind == "own" or schema.estimand.derived:
+        raise BadValueError(
+            "This tree's values come from statistics of your own, or were changed after they were "
+            f"estimated, and a tree keeps no functions. Say what to estimate with {setting}=: "
+            f"your own, or {'information_gain' if schema.classes else 'squared_error'} for "
+            f"{'class shares' if schema.classes else 'means'}."
+        )
+    return None if schema.estimand.kind == "mean" else statistics_of(criterion_for(schema))
+
+
+def estimand_of(statistics: Statistics) -> Estimand:
+    """What statistics estimate. Whatever is not a built-in's, part for part, is the user's own."""
+    if evolve(statistics, error=None) in USUAL.values():
+        return Estimand()
+    if evolve(statistics, value=class_counts.value) == class_counts:
+        return Estimand(derived=True)
+    for kind, criterion in _BY_KIND.items():
+        if statistics == criterion.statistics:
+            return Estimand(kind)
+    centre = statistics.centre
+    q = centre.args[0] if isinstance(centre, Part) and centre.factory is quantiles else None
+    if q is not None and statistics == quantile_loss(q).statistics:
+        return Estimand("quantile", float(q))
+    return Estimand("own")
 
 
 def resolve(
     data: Dataset, criterion: CriterionLike | None, statistics: Statistics | None = None
 ) -> tuple[Dataset, AnyCriterion, Statistics]:
-    """The data with its task settled, and the criterion and statistics to learn it with."""
+    """The data under the schema of its tree, and the criterion and statistics to learn it with."""
     chosen = None if criterion is None else as_criterion(criterion)
     asker = "`statistics`" if statistics else f"The criterion {chosen!r}"
     statistics = unwrapped(statistics or (chosen.statistics if chosen else None))
@@ -71,6 +110,9 @@ def resolve(
     data = settle(data, task, asker)
     chosen = chosen or _DEFAULTS[data.task]
     statistics = statistics or USUAL[data.task]
+    estimand = evolve(estimand_of(statistics), priors=data.schema.estimand.priors)
+    if estimand != data.schema.estimand:
+        data = evolve(data, schema=data.schema.estimating(estimand))
     if data.schema.loss and isinstance(chosen, Criterion) and statistics == USUAL[data.task]:
         # CART's altered priors: a class weighs as much as misplacing it costs.
         score, costs = chosen.score, np.sum(data.schema.loss, axis=1)

@@ -28,8 +28,8 @@ def row_loss(
     """A criterion from `losses(y, weights)`, the total loss of every prefix of some rows.
 
     `value(y, weights)` is what a node predicts; by default, its mean. `error(y, value)` is what
-    each row loses by it, for `cart` to prune by; by default, its squared error. This costs two
-    Python calls for each feature and node, which a `RowCriterion` of one's own avoids.
+    each row loses by it, for pruning and `score`; for a mean, by default, its squared error. This
+    costs two Python calls for each feature and node, which a `RowCriterion` of one's own avoids.
 
     >>> def spread(y, weights):
     ...     return (np.maximum.accumulate(y) - np.minimum.accumulate(y)) * weights.cumsum()

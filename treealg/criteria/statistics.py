@@ -86,8 +86,8 @@ class Statistics:
     NaN or None takes the parent's value. With a `centre`, `terms` sees the target less its
     node's `centre(sample)`, which is added back to the value. The last `passive` sums shift all
     of a node's scores alike, if at all, so that a convex criterion is convex in the others.
-    `error(y, value)` is what each row loses by a numeric value, if that is not its squared error;
-    `cart` prunes by it.
+    `error(y, value)` is what each row loses by a numeric value. With it, the statistics can be
+    the `risk` of a pruner or of `score`, and `cart` prunes by it.
 
     >>> total = ta.Statistics(
     ...     terms=lambda sample: np.column_stack([np.ones(len(sample.y)), sample.y]),

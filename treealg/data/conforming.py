@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Split, walk
 from treealg.core.plain import Level
 from treealg.core.schema import Schema
@@ -80,7 +81,9 @@ def conform(schema: Schema, data: Any, name: str = "data") -> Dataset:
     """A Dataset, or a table with the target's column, under this schema.
 
     Rows that are empty throughout are dropped. A class that the schema lacks has position -1.
+    The result's estimand has the priors that its weights already follow, if any.
     """
+    schema = schema.estimating(Estimand(priors=_priors_of(data, schema)))
     if isinstance(data, Dataset):
         require_dataset(data, name)
         if data.schema == schema and data.whole is None:
@@ -101,6 +104,13 @@ def conform(schema: Schema, data: Any, name: str = "data") -> Dataset:
     conformed = Dataset(schema, matrix if kept is None else matrix[kept], y, weights, extras)
     require_dataset(conformed, name)
     return conformed
+
+
+def _priors_of(data: Any, schema: Schema) -> list[float] | None:
+    if not isinstance(data, Dataset) or not data.schema.estimand.priors or not schema.classes:
+        return None
+    by_class = dict(zip(data.schema.classes or (), data.schema.estimand.priors))
+    return [by_class.get(label, 0.0) for label in schema.classes]
 
 
 def _amounts(targets: list[Column]) -> Floats:

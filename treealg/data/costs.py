@@ -1,12 +1,16 @@
 """Class priors and the costs of mistakes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, product
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve
 
+from treealg.core.estimand import Estimand
 from treealg.core.plain import Level
+from treealg.core.schema import Schema
+from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset, settle
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError, listed, unknown
@@ -32,14 +36,37 @@ def with_costs(data: Dataset, *, priors: Priors = None, loss: Loss = None) -> Da
     classes = data.schema.classes or ()
     if loss is not None:
         data = evolve(data, schema=evolve(data.schema, loss=_loss_matrix(loss, classes)))
-    if priors is None:
-        return data
-    observed = np.bincount(data.y, data.weights, len(classes))
-    wanted = read_priors(priors, classes) * (observed > 0)
+    return data if priors is None else _under_priors(data, read_priors(priors, classes))
+
+
+def _under_priors(data: Dataset, priors: Floats) -> Dataset:
+    """A row of a class that the schema lacks keeps its weight."""
+    observed = np.bincount(data.y + 1, data.weights, len(priors) + 1)[1:]
+    wanted = priors * (observed > 0)
     if not wanted.any():
-        raise BadValueError(f"The priors {priors!r} leave no row any weight. Raise one above 0.")
+        raise BadValueError(
+            f"The priors {priors.tolist()} leave no row any weight. Raise one above 0."
+        )
     factors = wanted / wanted.sum() * observed.sum() / np.where(observed > 0, observed, 1)
-    return evolve(data, weights=data.weights * factors[data.y])
+    schema = data.schema.estimating(Estimand(priors=priors))
+    return evolve(data, schema=schema, weights=data.weights * np.append(factors, 1)[data.y])
+
+
+def conform_costs(schema: Schema, data: Any, name: str = "data") -> Dataset:
+    """`conform`, with the rows weighed by the tree's priors unless they bring their own."""
+    if isinstance(data, Dataset) and data.schema.loss and _costs(data.schema) != _costs(schema):
+        raise BadValueError(
+            f"`{name}` has a loss matrix that the tree lacks, and a tree is judged by its own. "
+            "Grow it with that loss=, or adopt it with refit(tree, data=...), or drop it."
+        )
+    rows, priors = conform(schema, data, name), schema.estimand.priors
+    if priors is None or rows.schema.estimand.priors:
+        return rows
+    return _under_priors(rows, np.array(priors, float))
+
+
+def _costs(schema: Schema) -> dict[tuple[Level, ...], float]:
+    return dict(zip(product(schema.classes or (), repeat=2), chain(*schema.loss or ())))
 
 
 def _position(label: Any, classes: Sequence[Level]) -> int:

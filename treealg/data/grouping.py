@@ -16,6 +16,7 @@ from treealg.runtime.errors import (
     BadValueError,
     require_number,
     require_type,
+    require_unset,
     unknown,
 )
 
@@ -90,11 +91,12 @@ def _merging(feature: Discrete, groups: _Named) -> Recoding:
 
 
 def merge_levels(
-    data: Dataset, groups: Merges | None = None, *, min_rows: int = 0, other: Level = "other"
+    data: Dataset, groups: Merges | None = None, *, min_rows: int = 0, other: Level | None = None
 ) -> Groups:
     """Groups as given, and for each other nominal feature one of its rare levels.
 
-    A level is rare if fewer than `min_rows` rows have it, and that group is called `other`.
+    A level is rare if fewer than `min_rows` rows have it, and that group is called `other`, by
+    default "other".
 
     >>> data = ta.datasets.tax()
     >>> ta.merge_levels(data, {"MaritalStatus": {"Alone": ["Single", "Divorced"]}})
@@ -104,8 +106,10 @@ def merge_levels(
     """
     require_dataset(data)
     require_number("min_rows", min_rows, whole=True)
+    if not min_rows:
+        require_unset("without min_rows=", other=other)
     pooled = {
-        feature.name: ((other, rare),)
+        feature.name: (("other" if other is None else other, rare),)
         for feature in data.schema.features
         if isinstance(feature, Nominal) and (rare := _rare_levels(data, feature, min_rows))
     }

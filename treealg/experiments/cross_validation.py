@@ -9,13 +9,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from treealg.analysis.scoring import score
+from treealg.core.estimand import Estimand
 from treealg.core.reports import Table
 from treealg.core.schema import require_distinct
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.folds import Fold, folds_of
-from treealg.inference.prediction import score
-from treealg.runtime.errors import BadTypeError, BadValueError, require_number, require_type
+from treealg.runtime.errors import (
+    BadTypeError,
+    BadValueError,
+    require_number,
+    require_type,
+    require_unset,
+)
 from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import threads
@@ -23,7 +30,8 @@ from treealg.runtime.threads import threads
 Learner: TypeAlias = Callable[[Dataset], Tree]
 Metric: TypeAlias = Callable[[Tree, Dataset], float]
 
-_Job: TypeAlias = Callable[[], tuple[float, ...]]
+_Result: TypeAlias = tuple[Estimand, tuple[float, ...]]
+_Job: TypeAlias = Callable[[], _Result]
 
 
 def cross_validate(
@@ -33,7 +41,7 @@ def cross_validate(
     folds: Any = 10,
     repeats: int = 1,
     metrics: Metric | Sequence[Metric] | Mapping[str, Metric] = score,
-    seed: int = 0,
+    seed: int | None = None,
     average: bool = False,
     executor: Executor | None = None,
 ) -> Table:
@@ -65,7 +73,9 @@ def cross_validate(
     }
     if isinstance(executor, ProcessPoolExecutor):
         _require_picklable(learners | metrics)
-    results = _run(list(jobs.values()), executor)
+    estimands, results = zip(*_run(list(jobs.values()), executor))
+    if score in metrics.values():
+        _require_one_scale(estimands)
     if average:
         return _averages(list(learners), measures, results)
     return Table(columns, [(*key, *result) for key, result in zip(jobs, results)])
@@ -86,10 +96,12 @@ def _by_name(what: str, given: Any) -> dict[str, Any]:
 
 
 def _numbered_folds(
-    data: Dataset, folds: Any, repeats: int, seed: int
+    data: Dataset, folds: Any, repeats: int, seed: int | None
 ) -> dict[tuple[int, int], Fold]:
     require_number("repeats", repeats, 1, whole=True)
-    require_number("seed", seed, whole=True)
+    if not isinstance(folds, Integral):
+        require_unset("with folds that are given", seed=seed)
+    require_number("seed", seed := 0 if seed is None else seed, whole=True)
     if repeats > 1 and not isinstance(folds, Integral):
         raise BadValueError("Given folds are the same each time. Drop repeats=, or give a number.")
     seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
@@ -100,13 +112,21 @@ def _numbered_folds(
     }
 
 
-def _trial(
-    learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold
-) -> tuple[float, ...]:
+def _trial(learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold) -> _Result:
     train, test = map(data.take, fold)
     tree = learner(train)
     require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
-    return (*(float(metric(tree, test)) for metric in metrics), tree.n_leaves, tree.depth)
+    figures = [float(metric(tree, test)) for metric in metrics]
+    return tree.schema.estimand, (*figures, tree.n_leaves, tree.depth)
+
+
+def _require_one_scale(estimands: Iterable[Estimand]) -> None:
+    """`score` follows each tree's own loss, and one column must not mix two of them."""
+    if len({(each.kind, each.q) for each in estimands if each.kind != "own"}) > 1:
+        raise BadValueError(
+            "The learners estimate different things, so `score` would judge them by different "
+            'losses. Choose one: metrics={"score": partial(score, risk="squared_error")}.'
+        )
 
 
 def _require_picklable(functions: Mapping[str, Any]) -> None:
@@ -120,12 +140,12 @@ def _require_picklable(functions: Mapping[str, Any]) -> None:
             ) from None
 
 
-def _on_one_thread(job: _Job) -> tuple[float, ...]:
+def _on_one_thread(job: _Job) -> _Result:
     with threads(1):
         return job()
 
 
-def _run(jobs: Sequence[_Job], executor: Executor | None) -> list[tuple[float, ...]]:
+def _run(jobs: Sequence[_Job], executor: Executor | None) -> list[_Result]:
     if executor is None:
         return [job() for job in with_progress(jobs, len(jobs), "cross_validate")]
     require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
@@ -142,7 +162,7 @@ def _run(jobs: Sequence[_Job], executor: Executor | None) -> list[tuple[float, .
             future.cancel()
 
 
-def _averages(names: list[str], measures: list[str], results: list[tuple[float, ...]]) -> Table:
+def _averages(names: list[str], measures: list[str], results: Sequence[tuple[float, ...]]) -> Table:
     trials = np.reshape(results, (len(names), -1, len(measures)))
     spreads = trials.std(axis=1, ddof=min(1, trials.shape[1] - 1))
     rows = np.stack([trials.mean(axis=1), spreads], axis=-1).reshape(len(names), -1)

@@ -6,19 +6,20 @@ import numpy as np
 
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree, memoised
-from treealg.data.conforming import conform, matrix_for, tested_features
+from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flat import Flat, Landing, flatten
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError, counted
 
 
-def _flat(tree: Tree) -> Flat:
+def flat_form(tree: Tree) -> Flat:
+    """The tree as arrays."""
     return flatten(walkable(tree))
 
 
 def _land(tree: Tree, table: Any) -> tuple[Flat, Landing]:
-    flat = memoised(tree, _flat)
+    flat = memoised(tree, flat_form)
     matrix = matrix_for(tree.schema, table, memoised(tree, tested_features))
     return flat, flat.land(inputs(tree, matrix))
 
@@ -92,30 +93,3 @@ def apply(tree: Tree, table: Any) -> Ints:
     # The table of a rule tree has the root and then only the leaves.
     leaves = np.sort(positions[np.diff(flat.firsts) == 0])
     return 1 + leaves.searchsorted(positions[landing.leaves])
-
-
-def score(tree: Tree, data: Any) -> float:
-    """The weighted accuracy, or for a numeric target R² (the mean of them, for several).
-
-    `data` is a Dataset, or a table that has the target's column.
-
-    >>> data = ta.datasets.play_tennis()
-    >>> round(ta.score(ta.id3(data, max_depth=1), data), 3)
-    0.714
-    """
-    flat = memoised(tree, _flat)
-    data = conform(tree.schema, data)
-    predicted = predict(tree, data)
-    if flat.output in ("distribution", "label"):
-        right = (data.y >= 0) & (predicted == flat.classes[data.y])
-        return float(np.average(right, weights=data.weights))
-    if flat.output == "other" or data.task != "regression" or predicted.shape != data.y.shape:
-        raise BadValueError(
-            f"This tree's values are not predictions of {tree.schema.target!r}, so they have no "
-            "accuracy or R². Compare predict(tree, data) with what they should be."
-        )
-    y = data.y - data.y[data.weights.argmax()]
-    error = np.average((data.y - predicted) ** 2, axis=0, weights=data.weights)
-    spread = np.average((y - np.average(y, axis=0, weights=data.weights)) ** 2, 0, data.weights)
-    explained = np.where(spread > 0, 1 - error / np.where(spread > 0, spread, 1), error == 0)
-    return float(explained.mean())

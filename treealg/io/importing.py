@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.routing import Routing
 from treealg.core.schema import Continuous, Schema
@@ -24,6 +25,7 @@ _FORESTS = (
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
 )
+_ESTIMANDS = {"absolute_error": Estimand("median"), "poisson": Estimand("rate")}
 _LEFT, _RIGHT = Routing([1.0, 0.0]), Routing([0.0, 1.0])
 
 
@@ -72,7 +74,8 @@ def _schema(model: Any, names: Sequence[str] | None) -> Schema:
     targets = ["y"] if outputs == 1 else [f"y{output}" for output in range(outputs)]
     targets = [f"{target}_" if target in names else target for target in targets]
     features = [Continuous(name) for name in names]
-    return Schema(features, targets[0] if outputs == 1 else tuple(targets), classes)
+    target = targets[0] if outputs == 1 else tuple(targets)
+    return Schema(features, target, classes, estimand=_ESTIMANDS.get(model.criterion, Estimand()))
 
 
 def _tree(schema: Schema, model: Any) -> Tree:

@@ -4,11 +4,11 @@ import json
 import reprlib
 from typing import Any
 
-from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.tree import Tree, memoised
+from treealg.core.validity import first_fault, validate
 from treealg.runtime.errors import BadTypeError, BadValueError, BudgetError, require_number
 
-FORMAT, VERSION = "treealg", 1
+FORMAT, VERSION = "treealg", 2
 
 MAX_SIZE = 100_000_000
 """In characters, which is room for about half a million nodes."""
@@ -21,21 +21,39 @@ def _refuse(value: object) -> None:
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=_refuse).encode
 
 
+def to_plain(tree: Tree) -> dict[str, Any]:
+    """What `to_json` writes and a pickle holds, as dicts and lists. It names no class."""
+    from treealg.io.records import CONVERTER, Document  # cattrs is slow to import.
+
+    content = CONVERTER.unstructure(Document(validate(tree).schema, tree.root))
+    return {"format": FORMAT, "version": VERSION, **content}
+
+
+def from_plain(document: Any) -> Tree:
+    """The tree of a plain form in any version, which is used up. It is not yet validated."""
+    from treealg.io.records import CONVERTER, Document, described
+
+    content = _content(document)
+    try:
+        found = CONVERTER.structure(content, Document)
+    except Exception as error:
+        raise _damaged(described(error)) from None
+    return Tree(found.schema, found.nodes)
+
+
 def to_json(tree: Tree) -> str:
     """The tree as standard JSON in ASCII, with a line for each node. Takes linear time.
 
     `from_json(to_json(tree)) == tree`, to the last bit of every number.
 
     >>> print(ta.to_json(ta.Tree(ta.Schema([]), ta.Leaf(0.5))))
-    {"format":"treealg","version":1,
-    "schema":{"features":[],"target":"y","classes":null,"loss":null},
+    {"format":"treealg","version":2,
+    "schema":{"features":[],"target":"y","classes":null,"loss":null,"estimand":{"kind":"mean"}},
     "nodes":[
     {"value":0.5}
     ]}
     """
-    from treealg.io.records import CONVERTER, Document  # cattrs is slow to import.
-
-    document = CONVERTER.unstructure(Document(validate(tree).schema, tree.root))
+    document = to_plain(tree)
     schema, nodes = _encode(document["schema"]), ",\n".join(map(_encode, document["nodes"]))
     opening = f'"format":"{FORMAT}","version":{VERSION}'
     return f'{{{opening},\n"schema":{schema},\n"nodes":[\n{nodes}\n]}}\n'
@@ -50,14 +68,10 @@ def from_json(text: str | bytes, *, max_size: int = MAX_SIZE) -> Tree:
     >>> ta.from_json(ta.to_json(tree)) == tree
     True
     """
-    from treealg.io.records import CONVERTER, Document, described
-
-    content = _content(_parsed(text, max_size))
-    try:
-        document = CONVERTER.structure(content, Document)
-        return validate(Tree(document.schema, document.nodes))
-    except Exception as error:
-        raise _damaged(described(error)) from None
+    tree = from_plain(_parsed(text, max_size))
+    if fault := memoised(tree, first_fault):
+        raise _damaged(fault.rstrip("."))
+    return tree
 
 
 def _damaged(fault: str) -> BadValueError:
@@ -86,7 +100,7 @@ def _parsed(text: str | bytes, max_size: int) -> Any:
 
 
 def _content(found: Any) -> dict[str, Any]:
-    """The rest of a file, once its format and version are known to be these."""
+    """The rest of a file, as the present version has it."""
     if not isinstance(found, dict) or found.pop("format", None) != FORMAT:
         raise BadValueError(
             f'This is not a saved tree: it lacks "format": "{FORMAT}". Save one with to_json.'
@@ -99,4 +113,7 @@ def _content(found: Any) -> dict[str, Any]:
             f"This tree was saved in version {version} of the format, which is newer than this "
             f"treealg's version {VERSION}. Upgrade treealg to load it."
         )
+    if version == 1 and isinstance(found.get("schema"), dict):
+        # Version 1 had no estimand, and took every value for a mean or for class shares.
+        found["schema"]["estimand"] = {"kind": "mean"}
     return found

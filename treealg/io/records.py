@@ -8,13 +8,14 @@ from operator import eq
 from typing import Any, TypeAlias, cast, get_args, get_origin
 
 from attrs import frozen
-from cattrs import Converter, transform_error
+from cattrs import Converter, override, transform_error
 from cattrs.gen import make_dict_unstructure_fn
 from cattrs.v import format_exception
 
 from treealg.core.conditions import Condition, Interval, Levels, Subject, WeightedSum
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
-from treealg.core.plain import Level, Value
+from treealg.core.plain import Level, Value, plain
 from treealg.core.routing import REFUSE, Routing
 from treealg.core.rules import RuleList, RuleSet
 from treealg.core.schema import Continuous, Feature, Nominal, Ordinal, Schema
@@ -31,7 +32,7 @@ _KINDS: dict[Any, Mapping[str, type]] = {
     Feature: {"continuous": Continuous, "nominal": Nominal, "ordinal": Ordinal},
     Condition: {"interval": Interval, "levels": Levels},
 }
-_NUMBERS = frozenset([int, float])
+_FLOATS, _NUMBERS = frozenset([float]), frozenset([int, float])
 
 
 class DamageError(Exception):
@@ -63,26 +64,31 @@ def _expect(kind: type, what: str, found: Any, _: Any = None) -> Any:
     return found
 
 
+def _are_finite_floats(values: tuple[Any, ...]) -> bool:
+    return _FLOATS.issuperset(map(type, values)) and math.isfinite(sum(values))
+
+
 def _write_value(value: Value) -> Any:
     """JSON has no infinity. No plain value is a dict, so a dict can stand for it."""
     if isinstance(value, tuple):
-        return list(map(_write_value, value))
+        return value if _are_finite_floats(value) else list(map(_write_value, value))
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(float(value))}
     return value
 
 
 def _write_number(number: float) -> Any:
-    return int(number) if type(number) is bool else _write_value(number)
+    if type(number) is float and math.isfinite(number):
+        return number
+    return int(number) if type(number) is bool else _write_value(plain(number))
 
 
 def _write_numbers(numbers: tuple[float, ...]) -> Any:
-    is_usual = {float}.issuperset(map(type, numbers)) and math.isfinite(sum(numbers))
-    return numbers if is_usual else list(map(_write_number, numbers))
+    return numbers if _are_finite_floats(numbers) else list(map(_write_number, numbers))
 
 
 def _read_value(found: Any, _: Any = None) -> Value:
-    if type(found) is list:
+    if type(found) in (list, tuple):
         return tuple(found if _NUMBERS.issuperset(map(type, found)) else map(_read_value, found))
     if type(found) is not dict:
         return found
@@ -101,7 +107,9 @@ def _list_reader(kind: Any, converter: Converter) -> Callable[[Any, Any], Any]:
     read = converter.get_structure_hook(item)
 
     def read_list(found: Any, _: Any) -> Any:
-        if _NUMBERS.issuperset(map(type, _expect(list, "a list", found))) and item is float:
+        if type(found) is not tuple:  # A pickle keeps the tuples that JSON makes lists of.
+            _expect(list, "a list", found)
+        if item is float and _NUMBERS.issuperset(map(type, found)):
             return tuple(found)
         return tuple([read(part, item) for part in found])
 
@@ -179,6 +187,7 @@ def _converter() -> Converter:
     readers: dict[Any, Callable[[Any, Any], Any]] = {
         str: partial(_expect, str, "text"),
         int: partial(_expect, int, "a whole number"),
+        bool: partial(_expect, bool, "true or false"),
         float: _read_number,
         Level: _read_value,
         Value: _read_value,
@@ -200,6 +209,10 @@ def _converter() -> Converter:
     for kind, writer in writers.items():
         converter.register_unstructure_hook_func(partial(eq, kind), writer)
     converter.register_unstructure_hook(float, _write_number)
+    converter.register_unstructure_hook(str, plain)
+    always = override(omit_if_default=False)
+    brief = make_dict_unstructure_fn(Estimand, converter, _cattrs_omit_if_default=True, kind=always)
+    converter.register_unstructure_hook(Estimand, brief)
     for union, kinds in _KINDS.items():
         _tag(converter, union, kinds)
     for cls in (Routing, Leaf, _SplitRecord):

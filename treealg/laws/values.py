@@ -9,6 +9,7 @@ from typing import Any
 from attrs import evolve
 from hypothesis import strategies as st
 
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Node, Split, walk, with_children
 from treealg.core.recursion import fold, unfold
 from treealg.core.routing import Routing, Surrogate
@@ -20,7 +21,7 @@ from treealg.strategies import trees
 
 _ONE_TREE = st.tuples(trees(linear=True))
 _TREE_AND_NODE = st.tuples(trees(linear=True), st.integers(0, 20))
-_TYPES = Tree, Schema, Continuous, Nominal, Ordinal, Leaf, Split, Routing, Surrogate
+_TYPES = Tree, Schema, Estimand, Continuous, Nominal, Ordinal, Leaf, Split, Routing, Surrogate
 _NAMES = {kind.__name__: kind for kind in (*_TYPES, Threshold, Partition, Linear)}
 
 

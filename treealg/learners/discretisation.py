@@ -64,6 +64,8 @@ def discretise(
     """
     require_dataset(data)
     if mdl:
+        if settings.get("selector") is not None:
+            raise BadValueError("selector= would replace the rule of mdl=True. Pass mdl=False.")
         settings = over({"criterion": information_gain, "selector": _if_it_pays}, settings)
         _require_classes(data, settings)
     names = chosen_features(data.schema, features, Continuous, "binned")

@@ -1,23 +1,24 @@
 """Choosing the size of a tree by cross-validation."""
 
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
+from treealg.core.lowering import checked
 from treealg.core.reports import Table
 from treealg.core.tree import Tree
-from treealg.criteria.resolving import own_error
-from treealg.data.conforming import conform
-from treealg.data.costs import with_costs
+from treealg.criteria.losses import Risk, held_out_loss, loss_for
+from treealg.criteria.resolving import statistics_of
+from treealg.data.costs import conform_costs
 from treealg.data.dataset import Dataset
 from treealg.data.folds import Fold, folds_of
 from treealg.growth.grow import grow
 from treealg.pruning.path import PruningPath, pruning_path
-from treealg.pruning.risks import Risk
 from treealg.runtime.arrays import TIE, Floats
-from treealg.runtime.errors import named
+from treealg.runtime.errors import named, require_unset
 from treealg.runtime.progress import with_progress
 
 Rule: TypeAlias = Literal["min", "1se"]
@@ -80,17 +81,20 @@ def pruning_curve(
     A fold's tree is pruned at the geometric mean of each two neighbouring alphas. `folds` is a
     number, each row's fold, (train, test) pairs or a scikit-learn splitter. A number gives
     stratified folds, dealt from the rows' sorted order or, with a `seed`, shuffled. Pass `tree`
-    if you have `learner(data)` already. If the learner is a `partial` or is curried, errors are
-    counted under its `priors` and, by default, in its criterion's own error.
+    if you have `learner(data)` already. Errors are counted under the tree's priors, and by
+    default in the loss of what it estimates.
 
     >>> curve = ta.pruning_curve(ta.datasets.watermelon("3.0a"), folds=5, seed=0)
     >>> curve.path.leaves
     (5, 3, 2, 1)
     """
-    settings = getattr(learner, "keywords", {})
-    data, risk = with_costs(data, priors=settings.get("priors")), risk_for(risk, settings)
-    path = _path(learner(data) if tree is None else tree, risk, data)
-    data, alphas = conform(path.tree.schema, data), np.array(path.alphas)
+    if not isinstance(folds, Integral):
+        require_unset("with folds that are given", seed=seed)
+    tree = learner(data) if tree is None else tree
+    risk = loss_for(checked(tree).schema, risk_for(risk, getattr(learner, "keywords", {})))
+    data = conform_costs(tree.schema, data)
+    path = _path(tree, risk, data)
+    alphas = np.array(path.alphas)
     between = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
     divided = folds_of(data, folds, seed)
     sums = sum(
@@ -106,16 +110,17 @@ def pruning_curve(
 def risk_for(risk: Risk, settings: Mapping[str, Any]) -> Risk:
     """The risk given, or else the settings' criterion if that has an error of its own."""
     own = settings.get("statistics") or settings.get("criterion")
-    return own if risk is None and own_error(own) else risk
+    return own if risk is None and getattr(statistics_of(own), "error", None) else risk
 
 
-def rows_for(tree: Tree, data: Dataset) -> Dataset | None:
-    """The training rows if the target is a number, whose summaries need not hold its error."""
-    return data if tree.schema.classes is None else None
+def rows_for(tree: Tree, risk: Risk, data: Dataset) -> Dataset | None:
+    """The training rows, unless class counts in the summaries, or the nodes alone, will do."""
+    has_counts = tree.schema.classes and tree.schema.estimand.kind != "own"
+    return None if has_counts or loss_for(tree.schema, risk).of_node else data
 
 
 def _path(tree: Tree, risk: Risk, data: Dataset) -> PruningPath:
-    return pruning_path(tree, risk=risk, data=rows_for(tree, data))
+    return pruning_path(tree, risk=risk, data=rows_for(tree, risk, data))
 
 
 def _held_out(
@@ -129,6 +134,7 @@ def _held_out(
     members = np.searchsorted(path.alphas, alphas * (1 + TIE), "right") - 1
     # A row's misclassification is 0 or 1, and so is its own square.
     is_own_square = data.schema.classes is not None and data.schema.loss is None
+    risk = held_out_loss(path.tree.schema, risk)
     mean = path.errors(test, risk=risk)
     moments = np.array(
         [np.ones(len(path)), mean, mean if is_own_square else path.errors(test, power=2, risk=risk)]

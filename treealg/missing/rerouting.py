@@ -13,12 +13,20 @@ from treealg.core.outputs import output_of
 from treealg.core.plain import plain
 from treealg.core.recursion import Recursion, run
 from treealg.core.routing import Routing
+from treealg.core.schema import Schema
 from treealg.core.split_values import branch_weights, valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
-from treealg.criteria.resolving import AnyCriterion, CriterionLike, resolve
+from treealg.criteria.resolving import (
+    AnyCriterion,
+    CriterionLike,
+    criterion_for,
+    recorded_statistics,
+    resolve,
+)
 from treealg.criteria.statistics import Statistics
-from treealg.data.conforming import conform, require_known_classes
+from treealg.data.conforming import require_known_classes
+from treealg.data.costs import conform_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.junctions import Junctions, NoRowsError, Router, observe, route
 from treealg.growth.routings import RoutingLike, as_routing, majority
@@ -26,6 +34,7 @@ from treealg.growth.search import Search
 from treealg.growth.tally import tally
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Ints
+from treealg.runtime.errors import BadValueError, require_unset
 
 
 @frozen(eq=False)
@@ -61,14 +70,32 @@ def route_missing(
     """
     ordinary, routing = checked(tree), as_routing(by)
     lesson, rows = None, np.empty(0, np.int64)
+    if data is None or by in ("fractional", "majority", "surrogate", "refuse"):
+        require_unset("without data=" if data is None else f"with by={by!r}", criterion=criterion)
     if data is not None:
-        data = require_known_classes(conform(tree.schema, data))
-        lesson, rows = _Lesson(*resolve(data, criterion)), data.weights.nonzero()[0]
+        data = require_known_classes(conform_costs(tree.schema, data))
+        lesson, rows = _lesson(tree.schema, data, by, criterion), data.weights.nonzero()[0]
     values = dict(
         zip(map(id, walk(ordinary.root)), (node.value for node in valued_nodes(ordinary)))
     )
     (root,) = run(_reroute(routing, lesson, values, [ordinary.root], Frontier.of(rows)))
     return in_form_of(tree, known_valid(Tree(tree.schema, root)))
+
+
+def _lesson(
+    schema: Schema, data: Dataset, by: RoutingLike, criterion: CriterionLike | None
+) -> _Lesson:
+    """By default, a routing is scored and a new branch is valued by what the tree estimates."""
+    if criterion is None and (by == "branch" or (by, schema.estimand.kind) == ("learned", "own")):
+        recorded_statistics(schema, "criterion")
+    lesson = _Lesson(*resolve(data, criterion or criterion_for(schema)))
+    ours, theirs = schema.estimand, lesson.data.schema.estimand
+    if by == "branch" and ours.kind != "own" and (ours.kind, ours.q) != (theirs.kind, theirs.q):
+        raise BadValueError(
+            f"criterion={lesson.criterion!r} would give the new branches values that estimate "
+            "something other than the tree's. Leave it out, or refit the tree to it first."
+        )
+    return lesson
 
 
 def _reroute(

@@ -55,6 +55,11 @@ def regions(
     middles = (np.arange(RESOLUTION) + 0.5) / RESOLUTION
     xs, ys = np.meshgrid(*(low + (high - low) * middles for low, high in spans))
     plane = np.column_stack([_snapped(x.ravel(), f) for x, f in zip((xs, ys), pair)])
+    if drawn := [feature.name for feature in pair if feature.name in (at or {})]:
+        raise BadValueError(
+            f"at= holds the features that are not drawn, and {drawn[0]!r} is. Leave it out, or "
+            "draw others with features=."
+        )
     held = _held(data, at or {})
     leaves, predicted = _ask(tree, held, columns, plane)
     ax = axes(ax, (6.4, 4.8))

@@ -17,10 +17,10 @@ from treealg.core.split_values import valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of, savings
 from treealg.criteria.gains import NEGLIGIBLE, denoised
-from treealg.criteria.resolving import own_error
-from treealg.data.conforming import conform
+from treealg.criteria.losses import LeafLoss, Risk, held_out_loss, loss_for
+from treealg.data.costs import conform_costs
 from treealg.pruning.decisions import cut_tree
-from treealg.pruning.risks import Risk, errors, risks, total_weight
+from treealg.pruning.risks import losses, risks, total_weight
 from treealg.runtime.arrays import TIE, Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
 
@@ -87,10 +87,15 @@ class PruningPath:
     def errors(self, data: Any = None, *, power: int = 1, risk: Risk = None) -> Floats:
         """Each member's mean loss (to a `power`) on data, or else by the summaries.
 
-        A `risk` such as `absolute_error` takes the place of squared error.
+        The loss is that of what the tree estimates, unless `risk` is another.
         """
-        data = None if data is None else conform(self.tree.schema, data)
-        totals = self.totals(errors(checked(self.tree), self._nodes, data, power, risk))
+        tree, loss = checked(self.tree), loss_for(self.tree.schema, risk)
+        if not loss.statistics:
+            raise BadValueError(
+                f"The risk {loss.name} measures nodes, not rows. Give it to pruning_path instead."
+            )
+        data = None if data is None else conform_costs(tree.schema, data)
+        totals = self.totals(losses(tree, self._nodes, loss, data, power))
         return np.maximum(totals, 0) / total_weight(self.tree, data)
 
     def table(self) -> Table:
@@ -126,28 +131,30 @@ def pruning_path(
     0.0588   0.125       3  0.1765    0.1765
     0.1471  0.3125       1  0.4706    0.4706
     """
-    nodes = valued_nodes(checked(tree))
-    parents, costs = parents_of(nodes), risks(checked(tree), nodes, risk, data)
+    nodes, loss = valued_nodes(checked(tree)), loss_for(tree.schema, risk)
+    costs = risks(checked(tree), nodes, loss, None if loss.of_node else data)
+    parents = parents_of(nodes)
     alphas, ends = _steps(_lifetimes(nodes, parents, costs))
     path = PruningPath(tree, alphas, (), (), None, None, nodes, parents, ends)
-    is_error = risk in (None, "errors", "squared_error") or own_error(risk)
     totals = path.totals(costs)
     return evolve(
         path,
         leaves=tuple(path.totals(np.ones(len(nodes))).astype(int).tolist()),
         risks=tuple(totals.tolist()),
-        training=tuple(totals.tolist()) if is_error else _training_errors(path, data),
+        training=tuple(totals.tolist()) if loss.statistics else _training_errors(path, data, loss),
         validation=None
         if validation is None
-        else tuple(path.errors(validation, risk=risk).tolist()),
+        else tuple(path.errors(validation, risk=held_out_loss(tree.schema, loss)).tolist()),
     )
 
 
-def _training_errors(path: PruningPath, data: Any) -> tuple[float, ...] | None:
+def _training_errors(path: PruningPath, data: Any, loss: LeafLoss) -> tuple[float, ...] | None:
     """None for a tree that has no error, which a risk of one's own does not need."""
     try:
-        return tuple(path.errors(data).tolist())
+        return tuple(path.errors(data, risk=held_out_loss(path.tree.schema, loss)).tolist())
     except BadValueError:
+        if data is not None and loss.of_node:  # Nothing else has read the data.
+            raise
         return None
 
 

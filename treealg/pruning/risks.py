@@ -1,7 +1,7 @@
 """The risk of each node as a leaf, from its summary or from rows. A row counts by its fraction."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -11,30 +11,18 @@ from treealg.core.nodes import Node
 from treealg.core.outputs import output_of
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.criteria.criterion import Criterion, RowCriterion, is_impurity
-from treealg.criteria.impurities import Impurity, gini, is_concave
-from treealg.criteria.resolving import own_error
+from treealg.criteria.impurities import Impurity
+from treealg.criteria.losses import SPREAD, SQUARED_ERROR, LeafLoss, Risk, loss_for
 from treealg.criteria.statistics import RowError, proportions
-from treealg.data.conforming import conform
+from treealg.data.costs import conform_costs
 from treealg.data.dataset import Dataset
 from treealg.inference.flow import Visit, per_node
 from treealg.inference.frontier import Frontier
 from treealg.pruning.summaries import summary_counts, summary_squares
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.bulk import as_matrix
-from treealg.runtime.errors import BadValueError, named
-from treealg.runtime.parts import name_of, unwrapped
-
-Risk: TypeAlias = str | RowCriterion | Callable[..., Any] | None
-"""A risk's name, an impurity, a criterion, a function of a node, or None for the usual error."""
-
-_TASKS = {
-    "errors": "classification",
-    "impurity": None,
-    "squared_error": "regression",
-    "absolute_error": "regression",
-    "poisson": "regression",
-}
+from treealg.runtime.errors import BadTypeError, BadValueError, require_unset
+from treealg.runtime.parts import name_of
 
 
 def count_classes(data: Dataset, frontier: Frontier, nodes: Ints | None = None) -> Floats:
@@ -80,33 +68,45 @@ def label_losses(schema: Schema) -> Floats:
     return np.column_stack([losses, np.full(len(losses), losses.max() or 1.0)])
 
 
-def errors(
-    tree: Tree,
-    nodes: Sequence[Node],
-    data: Dataset | None = None,
-    power: int = 1,
-    risk: Risk = None,
+def losses(
+    tree: Tree, nodes: Sequence[Node], loss: LeafLoss, data: Dataset | None = None, power: int = 1
 ) -> Floats:
-    """Each node's loss as a leaf, summed over its rows: misclassification or squared error.
+    """Each node's loss as a leaf, summed over its rows in `data`, or else by its summary.
 
-    With `power=2`, each row's loss is squared first. `data` is under the tree's schema. A `risk`
-    that has an error of its own, as `absolute_error` does, replaces squared error.
+    With `power=2`, each row's loss is squared first. `data` is under the tree's schema.
     """
     schema = tree.schema
+    if loss.of_node:
+        require_unset(f"under the risk {loss.name}, which reads only the node", data=data)
+        return _of_nodes(loss.of_node, nodes)
+    if loss.impurity:
+        return _impurities(tree, nodes, data, loss.impurity)
     if schema.classes is not None:
-        losses = label_losses(schema)[labels_of(schema, nodes)] ** power
-        totals: Floats = (losses * class_weights(tree, nodes, data)).sum(-1)
+        costs = label_losses(schema)[labels_of(schema, nodes)] ** power
+        totals: Floats = (costs * class_weights(tree, nodes, data)).sum(-1)
         return totals
-    error = own_error(risk)
     if data is not None:
-        return _row_errors(tree, nodes, data, error or _squared, power)
-    if error:
-        raise BadValueError(f"No summary holds the risk {name_of(risk)}. Pass data= for it.")
+        return _row_errors(tree, nodes, data, loss.error, power)
+    if loss not in (SQUARED_ERROR, SPREAD) or power != 1:
+        raised = "" if power == 1 else f" to power={power}"
+        raise BadValueError(f"No summary holds the risk {loss.name}{raised}. Pass data= for it.")
+    if schema.estimand.derived and loss != SPREAD:
+        raise BadValueError(
+            "This tree's values were changed after they were estimated, so its summaries do not "
+            "hold their error. Pass data=, or do this before changing them."
+        )
     return summary_squares(schema, nodes)
 
 
-def _squared(y: Floats, value: Floats) -> Floats:
-    return (y - value) ** 2
+def _of_nodes(risk: Callable[[Node], Any], nodes: Sequence[Node]) -> Floats:
+    try:
+        costs = [risk(node) for node in nodes]
+    except (TypeError, AttributeError) as error:
+        raise BadTypeError(
+            f"{name_of(risk)} is not an impurity, such as entropy, which reduces the last axis of "
+            f"class proportions to a number, as in .sum(-1). As a function of a node: {error}."
+        ) from error
+    return finite(costs, f"risk {name_of(risk)}")
 
 
 def _row_errors(
@@ -127,12 +127,10 @@ def _row_errors(
     return np.array(per_node(valued, data.matrix, data.weights.nonzero()[0], totals), float)
 
 
-def impurities(
-    tree: Tree, nodes: Sequence[Node], data: Dataset | None = None, impurity: Impurity = gini
+def _impurities(
+    tree: Tree, nodes: Sequence[Node], data: Dataset | None, impurity: Impurity
 ) -> Floats:
-    """Each node's impurity times its weight. For a numeric target that is its squared error."""
-    if tree.schema.classes is None:
-        return errors(tree, nodes, data)
+    """Each node's impurity times its weight."""
     counts = class_weights(tree, nodes, data)[:, :-1]
     with np.errstate(all="ignore"):
         weighted: Floats = counts.sum(-1) * impurity(proportions(counts))
@@ -153,43 +151,9 @@ def total_weight(tree: Tree, data: Dataset | None) -> float:
 
 def risks(tree: Tree, nodes: Sequence[Node], risk: Risk = None, data: Any = None) -> Floats:
     """Each node's risk. All but a function of a node are per unit of the whole tree's weight."""
-    risk = _as_risk(risk)
-    impurity = risk if callable(risk) and _takes_proportions(risk) else None
-    if impurity or own_error(risk):
-        _require_task(tree.schema, risk, "classification" if impurity else "regression")
-    elif callable(risk):
-        return finite([risk(node) for node in nodes], f"risk {name_of(risk)}")
-    elif risk is not None:
-        _require_task(tree.schema, risk, named("risk", risk, _TASKS))
-    data = None if data is None else conform(tree.schema, data)
-    if impurity or risk == "impurity":
-        totals = impurities(tree, nodes, data, impurity or gini)
-    else:
-        totals = errors(tree, nodes, data, risk=risk)
-    return totals / total_weight(tree, data)
-
-
-def _as_risk(risk: Risk) -> Risk:
-    """A criterion stands for its own error, or for squared error if it is that."""
-    if own_error(risk) or not isinstance(unwrapped(risk), Criterion | RowCriterion):
-        return risk
-    if name_of(risk) != "squared_error":
-        raise BadValueError(
-            f"The criterion {name_of(risk)} scores splits, and a risk is the cost of one node. "
-            "Give an impurity, as in risk=gini, or a function of a node."
-        )
-    return "squared_error"
-
-
-def _takes_proportions(risk: Callable[..., Any]) -> bool:
-    return is_concave(risk) or (not own_error(risk) and is_impurity(risk))
-
-
-def _require_task(schema: Schema, risk: Risk, needs: str | None) -> None:
-    task = "regression" if schema.classes is None else "classification"
-    if needs not in (None, task):
-        fitting = [name for name, own in _TASKS.items() if own in (None, task)]
-        raise BadValueError(f"The risk {name_of(risk)} is for {needs}. Choose from {fitting}.")
+    loss = loss_for(tree.schema, risk)
+    data = None if data is None else conform_costs(tree.schema, data)
+    return losses(tree, nodes, loss, data) / (1 if loss.of_node else total_weight(tree, data))
 
 
 def finite(costs: Sequence[Any], source: str, allow_infinity: bool = False) -> Floats:

@@ -1,6 +1,7 @@
 """Probabilities that do not trust small leaves too far."""
 
 import numpy as np
+from attrs import evolve
 
 from treealg.core.lowering import transformation
 from treealg.core.nodes import walk, with_value
@@ -12,7 +13,7 @@ from treealg.data.costs import Priors, read_priors
 from treealg.pruning.risks import rows_per_weight
 from treealg.pruning.summaries import summary_sums
 from treealg.runtime.bulk import plain_rows
-from treealg.runtime.errors import BadValueError, require_number
+from treealg.runtime.errors import BadValueError, require_number, require_unset
 
 
 @transformation
@@ -33,10 +34,13 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
     counts = summary_sums(tree.schema, nodes) * rows_per_weight(tree, None)
     if m is not None:
         require_number("m", m, 0, 1e300)
+    if m == 0:
+        require_unset("with m=0", priors=priors)
     usual = np.ones(len(classes)) if m is None else counts[0]
     prior = proportions(usual if priors is None else read_priors(priors, classes))
     values = plain_rows(proportions(counts + (len(classes) if m is None else m) * prior))
     parents = parents_of(nodes)
     for empty in np.flatnonzero(~counts[1:].any(-1)) + 1:
         values[empty] = values[parents[empty]]
-    return Tree(tree.schema, fold_walk(with_value, nodes, values, [n.summary for n in nodes]))
+    schema = tree.schema.estimating(evolve(tree.schema.estimand, derived=m != 0))
+    return Tree(schema, fold_walk(with_value, nodes, values, [n.summary for n in nodes]))

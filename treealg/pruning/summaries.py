@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from treealg.core.nodes import Node
-from treealg.core.outputs import output_of
 from treealg.core.recursion import bottom_up
 from treealg.core.schema import Schema
 from treealg.core.walks import parents_of, savings
@@ -16,6 +15,11 @@ from treealg.runtime.errors import BadValueError
 
 def summary_sums(schema: Schema, nodes: Sequence[Node]) -> Floats:
     """`(nodes, sums)` from the summaries, which for classes must be their counts."""
+    if schema.estimand.kind == "own":
+        raise BadValueError(
+            "This tree's summaries are the sums of other statistics, not class counts or squared "
+            "error. Pass data= with risk=, or refit it with built-in statistics=."
+        )
     sums = [node.summary.sums for node in nodes if node.summary]
     widths = set(map(len, sums))
     is_counts = schema.classes is None or widths == {len(schema.classes)}
@@ -44,10 +48,11 @@ def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:
             "This tree's summaries do not add up from children to parent, as after an edit or "
             "the removal of a branch for missing values. Pass data=, or refit(tree, data=...)."
         )
-    if _are_plain_totals(schema, nodes, sums):
+    weights = [node.summary.weight for node in nodes if node.summary]
+    if sums.shape[1] < 2 or not np.allclose(sums[:, 0], weights, 1e-6, 0):
         raise BadValueError(
-            "This tree's summaries are the sums of other statistics, and hold no squared error. "
-            "Pass data=, or measure the nodes with a function of your own."
+            "This tree's summaries hold no squared error: that needs sums which start with the "
+            "weight and end with it. Pass data=, or a function of a node as risk=."
         )
     return sums[:, -1]
 
@@ -58,18 +63,3 @@ def _add_up(nodes: Sequence[Node]) -> bool:
     parents = np.array(parents_of(nodes), int)
     lost, splits = savings(parents, weights), parents[1:]
     return bool((np.abs(lost[splits]) <= 1e-6 * weights[splits]).all())
-
-
-def _are_plain_totals(schema: Schema, nodes: Sequence[Node], sums: Floats) -> bool:
-    """Squares about each node's value fall from root to leaves where values differ; totals stay."""
-    at = [position for position, node in enumerate(nodes) if not node.children]
-    lost, scale = sums[0] - sums[at].sum(0), np.abs(sums[at]).sum(0)
-    if sums.shape[1] < 2 or (np.abs(lost) > 1e-12 * scale).any():
-        return False
-    leaves = [nodes[position] for position in at]
-    values = [leaf.value for leaf in leaves]
-    if output_of(schema, values) != "number":
-        return False
-    weights = np.array([leaf.summary.weight for leaf in leaves if leaf.summary])
-    offsets = np.array(values, float) - np.array(values[weights.argmax()], float)
-    return bool(np.sum(weights @ offsets**2) > 1e-9 * scale[-1])

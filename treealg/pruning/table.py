@@ -9,11 +9,11 @@ from treealg.core.paths import with_paths
 from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
 from treealg.core.walks import parents_of
+from treealg.criteria.losses import Risk
 from treealg.pruning.decisions import Decision, Ties
 from treealg.pruning.pessimistic import by_pessimism
 from treealg.pruning.pruners import Cost, by_complexity, by_cost, by_validation
-from treealg.pruning.risks import Risk
-from treealg.runtime.errors import BadValueError
+from treealg.runtime.errors import BadValueError, require_unset
 
 
 def pruning_table(
@@ -27,7 +27,7 @@ def pruning_table(
     risk: Risk = None,
     confidence: float | None = None,
     data: Any = None,
-    ties: Ties = "prune",
+    ties: Ties | None = None,
 ) -> Table:
     """For each split: its cost as a leaf, its cost as a split, and whether it is `pruned`.
 
@@ -45,13 +45,19 @@ def pruning_table(
     tree, price = checked(tree), cp if alpha is None else alpha
     if sum(setting is not None for setting in (cost, validation, price, confidence)) > 1:
         raise BadValueError("Choose one pruning: give cost=, validation=, alpha= or confidence=.")
+    if validation is None:
+        require_unset("without validation=", top_down=top_down or None)
+    if cost is validation is price is None:
+        require_unset("in pessimistic pruning", risk=risk, ties=ties)
+        return _table(tree, by_pessimism(tree, data, 0.25 if confidence is None else confidence))
+    ties = "prune" if ties is None else ties
     if cost is not None:
+        require_unset("beside cost=", risk=risk)
         return _table(tree, by_cost(tree, cost, data, ties))
     if validation is not None:
-        return _table(tree, by_validation(tree, validation, ties, top_down))
-    if price is not None:
-        return _table(tree, by_complexity(tree, alpha, cp, risk, data, ties))
-    return _table(tree, by_pessimism(tree, data, 0.25 if confidence is None else confidence))
+        require_unset("beside validation=", data=data)
+        return _table(tree, by_validation(tree, validation, risk, ties, top_down))
+    return _table(tree, by_complexity(tree, alpha, cp, risk, data, ties))
 
 
 def _table(tree: Tree, last_first: Iterator[Decision]) -> Table:

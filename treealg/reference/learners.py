@@ -4,18 +4,18 @@ from functools import partial
 from typing import Any, Unpack
 
 from treealg.core.tree import Tree
-from treealg.criteria.resolving import own_error, resolve
+from treealg.criteria.losses import Risk, loss_for
+from treealg.criteria.resolving import resolve
 from treealg.criteria.statistics import class_counts
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset, settle
 from treealg.growth.grow import Settings
 from treealg.learners.c45 import C45
-from treealg.learners.cart import CART
+from treealg.learners.cart import CART, pruning_settings
 from treealg.learners.id3 import ID3, over
-from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule
+from treealg.learners.pruning_curve import Rule, risk_for
 from treealg.pruning.pessimistic import prune_pessimistic
 from treealg.pruning.pruners import collapse, prune_cost_complexity
-from treealg.pruning.risks import Risk
 from treealg.pruning.snapping import snap_thresholds
 from treealg.reference.growth import grow_node
 from treealg.reference.pruning import (
@@ -27,7 +27,7 @@ from treealg.reference.pruning import (
 )
 from treealg.reference.rows import Rows
 from treealg.reference.settings import start
-from treealg.runtime.errors import BadValueError, named, require_number
+from treealg.runtime.errors import BadValueError, require_number, require_unset
 
 
 def grow(data: Dataset, **settings: Unpack[Settings]) -> Tree:
@@ -61,8 +61,8 @@ def c45(
     data: Dataset,
     *,
     prune: bool = True,
-    confidence: float = 0.25,
-    raising: bool = True,
+    confidence: float | None = None,
+    raising: bool | None = None,
     **settings: Unpack[Settings],
 ) -> Tree:
     """The tree of `treealg.c45`: grow, collapse, prune pessimistically, and snap the thresholds.
@@ -70,10 +70,13 @@ def c45(
     >>> c45(ta.datasets.watermelon("2.0")).n_leaves
     4
     """
+    if not prune:
+        require_unset("with prune=False", confidence=confidence, raising=raising)
+    confidence = 0.25 if confidence is None else confidence
     data = settle(data, "classification", "c45")
     data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
     tree, rows = collapse(grow(data, **over(C45, settings))), Rows.of(data, class_counts)
-    if prune and raising and tree.root.children and can_raise(tree.root, rows):
+    if prune and raising in (None, True) and tree.root.children and can_raise(tree.root, rows):
         tree = Tree(tree.schema, prune_and_raise(tree.root, rows, confidence))
     elif prune:
         tree = prune_pessimistic(tree, confidence=confidence)
@@ -87,8 +90,8 @@ def cart(
     alpha: float | None = None,
     cp: float | None = None,
     risk: Risk = None,
-    folds: Any = 10,
-    rule: Rule = "min",
+    folds: Any = None,
+    rule: Rule | None = None,
     **settings: Unpack[Settings],
 ) -> Tree:
     """The tree of `treealg.cart`: grow with surrogates, and prune by cost and complexity.
@@ -96,15 +99,16 @@ def cart(
     >>> cart(ta.datasets.watermelon("3.0a"), cp=0.2).n_leaves
     3
     """
-    named("rule", rule, STANDARD_ERRORS)
+    folds, rule, seed = pruning_settings(prune, alpha, cp, risk, folds, rule, settings.get("seed"))
     data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
-    data, _, statistics = resolve(data, settings.get("criterion"), settings.get("statistics"))
+    data, _, _ = resolve(data, settings.get("criterion"), settings.get("statistics"))
     learner = partial(grow, **over(CART, settings))
     tree = learner(data)
-    if not prune or not tree.root.children:
+    if not prune:
         return tree
-    if risk is None and own_error(statistics):
-        risk = statistics  # type: ignore[assignment]
+    risk = loss_for(tree.schema, risk_for(risk, settings))
     if alpha is not None or cp is not None:
         return prune_cost_complexity(tree, alpha=alpha, cp=cp, risk=node_risk(tree, data, risk))
-    return pruning_curve(tree, data, learner, risk, folds, settings.get("seed")).tree(rule)
+    if not tree.root.children:
+        return tree
+    return pruning_curve(tree, data, learner, risk, folds, seed).tree(rule)

@@ -9,20 +9,20 @@ from treealg.core.best_first import best_first
 from treealg.core.nodes import Leaf, Node, Split, as_leaf, splits_of, with_children
 from treealg.core.routing import Routing
 from treealg.core.tree import Tree
-from treealg.criteria.resolving import own_error
-from treealg.criteria.statistics import USUAL
+from treealg.criteria.losses import LeafLoss, Risk, held_out_loss
+from treealg.criteria.statistics import USUAL, proportions
 from treealg.data.dataset import Dataset
 from treealg.data.folds import folds_of
-from treealg.learners.pruning_curve import PruningCurve
+from treealg.learners.pruning_curve import PruningCurve, rows_for
 from treealg.pruning.path import pruning_path
 from treealg.pruning.pessimism import SLACK, pessimist
-from treealg.pruning.risks import Risk
 from treealg.reference.routings import fractional
 from treealg.reference.rows import Rows, divide, leaf, split
 from treealg.reference.scoring import Parts, score_tests
 from treealg.runtime.arrays import Floats
 
 Path = tuple[int, ...]
+Learner = Callable[[Dataset], Tree]
 
 
 def with_rows(node: Node, rows: Rows, path: Path = ()) -> Iterator[tuple[Path, Node, Rows]]:
@@ -112,28 +112,33 @@ def can_raise(root: Node, rows: Rows) -> bool:
     return not np.isnan(rows.data.matrix[:, columns]).any()
 
 
-def losses(node: Node, rows: Rows, risk: Risk) -> Floats:
+def losses(node: Node, rows: Rows, loss: LeafLoss) -> Floats:
     """What each row loses if the node is a leaf: by its class, or by the error of its number."""
     schema, value = rows.schema, np.array(node.value, float)
     if schema.classes:
         costs = np.array(schema.loss or 1 - np.eye(len(schema.classes)), float)
         return costs[rows.y, schema.choose(value)]
-    error = own_error(risk) or (lambda y, value: (y - value) ** 2)
-    by_target = error(rows.y, np.broadcast_to(value, rows.y.shape))
+    by_target = loss.error(rows.y, np.broadcast_to(value, rows.y.shape))
     return by_target.sum(1) if by_target.ndim > 1 else by_target
 
 
-def node_risk(tree: Tree, data: Dataset, risk: Risk) -> Risk:
-    """The risk in a form that needs no rows. Summaries need not hold the error of a number."""
-    if tree.schema.classes or not (risk in (None, "squared_error", "impurity") or own_error(risk)):
-        return risk
+def node_risk(tree: Tree, data: Dataset, loss: LeafLoss) -> Risk:
+    """The loss in a form that needs no rows. Summaries need not hold it."""
+
+    def total(node: Node, rows: Rows) -> Any:
+        if loss.impurity:
+            return rows.weight * loss.impurity(proportions(rows.amounts.sum(0)))
+        return rows.weights @ losses(node, rows, loss)
+
+    if rows_for(tree, loss, data) is None:
+        return loss
     nodes = with_rows(tree.root, Rows.of(data, USUAL[data.task]))
-    totals = {id(node): rows.weights @ losses(node, rows, risk) for _, node, rows in nodes}
+    totals = {id(node): total(node, rows) for _, node, rows in nodes}
     return lambda node: totals[id(node)] / data.weights.sum()
 
 
 def pruning_curve(
-    tree: Tree, data: Dataset, learner: Callable[[Dataset], Tree], risk: Risk, folds: Any, seed: Any
+    tree: Tree, data: Dataset, learner: Learner, risk: LeafLoss, folds: Any, seed: Any
 ) -> PruningCurve:
     """CART's estimate of the error of each tree on the pruning path.
 
@@ -155,8 +160,9 @@ def pruning_curve(
     return PruningCurve(path, tuple(mean.tolist()), tuple(spread.tolist()))
 
 
-def _loss_moments(tree: Tree, rows: Rows, risk: Risk) -> Floats:
+def _loss_moments(tree: Tree, rows: Rows, risk: LeafLoss) -> Floats:
     """The rows' weight, their total loss, and its total square. A row counts by its fractions."""
     leaves = [(node, here) for _, node, here in with_rows(tree.root, rows) if not node.children]
-    each = [here.weights @ losses(node, here, risk)[:, None] ** [0, 1, 2] for node, here in leaves]
+    loss = held_out_loss(tree.schema, risk)
+    each = [here.weights @ losses(node, here, loss)[:, None] ** [0, 1, 2] for node, here in leaves]
     return np.array(np.sum(each, axis=0))

@@ -16,7 +16,14 @@ from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.render.colours import NEUTRAL, RAMP, class_colour, ramp_colour
-from treealg.render.text import Possible, describe_branches, describe_data
+from treealg.render.text import (
+    Possible,
+    counts_of,
+    describe_branches,
+    describe_probability,
+    describe_rows,
+    title,
+)
 from treealg.runtime.errors import require_number
 
 MAX_DEPTH, MAX_LEAVES = 5, 24
@@ -124,9 +131,7 @@ def _choose(
     tree: Tree, path: Sequence[int], max_depth: float, max_leaves: float, digits: int | None
 ) -> list[_Shown]:
     """Open the splits on the path, and then those with the most rows, for as long as they fit."""
-    target = tree.schema.target
-    title = ", ".join(map(show_text, [target] if isinstance(target, str) else target))
-    shown, leaves = [_Shown(tree.root, -1, 0, title, {}, True)], 1
+    shown, leaves = [_Shown(tree.root, -1, 0, title(tree.schema), {}, True)], 1
     waiting = [(0.0, 0)]
     while waiting:
         position = heapq.heappop(waiting)[1]
@@ -203,12 +208,12 @@ def _height(amount: float | None, span: Span | None) -> float | None:
 
 
 def _data(schema: Schema, node: Node, has_amount: bool) -> str:
-    data = describe_data(schema, node)
-    if len(data) > LONGEST_DATA:
+    data, probability = describe_rows(schema, node), describe_probability(schema, node)
+    if len(data) + len(probability) > LONGEST_DATA:
         data = data.partition(":")[0] if node.summary else ""
     if node.children and has_amount:
         return ", ".join(filter(None, [data, f"value {show_value(schema, node.value)}"]))
-    return data
+    return "; ".join(filter(None, [data, probability]))
 
 
 def _paint(schema: Schema, node: Node, height: float | None) -> tuple[Bar, str]:
@@ -220,7 +225,7 @@ def _paint(schema: Schema, node: Node, height: float | None) -> tuple[Bar, str]:
 
 
 def _class_bar(schema: Schema, node: Node) -> Bar:
-    sums = node.summary.sums if node.summary else node.value
+    sums = counts_of(schema, node) or node.value
     if output_of(schema, [sums]) != "distribution" or min(sums) < 0 or not 0 < sum(sums) < math.inf:
         return ()
     return tuple((part / sum(sums), class_colour(i)) for i, part in enumerate(sums) if part)

@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 from treealg.core.conditions import describe_levels
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.outputs import output_of, prediction_of, show_value
-from treealg.core.plain import Level, is_number, show_count, show_number, show_text
+from treealg.core.plain import Level, is_number, plain_tuple, show_count, show_number, show_text
 from treealg.core.recursion import walk_with
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
@@ -52,7 +52,21 @@ def _of(label: Level) -> str:
     return f"of {label}" if is_number(label) else show_text(label)
 
 
-def describe_data(schema: Schema, node: Node) -> str:
+def title(schema: Schema) -> str:
+    """The target's name, and which quantile of it the values are, if they are one."""
+    name = ", ".join(map(show_text, plain_tuple(schema.target)))
+    if schema.estimand.derived or schema.estimand.kind not in ("median", "quantile"):
+        return name
+    return f"{name} ({f'{schema.estimand.q:g} quantile' if schema.estimand.q else 'median'})"
+
+
+def counts_of(schema: Schema, node: Node) -> tuple[float, ...]:
+    """The weight of each class at a node, or nothing if its summary holds other sums."""
+    sums = node.summary.sums if node.summary and schema.estimand.kind != "own" else ()
+    return sums if len(sums) == len(schema.classes or ()) else ()
+
+
+def describe_rows(schema: Schema, node: Node) -> str:
     """The rows that reached a node, by class. Without a summary, its distribution if it has one."""
     summary, classes = node.summary, schema.classes or ()
     if summary is None:
@@ -61,10 +75,33 @@ def describe_data(schema: Schema, node: Node) -> str:
         return ", ".join(f"{show_number(p, 3)} {_of(c)}" for c, p in zip(classes, node.value))
     count = show_count(summary.rows)
     rows = "1 row" if count == "1" else f"{count} rows"
-    if len(summary.sums) != len(classes) or not summary.rows:
-        return rows
-    counts = [f"{show_count(n)} {_of(c)}" for c, n in zip(classes, summary.sums) if n > 0]
-    return f"{rows}: {', '.join(counts)}"
+    counts = [
+        f"{show_count(n)} {_of(c)}" for c, n in zip(classes, counts_of(schema, node)) if n > 0
+    ]
+    return f"{rows}: {', '.join(counts)}" if counts and summary.rows else rows
+
+
+def describe_probability(schema: Schema, node: Node) -> str:
+    """The probability of a leaf's label, unless its counts tell. An empty leaf's parent's do."""
+    if node.children or not node.summary or output_of(schema, [node.value]) != "distribution":
+        return ""
+    counts = counts_of(schema, node)
+    if total := sum(counts):
+        is_told = all(abs(p - n / total) < 1e-6 for p, n in zip(node.value, counts))
+    else:
+        is_told = bool(counts) and not schema.estimand.derived
+    if is_told:
+        return ""
+    label = schema.label(node.value)
+    probability = node.value[(schema.classes or ()).index(label)]
+    return f"P({show_text(label)}) = {show_number(probability, 3)}"
+
+
+def describe_data(schema: Schema, node: Node) -> str:
+    """A node's rows, and the probability that it predicts where that is not their share."""
+    return "; ".join(
+        filter(None, [describe_rows(schema, node), describe_probability(schema, node)])
+    )
 
 
 def _line(schema: Schema, node: Node, depth: int, words: str, ends: bool) -> str:
@@ -85,7 +122,7 @@ def support(root: Node, leaf: Node) -> float | None:
 def confidence(schema: Schema, leaf: Node) -> float | None:
     """The share of a leaf's weight that is of the class it predicts, if its summary tells."""
     classes, summary = schema.classes or (), leaf.summary
-    if summary is None or not summary.weight or len(summary.sums) != len(classes):
+    if summary is None or not summary.weight or not counts_of(schema, leaf):
         return None
     label = prediction_of(schema, leaf.value)
     return summary.sums[classes.index(label)] / summary.weight if label in classes else None
@@ -120,8 +157,7 @@ def outline(
 
     Rules take a line each, as IF and THEN.
     """
-    targets = [schema.target] if isinstance(schema.target, str) else schema.target
-    title: _Place = 0, ", ".join(map(show_text, targets)), {}
+    top: _Place = 0, title(schema), {}
 
     def below(split: Split, place: _Place) -> list[_Place]:
         depth, _, possible = place
@@ -131,7 +167,7 @@ def outline(
         return [(depth + 1, *words) for words in describe_branches(schema, split, possible, digits)]
 
     lines = []
-    for node, (depth, words, _) in walk_with(root, below, title):
+    for node, (depth, words, _) in walk_with(root, below, top):
         lines.append(_line(schema, node, depth, words, depth == max_depth))
         if isinstance(node, Split) and rule_test(node) and depth != max_depth:
             lines += _rule_lines(schema, node, digits)

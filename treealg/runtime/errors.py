@@ -63,6 +63,13 @@ def named(what: str, name: object, choices: Mapping[str, T]) -> T:
     return choices[name]
 
 
+def require_unset(when: str, **settings: object) -> None:
+    """Refuse the settings that were given, since they would do nothing in this call."""
+    if given := [f"{name}=" for name, value in settings.items() if value is not None]:
+        them = "it" if len(given) == 1 else "them"
+        raise BadValueError(f"{' and '.join(given)} would do nothing {when}. Leave {them} out.")
+
+
 def require_type(name: str, value: object, kind: type, fix: str) -> None:
     """Refuse an argument of the wrong type, and say how to get the right one."""
     if not isinstance(value, kind):

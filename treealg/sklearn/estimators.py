@@ -45,7 +45,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self._criterion = criterion_of(self, data)
         self.tree_ = pruned(tree, self.ccp_alpha, self._criterion, data) if self.ccp_alpha else tree
         self._importances = None
-        if data.task == "regression" and needs_rows(self._criterion):
+        if needs_rows(self.tree_, self._criterion):
             self._importances = importances(self.tree_, self._criterion, data)
         self._names = data.schema.names
         self.n_features_in_ = len(self._names)
