@@ -15,7 +15,7 @@ BROKEN = {
     "grow_is_the_reference": forcing(ta.grow, seed=0),
     "id3_is_the_reference": forcing(ta.id3, criterion=ta.gain_ratio),
     "c45_is_the_reference": forcing(ta.c45, raising=False),
-    "cart_is_the_reference": forcing(ta.cart, rule="min"),
+    "cart_is_the_reference": lambda data, rule=None, **options: ta.cart(data, **options),
     "each_routing_is_the_reference": without_surrogates,
     "an_own_criterion_is_the_reference": lambda data, **options: ta.grow(
         evolve(data, weights=data.weights**2), **options

@@ -81,7 +81,8 @@ def raises_a_subtree(data, options):
         is_same = whole.children and node.test == whole.test
         return is_same and all(map(is_rooted_in, node.children, whole.children))
 
-    return not is_rooted_in(ta.c45(data, **options).root, ta.c45(data, prune=False, **options).root)
+    whole = ta.c45(data, **options | {"prune": False, "confidence": None, "raising": None})
+    return not is_rooted_in(ta.c45(data, **options).root, whole.root)
 
 
 def places_a_gap_by_a_surrogate(data, options):

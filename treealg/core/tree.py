@@ -67,9 +67,6 @@ class Tree:
 
         return reduce_tree(self)
 
-    def __deepcopy__(self, memo: object) -> "Tree":
-        return self
-
 
 def require_tree(tree: object) -> None:
     """Refuse anything but a Tree as a function's first argument."""

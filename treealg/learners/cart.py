@@ -15,7 +15,7 @@ from treealg.growth.subsets import subsets
 from treealg.learners.id3 import over
 from treealg.learners.pruning_curve import STANDARD_ERRORS, Rule, pruning_curve, risk_for, rows_for
 from treealg.pruning.pruners import prune_cost_complexity, require_price
-from treealg.runtime.errors import named, require_number, require_unset
+from treealg.runtime.errors import BadValueError, named, require_number, require_unset
 
 CART: Settings = {"splitter": subsets(trust_order=True), "routing": "surrogate"}
 
@@ -77,6 +77,8 @@ def pruning_settings(
         require_unset("when alpha= or cp= is given", folds=folds, rule=rule)
     folds, rule = 10 if folds is None else folds, "min" if rule is None else rule
     named("rule", rule, STANDARD_ERRORS)
-    if isinstance(folds, Real | str):
+    if isinstance(folds, Integral):
         require_number("folds", folds, 2, whole=True)
+    elif isinstance(folds, Real | str):
+        raise BadValueError(f"`folds` is a number, a fold for each row, or pairs, not {folds!r}.")
     return folds, rule, seed if isinstance(folds, Integral) else None

@@ -8,12 +8,11 @@ import numpy as np
 from attrs import frozen
 
 from treealg.core.lowering import checked, in_form_of
-from treealg.core.nodes import Leaf, Node, Split, Summary, walk
+from treealg.core.nodes import Leaf, Node, Split, Summary, leaves_of, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import plain
 from treealg.core.recursion import Recursion, run
 from treealg.core.routing import Routing
-from treealg.core.schema import Schema
 from treealg.core.split_values import branch_weights, valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
@@ -74,7 +73,7 @@ def route_missing(
         require_unset("without data=" if data is None else f"with by={by!r}", criterion=criterion)
     if data is not None:
         data = require_known_classes(conform_costs(tree.schema, data))
-        lesson, rows = _lesson(tree.schema, data, by, criterion), data.weights.nonzero()[0]
+        lesson, rows = _lesson(ordinary, data, by, criterion), data.weights.nonzero()[0]
     values = dict(
         zip(map(id, walk(ordinary.root)), (node.value for node in valued_nodes(ordinary)))
     )
@@ -82,11 +81,12 @@ def route_missing(
     return in_form_of(tree, known_valid(Tree(tree.schema, root)))
 
 
-def _lesson(
-    schema: Schema, data: Dataset, by: RoutingLike, criterion: CriterionLike | None
-) -> _Lesson:
+def _lesson(tree: Tree, data: Dataset, by: RoutingLike, criterion: CriterionLike | None) -> _Lesson:
     """By default, a routing is scored and a new branch is valued by what the tree estimates."""
-    if criterion is None and (by == "branch" or (by, schema.estimand.kind) == ("learned", "own")):
+    schema = tree.schema
+    has_labels = output_of(schema, [leaf.value for leaf in leaves_of(tree.root)]) == "label"
+    needs_own = by == "learned" and schema.estimand.kind == "own"
+    if criterion is None and (needs_own or (by == "branch" and not has_labels)):
         recorded_statistics(schema, "criterion")
     lesson = _Lesson(*resolve(data, criterion or criterion_for(schema)))
     ours, theirs = schema.estimand, lesson.data.schema.estimand
