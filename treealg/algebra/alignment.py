@@ -8,6 +8,7 @@ from typing import cast
 from attrs import evolve
 from toolz import unique
 
+from treealg.core.estimand import common_estimand
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.plain import Level
 from treealg.core.recursion import fold
@@ -119,7 +120,8 @@ def shared_schema(schemas: Sequence[Schema]) -> Schema:
                 f"One tree has the loss matrix {first.loss}, and another {other.loss}, so they "
                 "label distributions differently. Grow them with the same loss=."
             )
-    return evolve(first, features=all_features(schemas))
+    estimand = common_estimand(schema.estimand for schema in schemas)
+    return evolve(first, features=all_features(schemas), estimand=estimand)
 
 
 def class_clash(a: Schema, b: Schema) -> BadValueError:

@@ -7,7 +7,7 @@ from itertools import chain, count
 from attrs import evolve, frozen
 
 from treealg.algebra.alignment import common_levels, refusing, shared_schema, widened
-from treealg.algebra.editing import require_function
+from treealg.algebra.editing import derived, require_function
 from treealg.algebra.probing import has_more_cells
 from treealg.algebra.refusals import firm_refusal
 from treealg.core.conditions import Region
@@ -119,7 +119,9 @@ def product_of(
     if has_more_cells(map(aligned, range(len(trees))), max_leaves):
         raise _too_many(max_leaves)
     drops_routing = not is_exact and any(split.routing.shares for split in chain(*splits))
-    return Product(schema, [aligned(i).root for i in range(len(trees))], drops_routing, max_leaves)
+    return Product(
+        derived(schema), [aligned(i).root for i in range(len(trees))], drops_routing, max_leaves
+    )
 
 
 def _known_to_all(schema: Schema, trees: Sequence[Tree], splits: Sequence[list[Split]]) -> Schema:

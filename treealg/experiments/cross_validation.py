@@ -10,21 +10,29 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from treealg.analysis.scoring import score
+from treealg.core.estimand import Estimand
 from treealg.core.reports import Table
-from treealg.core.schema import require_distinct
+from treealg.core.schema import Schema, require_distinct
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.folds import Fold, folds_of
-from treealg.inference.prediction import score
 from treealg.learners.together import Learner, learn_each
-from treealg.runtime.errors import BadTypeError, BadValueError, require_number, require_type
+from treealg.runtime.errors import (
+    BadTypeError,
+    BadValueError,
+    require_number,
+    require_type,
+    require_unset,
+)
 from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import threads
 
 Metric: TypeAlias = Callable[[Tree, Dataset], float]
 
-_Job: TypeAlias = Callable[[], tuple[float, ...]]
+_Result: TypeAlias = tuple[Schema, tuple[float, ...]]
+_Job: TypeAlias = Callable[[], _Result]
 
 
 def cross_validate(
@@ -34,7 +42,7 @@ def cross_validate(
     folds: Any = 10,
     repeats: int = 1,
     metrics: Metric | Sequence[Metric] | Mapping[str, Metric] = score,
-    seed: int = 0,
+    seed: int | None = None,
     average: bool = False,
     executor: Executor | None = None,
 ) -> Table:
@@ -63,12 +71,16 @@ def cross_validate(
     measured = list(metrics.values())
     if executor is None:
         trials = (_trials(each, measured, data, [*numbered.values()]) for each in learners.values())
-        results = list(with_progress(chain.from_iterable(trials), len(keys), "cross_validate"))
+        found = list(with_progress(chain.from_iterable(trials), len(keys), "cross_validate"))
     else:
         if isinstance(executor, ProcessPoolExecutor):
             _require_picklable(learners | metrics)
         pairs = product(learners.values(), numbered.values())
-        results = _run([partial(_trial, each, measured, data, f) for each, f in pairs], executor)
+        found = _run([partial(_trial, each, measured, data, f) for each, f in pairs], executor)
+    schemas, results = zip(*found)
+    _require_one_task(schemas)
+    if score in metrics.values():
+        _require_one_scale(schema.estimand for schema in schemas)
     if average:
         return _averages(list(learners), measures, results)
     return Table(columns, [(*key, *result) for key, result in zip(keys, results)])
@@ -89,10 +101,12 @@ def _by_name(what: str, given: Any) -> dict[str, Any]:
 
 
 def _numbered_folds(
-    data: Dataset, folds: Any, repeats: int, seed: int
+    data: Dataset, folds: Any, repeats: int, seed: int | None
 ) -> dict[tuple[int, int], Fold]:
     require_number("repeats", repeats, 1, whole=True)
-    require_number("seed", seed, whole=True)
+    if not isinstance(folds, Integral):
+        require_unset("with folds that are given", seed=seed)
+    require_number("seed", seed := 0 if seed is None else seed, whole=True)
     if repeats > 1 and not isinstance(folds, Integral):
         raise BadValueError("Given folds are the same each time. Drop repeats=, or give a number.")
     seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
@@ -105,20 +119,37 @@ def _numbered_folds(
 
 def _trials(
     learner: Learner, metrics: Sequence[Metric], data: Dataset, folds: Sequence[Fold]
-) -> Iterator[tuple[float, ...]]:
+) -> Iterator[_Result]:
     """A learner's metrics and tree size on each fold."""
     for tree, (_, rows) in zip(learn_each(learner, data, [train for train, _ in folds]), folds):
         require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
         test = data.take(rows)
-        yield (*(float(metric(tree, test)) for metric in metrics), tree.n_leaves, tree.depth)
+        figures = [float(metric(tree, test)) for metric in metrics]
+        yield tree.schema, (*figures, tree.n_leaves, tree.depth)
 
 
-def _trial(
-    learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold
-) -> tuple[float, ...]:
+def _trial(learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold) -> _Result:
     """One fold, as a job for an executor, which has other work for the other threads."""
     with threads(1):
         return next(_trials(learner, metrics, data, [fold]))
+
+
+def _require_one_task(schemas: Sequence[Schema]) -> None:
+    """Each learner may read whole numbers in its own way, but one table has one task."""
+    if len({schema.classes is None for schema in schemas}) > 1:
+        raise BadValueError(
+            f"Some learners read the target {schemas[0].target!r} as classes, and others as "
+            'amounts. Pass task="classification" or task="regression" to dataset.'
+        )
+
+
+def _require_one_scale(estimands: Iterable[Estimand]) -> None:
+    """`score` follows each tree's own loss, and one column must not mix two of them."""
+    if len({(each.kind, each.q) for each in estimands if each.kind != "own"}) > 1:
+        raise BadValueError(
+            "The learners estimate different things, so `score` would judge them by different "
+            'losses. Choose one: metrics={"score": partial(score, risk="squared_error")}.'
+        )
 
 
 def _require_picklable(functions: Mapping[str, Any]) -> None:
@@ -132,7 +163,7 @@ def _require_picklable(functions: Mapping[str, Any]) -> None:
             ) from None
 
 
-def _run(jobs: Sequence[_Job], executor: Executor) -> list[tuple[float, ...]]:
+def _run(jobs: Sequence[_Job], executor: Executor) -> list[_Result]:
     require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
     futures = []
     try:
@@ -147,7 +178,7 @@ def _run(jobs: Sequence[_Job], executor: Executor) -> list[tuple[float, ...]]:
             future.cancel()
 
 
-def _averages(names: list[str], measures: list[str], results: list[tuple[float, ...]]) -> Table:
+def _averages(names: list[str], measures: list[str], results: Sequence[tuple[float, ...]]) -> Table:
     trials = np.reshape(results, (len(names), -1, len(measures)))
     spreads = trials.std(axis=1, ddof=min(1, trials.shape[1] - 1))
     rows = np.stack([trials.mean(axis=1), spreads], axis=-1).reshape(len(names), -1)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Node, Split, Summary
 from treealg.core.plain import Level, plain_tuple
 from treealg.core.routing import Routing
@@ -30,6 +31,7 @@ _FORESTS = (
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
 )
+_ESTIMANDS = {"absolute_error": Estimand("median"), "poisson": Estimand("rate")}
 _LEFT, _RIGHT = Routing([1.0, 0.0]), Routing([0.0, 1.0])
 _BY_BITSET, _BY_HASH = 1, 2  # The values of `split_kind` for a split of categories.
 
@@ -108,7 +110,8 @@ def _schema(model: Any, names: Sequence[str] | None) -> Schema:
     targets = ["y"] if outputs == 1 else [f"y{output}" for output in range(outputs)]
     targets = [f"{target}_" if target in names else target for target in targets]
     features = _features(model, names)
-    return Schema(features, targets[0] if outputs == 1 else tuple(targets), classes)
+    target = targets[0] if outputs == 1 else tuple(targets)
+    return Schema(features, target, classes, estimand=_ESTIMANDS.get(model.criterion, Estimand()))
 
 
 def _features(model: Any, names: Sequence[str]) -> Iterator[Feature]:

@@ -8,7 +8,7 @@ from attrs import evolve
 from toolz import merge
 
 from treealg.core.lowering import transformation
-from treealg.core.nodes import Leaf, Node, Split, Summary, walk, with_children
+from treealg.core.nodes import Leaf, Node, Split, Summary, leaves_of, walk, with_children
 from treealg.core.outputs import output_of
 from treealg.core.plain import Value, plain
 from treealg.core.recursion import fold_walk
@@ -16,17 +16,35 @@ from treealg.core.routing import Routing
 from treealg.core.split_values import branch_weights, valued_nodes
 from treealg.core.tree import Tree
 from treealg.core.walks import children_of, parents_of
-from treealg.criteria.resolving import AnyCriterion, CriterionLike, resolve
+from treealg.criteria.resolving import (
+    AnyCriterion,
+    CriterionLike,
+    criterion_for,
+    recorded_statistics,
+    resolve,
+)
 from treealg.criteria.statistics import Statistics
-from treealg.data.conforming import conform, require_known_classes
+from treealg.data.conforming import require_known_classes
+from treealg.data.costs import conform_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.junctions import Junctions, NoRowsError, RoutingRule, observe, route
 from treealg.growth.node_sums import NodeSums, node_sums
-from treealg.growth.routings import RoutingLike, as_routing, majority
+from treealg.growth.routings import (
+    RoutingLike,
+    as_routing,
+    branch,
+    fractional,
+    learned,
+    majority,
+    refuse,
+    surrogate,
+)
 from treealg.growth.search import Search
 from treealg.inference.flat_tests import as_given
 from treealg.inference.flow import Visit
 from treealg.inference.frontier import Frontier, descend
+from treealg.runtime.errors import BadValueError, require_unset
+from treealg.runtime.parts import name_of
 
 
 class _Training(NamedTuple):
@@ -64,12 +82,18 @@ def route_missing(
     """
     rule, nodes = as_routing(by), list(walk(tree))
     values, children = [node.value for node in valued_nodes(tree)], children_of(parents_of(nodes))
+    if data is None or rule in (fractional, majority, surrogate, refuse):
+        require_unset(
+            "without data=" if data is None else f"with by={name_of(by)}", criterion=criterion
+        )
     if data is None:
         at = [position for position, node in enumerate(nodes) if node.children]
         found = _unaided(rule, [nodes[position] for position in at]) if at else []
         splits = {i: _with_routing(nodes[i], new, values[i]) for i, new in zip(at, found)}
         return _rebuilt(tree, nodes, splits)
-    training = _Training(*resolve(require_known_classes(conform(tree.schema, data)), criterion))
+    training = _training(
+        tree, require_known_classes(conform_costs(tree.schema, data)), rule, criterion
+    )
 
     def step(visit: Visit) -> tuple[dict[int, Split], list[Visit]]:
         """A split's routing decides which rows its children learn from, so it is found first."""
@@ -97,6 +121,25 @@ def _rebuilt(tree: Tree, nodes: Sequence[Node], splits: dict[int, Split]) -> Tre
         return with_children(new, [*below[: len(new.children)], *new.children[len(below) :]])
 
     return Tree(tree.schema, fold_walk(rebuild, nodes, [*map(splits.get, range(len(nodes)))]))
+
+
+def _training(
+    tree: Tree, data: Dataset, rule: RoutingRule, criterion: CriterionLike | None
+) -> _Training:
+    """By default, a routing is scored and a new branch is valued by what the tree estimates."""
+    schema = tree.schema
+    has_labels = output_of(schema, [leaf.value for leaf in leaves_of(tree.root)]) == "label"
+    needs_own = rule is learned and schema.estimand.kind == "own"
+    if criterion is None and (needs_own or (rule is branch and not has_labels)):
+        recorded_statistics(schema, "criterion")
+    training = _Training(*resolve(data, criterion or criterion_for(schema)))
+    ours, theirs = schema.estimand, training.data.schema.estimand
+    if rule is branch and ours.kind != "own" and (ours.kind, ours.q) != (theirs.kind, theirs.q):
+        raise BadValueError(
+            f"criterion={training.criterion!r} would give the new branches values that estimate "
+            "something other than the tree's. Leave it out, or refit the tree to it first."
+        )
+    return training
 
 
 def _from_rows(
@@ -146,8 +189,8 @@ def _with_learned_leaves(
     schema, result = training.data.schema, list(splits)
     new = np.flatnonzero((np.array(places) < 0) & (below.sizes > 0))
     owners = np.cumsum([len(split.children) for split in splits]).searchsorted(new, "right")
-    learned = training.sums(below.take(new)[0]).values if len(new) else ()
-    for owner, value in zip(owners.tolist(), map(plain, learned)):
+    values = training.sums(below.take(new)[0]).values if len(new) else ()
+    for owner, value in zip(owners.tolist(), map(plain, values)):
         *others, leaf = splits[owner].children
         output = output_of(schema, [leaf.value])
         if output == "label":
