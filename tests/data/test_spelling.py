@@ -94,10 +94,10 @@ def test_a_target_of_another_type_is_scored():
     assert ta.score(tree, {"x": [1, 2, 2], "y": ["0", "1", "1.0"]}) == 1
 
 
-def test_sql_takes_another_spelling_for_an_unseen_level():
+def test_sql_takes_another_case_for_the_known_level():
     query = f"SELECT {ta.to_sql(ta.grow(COLOURS), 'yes')} FROM (SELECT ? AS x)"
     run = sqlite3.connect(":memory:").execute
-    assert run(query, ["Red"]).fetchall() == run(query, [None]).fetchall()
+    assert run(query, ["Red"]).fetchall() == run(query, ["red"]).fetchall() == [(1.0,)]
 
 
 def test_sql_refuses_a_blank_level():

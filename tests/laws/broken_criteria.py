@@ -53,4 +53,5 @@ BROKEN = {
     "row_loss_is_finite_for_each_row": by_run(lambda y: np.cumsum(y * np.log(y))),
     "row_loss_depends_on_its_prefix_alone": by_run(lambda y: np.cumsum(abs(y - y.mean()))),
     "row_loss_ignores_row_order": by_run(lambda y: np.cumsum(abs(y - y[0]))),
+    "scores_are_per_unit_of_weight": ta.Criterion(ta.chi_square.score),
 }

@@ -43,7 +43,14 @@ unweighted = on(lambda data: evolve(data, weights=np.ones(len(data))))
 rounded = on(lambda data: evolve(data, matrix=data.matrix.clip(-9, 9).astype("f4").astype(float)))
 single_precision = on(lambda data: evolve(data, y=data.y.astype("f4").astype(float)))
 
+
+def with_every_level(data, **options):
+    """A splitter that adds nothing, but for which the tree keeps the schema's levels."""
+    return ta.grow(data, splitter=ta.propose(lambda node: [], adds=True), **options)
+
+
 BROKEN = {
+    "held_out_rows_leave_no_trace": with_every_level,
     "row_order_changes_no_test": on(
         lambda d: evolve(d, weights=d.weights * np.arange(1, len(d) + 1))
     ),

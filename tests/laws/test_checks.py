@@ -39,7 +39,7 @@ def heterogeneity(c):
     return np.where(has_both_arms, (c.rows * effect(c.branches) ** 2).sum(-1), -np.inf)
 
 
-causal = ta.Criterion(heterogeneity, ta.Statistics(by_arm, effect))
+causal = ta.Criterion(heterogeneity, ta.Statistics(by_arm, effect), is_total=True)
 random = np.random.default_rng(0)
 trial = ta.dataset(
     random.normal(size=(60, 2)), random.normal(size=60), extras={"treated": np.arange(60) % 2}
@@ -54,9 +54,10 @@ IMPURITIES = [
 CRITERIA = [
     *("gini", ta.information_gain, ta.gain_ratio, ta.twoing, ta.hellinger, ta.chi_square),
     *(ta.g_statistic, ta.mantaras, ta.squared_error, ta.poisson, ta.absolute_error),
-    *(ta.quantile_loss(0.9), ta.gain(root_gini), ta.gain(ta.renyi(5)), plain_squared_error),
+    *(ta.quantile_loss(0.9), ta.gain(root_gini), ta.gain(ta.renyi(5))),
+    ta.Criterion(plain_squared_error, is_total=True),
     ta.gain(ta.concave(lambda p: ta.gini(p) - 1000)),
-    ta.Criterion(distance, two_branches=True),
+    ta.Criterion(distance, two_branches=True, is_total=True),
     ta.Criterion(ta.gain(two_class_dkm), two_classes=True, convex=True),
     ta.constrained("gini", lambda c: c.rows.min(-1) >= 3),
     ta.per_cost("gini", {"x": 2}),
@@ -128,7 +129,7 @@ def test_a_law_can_be_skipped_by_name():
 
 def test_the_number_of_classes_can_be_fixed():
     assert len(check_impurity(two_class_dkm, classes=2, examples=20)) == 6
-    assert len(check_criterion(ta.gain(two_class_dkm), classes=2, examples=10)) == 7
+    assert len(check_criterion(ta.gain(two_class_dkm), classes=2, examples=10)) == 8
     with pytest.raises(ta.TreeAlgError, match="`classes` must be a whole number of at least 2"):
         check_impurity(ta.gini, classes=1)
 

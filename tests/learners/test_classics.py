@@ -71,7 +71,7 @@ def test_the_first_surrogate_agrees_at_least_as_well_as_that_of_rpart(source, na
         is_same = any(np.array_equal(side, s, equal_nan=True) for s in (theirs, 1 - theirs))
         if is_same and node["surrogates"] and stump.root.test.feature == node["variable"]:
             best = stump.root.routing.surrogates[0]
-            alone = ta.Tree(rows.schema, ta.Split(best.test, [ta.Leaf(0)] * best.test.n_branches))
+            alone = ta.Tree(stump.schema, ta.Split(best.test, [ta.Leaf(0)] * best.test.n_branches))
             leads_to = np.array([*best.branches, None], float)
             own = leads_to[np.nan_to_num(classics.own_side(alone, rows), nan=-1).astype(int)]
             assert (own == side).sum() >= (

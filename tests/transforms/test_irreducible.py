@@ -24,7 +24,9 @@ def random_tree(seed, routing):
 def test_no_condition_and_no_rule_can_go(seed, routing):
     source = random_tree(seed, routing)
     no_condition_of_an_irreducible_rule_can_go.holds(ta.irreducible_rules, source)
-    cells = CELLS[~np.isnan(CELLS).any(1)] if routing == "fractional" else CELLS
+    # A test of known against missing makes infinity a value apart.
+    values = [0, 1, 2] if routing == "fractional" else [0, 1, 2, np.inf, np.nan]
+    cells = np.array(list(itertools.product(values, repeat=3)), float)
     rules = ta.irreducible_rules(source).root.test.rules[:-1]
     rows = [covered(rule, source.schema, cells, np.arange(len(cells))) for rule in rules]
     assert set(np.concatenate(rows)) == set(range(len(cells)))

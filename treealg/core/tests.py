@@ -5,7 +5,9 @@ of those that it cannot answer.
 """
 
 import math
+import sys
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from typing import TypeAlias, cast
 
 from attrs import field, frozen
@@ -22,10 +24,10 @@ from treealg.core.conditions import (
 )
 from treealg.core.dates import Moment, measure
 from treealg.core.plain import Level, as_tuple, plain_tuple, show_number, show_text
-from treealg.core.schema import Continuous, Discrete, Schema
+from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.runtime.errors import BadTypeError
 
-CUT, LOOKUP, WEIGHTED_SUM = range(3)
+CUT, LOOKUP, WEIGHTED_SUM, EXCEPTIONS = range(4)
 
 Lowered: TypeAlias = tuple[int, int, float, Collection[float]]
 """A test for the routing kernel: its operation, a column, a threshold and any further numbers."""
@@ -133,10 +135,25 @@ class Partition:
         return [*(Levels(name, group) for group in groups), Levels(name, unknown, within.missing)]
 
     def lower(self, schema: Schema) -> Lowered:
-        """The test as numbers: the branch of each level."""
+        """The test as numbers: the branch of each level.
+
+        If one group has most of very many levels, that is its branch, how many exceptions there
+        are, their positions in order, and their branches.
+        """
+        feature, sizes = cast(Discrete, schema[self.feature]), list(map(len, self.groups))
+        if len(feature.levels) - max(sizes) < len(feature.levels) // 8 - 32:
+            usual = sizes.index(max(sizes))
+            groups = (pair for pair in enumerate(self.groups) if pair[0] != usual)
+            pairs = sorted((feature.codes[level], at) for at, group in groups for level in group)
+            numbers = [usual, len(pairs), *chain.from_iterable(zip(*pairs))]
+            return EXCEPTIONS, schema.columns[self.feature], 0.0, numbers
         branch_of = {level: branch for branch, group in enumerate(self.groups) for level in group}
-        levels = cast(Discrete, schema[self.feature]).levels
-        return LOOKUP, schema.columns[self.feature], 0.0, [branch_of[level] for level in levels]
+        return (
+            LOOKUP,
+            schema.columns[self.feature],
+            0.0,
+            [*map(branch_of.__getitem__, feature.levels)],
+        )
 
 
 def _terms(
@@ -212,3 +229,12 @@ class Linear:
 
 
 Test: TypeAlias = Threshold | Partition | Linear
+
+LARGEST = sys.float_info.max
+
+
+def presence_test(feature: Feature) -> Test:
+    """The test that sends a feature's known values to branch 0, and so parts them from its gaps."""
+    if isinstance(feature, Discrete):
+        return Partition(feature.name, [feature.levels])
+    return Threshold(feature.name, LARGEST)

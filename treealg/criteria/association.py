@@ -69,7 +69,7 @@ def _chi_square(candidates: Candidates) -> Floats:
     return statistics
 
 
-chi_square = Criterion(_chi_square, class_counts, convex=True, name="chi_square")
+chi_square = Criterion(_chi_square, class_counts, convex=True, is_total=True, name="chi_square")
 """Pearson's statistic on the known rows, with their weights rescaled to mean 1.
 
 >>> ta.chi_square([[10, 0], [0, 10]])
@@ -84,7 +84,7 @@ def _g_statistic(candidates: Candidates) -> Floats:
     return statistics
 
 
-g_statistic = Criterion(_g_statistic, class_counts, convex=True, name="g_statistic")
+g_statistic = Criterion(_g_statistic, class_counts, convex=True, is_total=True, name="g_statistic")
 """The likelihood-ratio statistic G on the known rows, with their weights rescaled to mean 1.
 
 >>> ta.g_statistic([[10, 0], [0, 10]]).round(3)

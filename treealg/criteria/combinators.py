@@ -53,6 +53,7 @@ def _combined(f: Callable[..., Floats], parts: Sequence[Criterion], *, convex: b
         score,
         needs[0] if needs else None,
         convex=convex,
+        is_total=any(each.is_total for each in parts),
         two_branches=any(each.two_branches for each in parts),
         two_classes=any(each.two_classes for each in parts),
     )
@@ -90,7 +91,8 @@ def ratio(numerator: CriterionLike, denominator: CriterionLike) -> Criterion:
     np.float64(0.5)
     """
     parts = [_on_sums(numerator), _on_sums(denominator)]
-    return _combined(lambda s, _: s[0] / np.where(s[1] == 0, np.inf, s[1]), parts, convex=False)
+    divided = _combined(lambda s, _: s[0] / np.where(s[1] == 0, np.inf, s[1]), parts, convex=False)
+    return evolve(divided, is_total=parts[0].is_total and not parts[1].is_total)
 
 
 @part

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.statistics import Statistics, moments
@@ -15,7 +15,7 @@ from treealg.runtime.parts import name_of
 Score: TypeAlias = Callable[[Candidates], Floats]
 
 
-@frozen(repr=False)
+@frozen(repr=False, getstate_setstate=False)
 class Criterion:
     """A function from `Candidates` to their scores, and what the engine should know of it.
 
@@ -24,7 +24,9 @@ class Criterion:
     `convex` says that a two-way score is convex in one branch's sums, which lets the search skip
     candidates that cannot win. `ignores_empty` says that a branch with no rows changes no score,
     which lets it score splits of different widths in one call. `laws.check_criterion` tests both.
-    `impurity`, from sums to a number, is for tables to show.
+    `is_total` says that a score grows with its node's size, as a test statistic does, so that
+    `max_leaf_nodes` does not weigh it by the node again. `impurity`, from sums to a number, is for
+    tables to show.
 
     >>> balance = ta.Criterion(lambda c: c.rows.min(-1), two_branches=True)
     >>> ta.grow(ta.datasets.tax(), criterion=balance).root.test
@@ -35,6 +37,7 @@ class Criterion:
     statistics: Statistics | None = None
     convex: bool = field(default=False, kw_only=True)
     ignores_empty: bool = field(default=False, kw_only=True)
+    is_total: bool = field(default=False, kw_only=True)
     two_branches: bool = field(default=False, kw_only=True)
     two_classes: bool = field(default=False, kw_only=True)
     impurity: Callable[[Floats], Floats] | None = field(default=None, kw_only=True)
@@ -51,6 +54,16 @@ class Criterion:
                 "Choose another criterion, or merge classes."
             )
         return self.score(candidates)
+
+    def gains(self, scores: Floats, weights: Floats) -> Floats:
+        """What splits with these scores are worth to the whole tree, given their nodes' weights."""
+        return scores if self.is_total else scores * weights
+
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__init__(**state)  # type: ignore[misc]  # A field that a pickle lacks gets its default.
 
     def require_branches(self, branches: int) -> None:
         """Refuse a split that has more branches than the criterion can score."""
@@ -88,6 +101,10 @@ class RowCriterion:
 
     def require_branches(self, branches: int) -> None:
         """A loss adds up over any number of branches."""
+
+    def gains(self, scores: Floats, weights: Floats) -> Floats:
+        """The loss that splits with these scores save, given their nodes' weights."""
+        return scores * weights
 
     def __repr__(self) -> str:
         return self.name or name_of(self.losses)

@@ -49,6 +49,12 @@ def matrix_for(schema: Schema, table: Any, needed: Collection[str] | None = None
         return np.asarray(table, np.float64)
     if isinstance(table, Dataset) and table.schema.features == schema.features:
         return table.matrix
+    if isinstance(table, Dataset) and table.schema.names == schema.names:
+        matrix = np.array(table.matrix, order="F")
+        for column, ours, theirs in zip(matrix.T, schema.features, table.schema.features):
+            if ours is not theirs and ours != theirs:
+                column[:] = encode(decode(column, theirs), ours)
+        return matrix
     source = source_of(table, schema.names)
     if source.n_rows == 1:
         return _one_row(schema, source)

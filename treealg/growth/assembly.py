@@ -18,7 +18,7 @@ from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
 
 MOST_WAITING = 2**19
-"""How many sums may wait as arrays, before the layers that they are in are made objects."""
+"""How many numbers may wait as arrays, before the layers that they are in are made objects."""
 _NONE = np.empty(0, np.int64)
 
 
@@ -54,7 +54,8 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
     batch, size = [], 0
     for layer in layers:
         batch.append(layer)
-        if (size := size + layer.totals.size) > MOST_WAITING:
+        size += layer.totals.size + (len(layer.splits.tests.pool) if layer.splits else 0)
+        if size > MOST_WAITING:
             yield batch
             batch, size = [], 0
     if batch:
@@ -64,9 +65,9 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
 def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
     numbers, totals, values = map(np.concatenate, zip(*(layer[:3] for layer in layers)))
     held = plain_rows(values), summaries(totals)
-    at, tests, routings, scores = _splits_of(schema, layers)
+    at, tests, routings, gains = _splits_of(schema, layers)
     is_split, all_gains = np.zeros(len(numbers), bool), np.zeros(len(numbers))
-    is_split[at], all_gains[len(numbers) - len(at) :] = True, scores * totals[at, -1]
+    is_split[at], all_gains[len(numbers) - len(at) :] = True, gains
     of_splits, of_leaves = is_split.tolist(), (~is_split).tolist()
     leaves = many(Leaf, len(numbers) - len(at), *(compress(each, of_leaves) for each in held))
     fields: Any = tests, routings.lift(), *(compress(each, of_splits) for each in held)
@@ -77,14 +78,14 @@ def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
 def _splits_of(
     schema: Schema, layers: Sequence[Grown]
 ) -> tuple[Ints, list[Test], FlatRoutings, Floats]:
-    """The layers' splits together: their places among the nodes, tests, routings and scores."""
+    """The layers' splits together: their places among the nodes, tests, routings and gains."""
     firsts = accumulate((len(layer.numbers) for layer in layers), initial=0)
     found = [(s.nodes + first, *s[1:]) for first, (*_, s) in zip(firsts, layers) if s]
     if not found:
         return _NONE, [], FlatRoutings(_NONE, np.empty(0), ()), np.empty(0)
-    places, tests, routings, scores = zip(*found)
+    places, tests, routings, gains = zip(*found)
     widths, shares, surrogates = zip(*routings)
     if any(surrogates):
         surrogates = tuple(own or [()] * len(count) for own, count in zip(surrogates, widths))
     routing = FlatRoutings(np.concatenate(widths), np.concatenate(shares), [*chain(*surrogates)])
-    return np.concatenate(places), lift(schema, joined(tests)), routing, np.concatenate(scores)
+    return np.concatenate(places), lift(schema, joined(tests)), routing, np.concatenate(gains)

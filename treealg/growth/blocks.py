@@ -33,6 +33,14 @@ class Block(NamedTuple):
         parents = Parents(totals[0], totals[1], counts, self.columns, names)
         return Candidates(sides[..., :-1], rows=sides[..., -1], parents=parents)
 
+    def with_gaps_in(self, branch: int) -> "Block":
+        """The block with its gaps as known rows of one branch, which may be a new one."""
+        gaps, (known, missing) = self.totals[1].repeat(self.counts, -1), self.totals
+        sides = np.zeros((max(len(self.sides), branch + 1), *gaps.shape))
+        sides[: len(self.sides)] = self.sides
+        sides[branch] += gaps
+        return self._replace(sides=sides, totals=np.array([known + missing, 0 * missing]))
+
 
 def as_one_block(blocks: Sequence[Block]) -> Block:
     """The blocks' candidates, one after another."""

@@ -1,13 +1,15 @@
 """Nominal features as small whole numbers, which is how the search reads them."""
 
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from treealg import kernels
-from treealg.core.schema import Nominal
+from treealg.core.plain import Level
+from treealg.core.schema import Nominal, Schema
 from treealg.data.dataset import Dataset
-from treealg.runtime.arrays import Array, Ints, starts_of
+from treealg.runtime.arrays import Array, Floats, Ints, starts_of
 
 
 class LevelCodes(NamedTuple):
@@ -29,3 +31,18 @@ def level_codes(data: Dataset) -> LevelCodes | None:
     return LevelCodes(
         codes, starts_of(data.schema.n_levels[columns] + 1), np.cumsum(is_nominal) - 1
     )
+
+
+def unseen_levels(
+    schema: Schema, coded: LevelCodes, weights: Floats, columns: Ints
+) -> dict[str, frozenset[Level]]:
+    """The levels of some nominal features that no row with weight has."""
+    is_seen = np.zeros(coded.firsts[-1], bool)
+    is_seen[coded.firsts[:-1]] = True
+    kernels.mark_levels(coded.codes, weights, coded.firsts, is_seen)
+    found = {}
+    for column in columns.tolist() if not is_seen.all() else ():
+        feature, first = cast(Nominal, schema.features[column]), coded.firsts[coded.places[column]]
+        is_unseen = ~is_seen[first + 1 : first + 1 + len(feature.levels)]
+        found[feature.name] = frozenset(compress(feature.levels, is_unseen.tolist()))
+    return found

@@ -5,6 +5,7 @@ and divide. What it finds stays in arrays, of which `assembly` makes the nodes a
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,19 +15,25 @@ from treealg import kernels
 from treealg.criteria.resolving import AnyCriterion
 from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
-from treealg.growth.codes import LevelCodes, level_codes
+from treealg.growth.codes import LevelCodes
 from treealg.growth.contest import Contest, Selector, best_scores, select, winning_tests
 from treealg.growth.draws import child_keys
+from treealg.growth.gaps import offers_with_gaps
 from treealg.growth.junctions import Divided, FlatRoutings, RoutingRule, divide, observe, route
 from treealg.growth.layer import Layer
 from treealg.growth.limits import Limits
 from treealg.growth.node_sums import NodeSums, node_sums
 from treealg.growth.order import ParentOrder, ordered_columns, sort_features
+from treealg.growth.routings import branch, learned, within_limits
 from treealg.growth.search import Search
 from treealg.growth.splitters import Splitters, best_offers
 from treealg.inference.flat_tests import FlatTests
 from treealg.inference.frontier import descend
+from treealg.kernels.layouts import WIDTH
 from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BudgetError
+
+MOST_EMPTY_LEAVES = 1_000_000
 
 
 @frozen(eq=False)
@@ -42,12 +49,12 @@ class Parts:
 
 
 class Splits(NamedTuple):
-    """The nodes of a layer that are split: their places in it, tests, routings and scores."""
+    """The nodes of a layer that are split: their places in it, tests, routings and gains."""
 
     nodes: Ints
     tests: FlatTests
     routings: FlatRoutings
-    scores: Floats
+    gains: Floats
 
 
 class Grown(NamedTuple):
@@ -61,7 +68,7 @@ class Grown(NamedTuple):
 
 @define(eq=False)
 class _Growth:
-    """One run of the engine. All that changes is the count of nodes, which numbers the next.
+    """One run of the engine. All that changes are its counts of nodes, which number the next.
 
     `targets` has the target as a matrix, and `tree_sizes` each tree's rows and weight.
     """
@@ -72,12 +79,20 @@ class _Growth:
     ordered: Ints
     codes: LevelCodes | None
     tree_sizes: Floats
+    places_gaps: bool
     n_nodes: int
+    n_empty: int = 0
+
+    @property
+    def rule(self) -> RoutingRule:
+        """The routing, under any limit on the size of a branch for gaps."""
+        routing, least = self.parts.routing, self.parts.limits.rows_for_gaps
+        return partial(within_limits, routing, least) if least else routing
 
     def step(self, layer: Layer) -> tuple[Grown, list[Layer]]:
         """Choose each node's test and divide its rows, which gives the layer below."""
         sums = node_sums(self.parts.statistics, self.data, layer.frontier, layer.weights)
-        sums = NodeSums(*sums[:3], sums.values_or(layer.inherited))
+        sums = NodeSums(*sums[:-1], sums.values_or(layer.inherited))
         grown, searched = Grown(layer.numbers, sums.totals, sums.values), self.searched(layer, sums)
         if not len(searched):
             return grown, []
@@ -86,16 +101,22 @@ class _Growth:
         nodes, tests, scores = self.choose(layer, search, searched)
         if tests is None:
             return grown, []
+        self.count_empty_leaves(layer, nodes, tests)
         junctions = observe(search, nodes, tests)
-        routings = route(self.parts.routing, junctions)
-        splits = Splits(nodes, tests, routings, scores)
+        routings = route(self.rule, junctions)
+        splits = Splits(nodes, tests, routings, search.criterion.gains(scores, sums.weights[nodes]))
         below = self.children(layer, search, splits, divide(junctions, routings))
         return Grown(*grown[:3], splits), [below]
 
     def searched(self, layer: Layer, sums: NodeSums) -> Ints:
         """The nodes that are not pure, and that no limit has made leaves already."""
         frontier, nodes = layer.frontier, np.empty(len(layer.keys), np.int64)
-        tested = self.targets, sums.totals, self.parts.limits.rows_to_search(layer.depth)
+        tested = (
+            self.targets,
+            sums.differ,
+            sums.totals,
+            self.parts.limits.rows_to_search(layer.depth),
+        )
         nodes = nodes[: kernels.find_mixed(frontier.starts, frontier.rows, *tested, nodes)]
         return layer.bound.reachable(nodes, layer.trees) if layer.bound else nodes
 
@@ -113,7 +134,11 @@ class _Growth:
     ) -> tuple[Ints, FlatTests | None, Floats]:
         """Splitters offer, the selector picks, and the limits have the last word."""
         splitters, limits = self.parts.splitters, self.parts.limits
-        offers = best_offers(search, splitters.tasks(search, searched))
+        tasks = splitters.tasks(search, searched, self.places_gaps)
+        if self.places_gaps:
+            offers = offers_with_gaps(search, tasks, apart=self.parts.routing is branch)
+        else:
+            offers = best_offers(search, tasks)
         table = best_scores(offers, searched, splitters.n_columns)
         contest = Contest(search, searched, offers, table, layer.trees, self.tree_sizes)
         chosen, scores = select(self.parts.selector, contest)
@@ -122,14 +147,25 @@ class _Growth:
             chosen, scores = chosen.take(goes_on), scores[goes_on]
         return chosen.nodes, winning_tests(offers, chosen) if len(scores) else None, scores
 
+    def count_empty_leaves(self, layer: Layer, nodes: Ints, tests: FlatTests) -> None:
+        """Refuse to go on once the tests have too many more branches than their nodes have rows."""
+        widths = tests.records[:, WIDTH]
+        if widths[widths.argmax()] > 2:
+            self.n_empty += int(np.maximum(widths - layer.frontier.sizes[nodes], 0).sum())
+        if self.n_empty > MOST_EMPTY_LEAVES * len(self.tree_sizes):
+            raise BudgetError(
+                f"A branch for each level would give more than {MOST_EMPTY_LEAVES:,} leaves with "
+                "no rows, which is the limit. Use splitter=subsets(), pool rare levels with "
+                "merge_levels, or set max_depth or min_samples_split."
+            )
+
     def children(self, layer: Layer, search: Search, splits: Splits, divided: Divided) -> Layer:
         """The layer of the splits' children, each of which inherits from its parent."""
         nodes, widths, first = splits.nodes, splits.routings.widths, self.n_nodes
         parents, bound = nodes.repeat(widths), layer.bound
         self.n_nodes += len(parents)
         if bound:
-            gains = splits.scores * search.sums.weights[nodes]
-            bound = bound.take(nodes).below(layer.trees[nodes], gains, widths)
+            bound = bound.take(nodes).below(layer.trees[nodes], splits.gains, widths)
         return Layer(
             divided.frontier,
             layer.depth + 1,
@@ -145,11 +181,14 @@ class _Growth:
         )
 
 
-def grow_layers(data: Dataset, parts: Parts, roots: Layer) -> Iterator[Grown]:
+def grow_layers(
+    data: Dataset, codes: LevelCodes | None, parts: Parts, roots: Layer
+) -> Iterator[Grown]:
     """Every layer under some roots. The children of its splits have the next numbers, in order."""
     targets, starts = data.y.reshape(len(data), -1).astype(float, copy=False), roots.frontier.starts
     sizes = np.column_stack([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])])
-    growth = _Growth(
-        data, parts, targets, ordered_columns(data.schema), level_codes(data), sizes, len(sizes)
-    )
-    return descend(roots, growth.step, lambda layer: layer.is_too_large(data))
+    places_gaps = parts.routing in (learned, branch) and bool(np.isnan(data.matrix).any())
+    features = ordered_columns(data.schema), codes
+    growth = _Growth(data, parts, targets, *features, sizes, places_gaps, len(sizes))
+    width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
+    return descend(roots, growth.step, lambda layer: layer.is_too_large(len(data), *width))

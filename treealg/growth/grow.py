@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve, fields_dict
 
 from treealg.core.best_first import best_first
+from treealg.core.levels import without_levels
 from treealg.core.nodes import Node, walk
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
@@ -16,6 +17,7 @@ from treealg.criteria.statistics import Statistics
 from treealg.data.costs import Loss, Priors, with_costs
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.growth.assembly import assemble
+from treealg.growth.codes import level_codes, unseen_levels
 from treealg.growth.contest import Selector
 from treealg.growth.engine import Parts, grow_layers
 from treealg.growth.layer import roots
@@ -111,13 +113,18 @@ def grow_together(
     parts = Parts(
         statistics, splitters, criterion, selector, as_routing(settings["routing"]), limits
     )
-    layers = grow_layers(data, parts, roots(data, [s.weights for s in samples], seed, max_leaves))
+    codes, weights = level_codes(data), [sample.weights for sample in samples]
+    layers = grow_layers(data, codes, parts, roots(data, weights, seed, max_leaves))
     nodes, gains = assemble(data.schema, layers)
     found = nodes[: len(samples)]
     if max_leaves is not None:
         gain_of = dict(zip(map(id, nodes), gains.tolist()))
         found = [_best_first(root, gain_of, max_leaves) for root in found]
-    return [known_valid(Tree(data.schema, root)) for root in found]
+    trees = [Tree(data.schema, root) for root in found]
+    if codes:
+        unseen = (unseen_levels(data.schema, codes, w, splitters.subset_columns) for w in weights)
+        trees = list(map(without_levels, trees, unseen))
+    return list(map(known_valid, trees))
 
 
 def _selector(selector: Selector) -> Selector:
@@ -129,11 +136,7 @@ def _selector(selector: Selector) -> Selector:
 
 
 def _limits(settings: Settings) -> Limits:
-    limits = Limits(**{name: settings[name] for name in fields_dict(Limits)})  # type: ignore[literal-required]
-    if (max_leaves := settings["max_leaf_nodes"]) is None:
-        return limits
-    require_number("max_leaf_nodes", max_leaves, 1, whole=True)
-    return limits.no_deeper_than(max_leaves - 1)
+    return Limits(**{name: settings[name] for name in fields_dict(Limits)})  # type: ignore[literal-required]
 
 
 def _best_first(root: Node, gain_of: Mapping[int, float], max_leaves: int) -> Node:

@@ -10,12 +10,12 @@ from attrs import frozen
 
 from treealg import kernels
 from treealg.core.routing import Routing, Surrogate
-from treealg.core.tests import Test
+from treealg.core.tests import LARGEST, Test
 from treealg.growth.search import Search
 from treealg.inference.flat_tests import FlatTests, lift, lower
 from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import WIDTH
-from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.arrays import Flags, Floats, Ints, starts_of
 from treealg.runtime.bulk import in_groups, many
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
@@ -71,6 +71,24 @@ class Junctions:
         if self._evidence is None:
             return np.array([test.n_branches for test in self.tests])
         return self._evidence.tests.records[:, WIDTH].copy()
+
+    @property
+    def tests_presence(self) -> Flags:
+        """Whether each test only parts a feature's known values from its gaps."""
+        if self._evidence is None:
+            thresholds = np.array([getattr(test, "threshold", 0.0) for test in self.tests])
+        else:
+            thresholds = self._evidence.tests.thresholds
+        is_beyond = (thresholds == LARGEST) & (self.weights[:, 1:].sum(1) == 0)
+        tests_presence: Flags = is_beyond | (self.n_branches == 1)
+        return tests_presence
+
+    @property
+    def gap_rows(self) -> Floats:
+        """How many rows each test cannot answer."""
+        search, nodes, asked, _, branch = self.evidence
+        at = search.frontier.per_entry(asked)[branch == -1]
+        return np.bincount(at, search.frontier.fractions[branch == -1], len(nodes)).astype(float)
 
     @property
     def evidence(self) -> Evidence:

@@ -53,13 +53,11 @@ class Layer(NamedTuple):
             self.parent_order and self.parent_order.take(nodes, entries),
         )
 
-    def is_too_large(self, data: Dataset) -> bool:
-        """Whether the layer should go down in halves."""
-        width = data.matrix.shape[1] + 1
-        has_too_many_entries = len(self.frontier.rows) > max(len(data), MOST_CELLS // width)
-        return (
-            has_too_many_entries or len(self.keys) * width + self.inherited.size > MOST_CELLS // 2
-        )
+    def is_too_large(self, n_rows: int, n_columns: int, most_levels: int) -> bool:
+        """Whether the layer should go down in halves, in a table of this size."""
+        has_too_many_entries = len(self.frontier.rows) > max(n_rows, MOST_CELLS // n_columns)
+        per_node = len(self.keys) * (n_columns + most_levels) + self.inherited.size
+        return has_too_many_entries or per_node > MOST_CELLS // 2
 
 
 def roots(data: Dataset, weightings: Sequence[Floats], seed: int, max_leaves: int | None) -> Layer:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealg.core.plain import Value
 from treealg.growth.node_sums import NodeSums
@@ -51,6 +51,7 @@ class Limits:
     min_samples_leaf: float
     min_gain: float | None
     stop: Stop | None
+    max_leaf_nodes: int | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.max_depth is not None:
@@ -63,17 +64,19 @@ class Limits:
             raise BadTypeError(
                 f"`stop` is a predicate, such as lambda node: node.rows < 9, not {self.stop!r}."
             )
+        if self.max_leaf_nodes is not None:
+            require_number("max_leaf_nodes", self.max_leaf_nodes, 1, whole=True)
 
-    def no_deeper_than(self, depth: int) -> "Limits":
-        """The limits with one more on the depth."""
-        return evolve(
-            self, max_depth=depth if self.max_depth is None else min(depth, self.max_depth)
-        )
+    @property
+    def rows_for_gaps(self) -> float:
+        """The rows that a branch for gaps needs. Without a limit on leaves, it may be empty."""
+        is_limited = self.min_samples_leaf > 1 or self.max_leaf_nodes is not None
+        return max(self.min_samples_leaf, 1) * (1 - TIE) * is_limited
 
     def rows_to_search(self, depth: int) -> float:
         """The rows that a node at some depth needs if it is to be split."""
         enough = max(self.min_samples_split, 2 * self.min_samples_leaf) * (1 - TIE)
-        return np.inf if depth == self.max_depth else enough
+        return np.inf if depth == self.max_depth or depth + 1 == self.max_leaf_nodes else enough
 
     @property
     def looks_at_tests(self) -> bool:

@@ -9,7 +9,7 @@ from treealg.core.nodes import Summary
 from treealg.criteria.statistics import Sample, Statistics, Terms
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.bulk import many, plain_rows
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
@@ -54,12 +54,14 @@ class Addends(NamedTuple):
 class NodeSums(NamedTuple):
     """A batch of nodes: their entries' addends and targets, and each node's totals and value.
 
-    A row of `totals` is a node's sums, then its rows, and last its weight.
+    A row of `totals` is a node's sums, then its rows, and last its weight. `differ` says whether
+    its rows bring different terms.
     """
 
     addends: Addends
     y: Array
     totals: Floats
+    differ: Flags
     values: Floats
 
     @property
@@ -112,30 +114,33 @@ def node_sums(
     if statistics.centre:
         centre = statistics.centre(sample)
         sample = Sample(data, rows, y - sample.per_row(centre), weights, bounds)
-    addends, totals = _added_up(statistics, sample, frontier)
+    addends, totals, differ = _added_up(statistics, sample, frontier)
     own = _values(statistics, totals[:, :-2] if filled is None else totals[filled, :-2])
     values = own = own if centre is None else (centre.T + own.T).T
     if filled is not None:
         values = np.full((len(sizes), *own.shape[1:]), np.nan)
         values[filled] = own
-    return NodeSums(addends, y, totals, values)
+    return NodeSums(addends, y, totals, differ, values)
 
 
-def _added_up(statistics: Statistics, sample: Sample, frontier: Frontier) -> tuple[Addends, Floats]:
+def _added_up(
+    statistics: Statistics, sample: Sample, frontier: Frontier
+) -> tuple[Addends, Floats, Flags]:
     """The statistics' terms, checked and weighted, and each node's totals."""
     given, count = statistics.terms(sample), len(frontier.rows)
     if not isinstance(given, Terms):
         given = Terms(np.zeros(count, np.int64), 1, np.asarray(given))
     slot, slots = np.asarray(given.slot, np.int64).astype(np.uint32), int(given.slots)
     terms = _ONES if given.amounts is None else np.asarray(given.amounts, float, order="C")
-    fault = _UNFIT
+    fault, differ = _UNFIT, np.empty(frontier.n_nodes, bool)
     if slot.shape == (count,) and (
         terms is _ONES or (terms.shape[:1] == (count,) and terms.ndim < 3)
     ):
         terms = terms if terms.ndim == 2 else terms[:, None]
         amounts, sizes = np.empty((count, terms.shape[1])), (frontier.fractions, sample.weights)
         totals = np.zeros((frontier.n_nodes, slots * terms.shape[1] + 2))
-        fault, *kind = kernels.sum_nodes(frontier.starts, slot, terms, *sizes, amounts, totals)
+        results = amounts, totals, differ
+        fault, *kind = kernels.sum_nodes(frontier.starts, slot, terms, *sizes, *results)
     if fault == _UNFIT:
         raise BadValueError(
             f"The terms {name_of(statistics.terms)} must give each of the {count:,} rows a row of "
@@ -146,7 +151,7 @@ def _added_up(statistics: Statistics, sample: Sample, frontier: Frontier) -> tup
             f"The terms {name_of(statistics.terms)} add up to NaN or infinity. "
             "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."
         )
-    return Addends(slot, amounts, *sizes, slots, *kind), totals
+    return Addends(slot, amounts, *sizes, slots, *kind), totals, differ
 
 
 def _values(statistics: Statistics, sums: Floats) -> Floats:

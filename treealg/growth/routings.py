@@ -1,9 +1,9 @@
 """Routings: where the rows go that a test cannot answer."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealg.core.tests import WEIGHTED_SUM
 from treealg.growth.junctions import Junctions, RoutingRule, WithSurrogates
@@ -74,16 +74,25 @@ def learned(junctions: Junctions) -> Floats:
     (0.0, 1.0)
     """
     (search, nodes, _, tests, branch), weights = junctions.evidence, junctions.weights
-    search = evolve(search, min_samples_leaf=0)
-    gaps = np.bincount(search.frontier.per_entry(np.arange(search.frontier.n_nodes)), branch == -1)
-    at, joined = ((weights > 0) & (gaps[nodes, None] > 0)).nonzero()
+    if not np.count_nonzero(branch == -1):
+        return majority(junctions)
+    at, joined = ((weights > 0) & (junctions.gap_rows[:, None] > 0)).nonzero()
     is_sum = tests.records[at, OPERATION] == WEIGHTED_SUM
     columns = np.where(is_sum, len(search.data.schema.features), tests.records[at, COLUMN])
     ways = _GapsJoin(search, Segments(nodes[at], columns), np.arange(len(at) + 1), branch, joined)
     scores = np.full(weights.shape, -np.inf)
     for _, found in scored(search.criterion, [ways]):
         scores[at, joined] = found
-    return _all_to_the_best(weights * (scores >= lowest_tie(scores.max(-1, keepdims=True))))
+    best = _all_to_the_best(weights * (scores >= lowest_tie(scores.max(-1, keepdims=True))))
+    return _or_apart(junctions, np.pad(best, [(0, 0), (0, 1)]))
+
+
+def _or_apart(junctions: Junctions, shares: Floats) -> Floats:
+    """The shares, except that a test of presence sends the gaps to its second child."""
+    if len(apart := junctions.tests_presence.nonzero()[0]):
+        shares[apart] = 0
+        shares[apart, np.where(junctions.n_branches[apart] > 1, 1, -1)] = 1
+    return shares
 
 
 def branch(junctions: Junctions) -> Floats:
@@ -93,7 +102,8 @@ def branch(junctions: Junctions) -> Floats:
     >>> ta.grow(data, routing=ta.branch).root.routing.shares
     (0.0, 0.0, 1.0)
     """
-    return np.column_stack([np.zeros_like(junctions.weights), np.ones(len(junctions.weights))])
+    own = np.column_stack([np.zeros_like(junctions.weights), np.ones(len(junctions.weights))])
+    return _or_apart(junctions, own)
 
 
 def refuse(junctions: Junctions) -> Floats:
@@ -104,6 +114,21 @@ def refuse(junctions: Junctions) -> Floats:
     ()
     """
     return np.zeros_like(junctions.weights)
+
+
+def within_limits(rule: RoutingRule, least_rows: float, junctions: Junctions) -> Any:
+    """A routing's shares, except that gaps too few for a branch of their own are `learned`."""
+    given = rule(junctions)
+    count, width = junctions.weights.shape
+    if isinstance(given, WithSurrogates) or np.shape(given) != (count, width + 1):
+        return given
+    are_few = (np.asarray(given)[:, -1] > 0) & (junctions.gap_rows < least_rows)
+    if not are_few.any():
+        return given
+    joined = learned(junctions)
+    return np.where(
+        are_few[:, None], np.pad(joined, [(0, 0), (0, width + 1 - joined.shape[1])]), given
+    )
 
 
 BY_NAME: dict[str, RoutingRule] = {

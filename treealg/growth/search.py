@@ -12,6 +12,7 @@ from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
 from treealg.growth.codes import LevelCodes
 from treealg.growth.node_sums import NodeSums
+from treealg.growth.placement import Placement
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import TIE, Flags, Floats, Ints
 
@@ -37,7 +38,8 @@ class Search:
     """Nodes with their rows and sums, and the rules by which their candidates are judged.
 
     `keys` seed each node's random draws. Splitters read nominal features from `codes`, and the
-    others through `order`, which `kernels.orders` describes. Most routings need neither.
+    others through `order`, which `kernels.orders` describes. Most routings need neither. Gaps
+    stand aside from a candidate's score, unless there is a `placement` for them.
     """
 
     data: Dataset
@@ -49,6 +51,7 @@ class Search:
     keys: Ints
     order: Any = None
     codes: LevelCodes | None = None
+    placement: Placement | None = None
 
     @property
     def enough_rows(self) -> float:

@@ -45,12 +45,20 @@ class Splitters:
     n_columns: int
     max_features: int | None = None
 
-    def tasks(self, search: Search, nodes: Ints) -> list[Task]:
+    @property
+    def subset_columns(self) -> Ints:
+        """The features that only `subsets` splits, and which so need no level that has no rows."""
+        is_own = np.zeros(self.n_columns, bool)
+        for splitter, columns, _ in sorted(self.shares, key=lambda share: share[0].adds):
+            is_own[columns] = getattr(splitter, "factory", None) is subsets
+        return is_own.nonzero()[0]
+
+    def tasks(self, search: Search, nodes: Ints, gaps_count: bool = False) -> list[Task]:
         """What each splitter has to look at in these nodes."""
         tasks = [(s, Segments.of(nodes, columns), added) for s, columns, added in self.shares]
         if self.max_features is None:
             return tasks
-        drawn = _draw(search, self.max_features)
+        drawn = _draw(search, self.max_features, gaps_count)
         tasks = [(s, segments.take(drawn[segments]), added) for s, segments, added in tasks]
         return [task for task in tasks if len(task[1].nodes)]
 
@@ -86,9 +94,12 @@ def _jobs(search: Search, splitter: Splitter, segments: Segments, added: int | N
     return [(splitter, segments.take(job), added) for job in batches(work, most)]
 
 
-def _draw(search: Search, count: int) -> Flags:
-    """`(nodes, features)`: a random `count` of the features that vary at each node."""
-    varies = search.frontier.varies(search.data.matrix)
+def _draw(search: Search, count: int, gaps_count: bool) -> Flags:
+    """`(nodes, features)`: a random `count` of the features that vary at each node.
+
+    If `gaps_count`, a gap differs from a known value.
+    """
+    varies = search.frontier.varies(search.data.matrix, gaps_count)
     luck = uniforms(search.keys, 0, varies.shape[1]) + varies
     drawn: Flags = luck >= np.partition(luck, -count)[:, -count, None]
     return drawn

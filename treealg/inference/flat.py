@@ -13,7 +13,7 @@ from treealg.core.nodes import Node, Split, levels, walk
 from treealg.core.outputs import Output, output_of
 from treealg.core.plain import Value
 from treealg.core.schema import Schema
-from treealg.core.tests import LOOKUP, WEIGHTED_SUM
+from treealg.core.tests import LOOKUP
 from treealg.core.tree import Tree
 from treealg.core.walks import depths_of, parents_of
 from treealg.inference.flat_tests import FlatTests, lower, refusal
@@ -107,7 +107,7 @@ class Flat:
         hops = np.zeros(count, HOP)
         hops["bar"], hops["first"], hops["test"] = np.inf, np.arange(count), self.asked
         splits = (self.asked >= 0).nonzero()[0]
-        movers = splits[tests[: len(splits), 0] != WEIGHTED_SUM]
+        movers = splits[tests[: len(splits), 0] <= LOOKUP]
         operations, columns, starts = tests[self.asked[movers], :3].T
         is_lookup = operations == LOOKUP
         hops["bar"][movers] = np.where(is_lookup, np.inf, thresholds[self.asked[movers]])

@@ -1,7 +1,7 @@
 """Tests as the arrays that the kernels read, and back."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain, compress, count
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
@@ -17,6 +17,7 @@ from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, listed
 
 _NO_NUMBERS = np.empty(0)
+_NOT = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 class FlatTests(NamedTuple):
@@ -114,20 +115,20 @@ def as_given(schema: Schema, tests: Sequence[Test]) -> FlatTests:
 
 
 def lift(schema: Schema, flat: FlatTests) -> list[Test]:
-    """The objects for cuts, lookups and tests `as_given`. An ordinal cut becomes a partition."""
+    """The objects for the built-in splitters' tests, and for those `as_given`."""
     columns = flat.records[:, COLUMN].clip(max=len(schema.names) - 1)  # Linear tests have none.
     names = map(schema.names.__getitem__, columns.tolist())
     tests: list[Test] = [*many(Threshold, len(columns), names, flat.thresholds.tolist())]
     has_levels = schema.n_levels[columns] > 0
     has_levels[list(flat.originals)] = False
-    branches = flat.pool.astype(np.uint32).tobytes() if has_levels.any() else b""
+    branches = (flat.pool == 1).tobytes() if has_levels.any() else b""
 
     positions, sizes = has_levels.nonzero()[0].tolist(), schema.n_levels.tolist()
     keys = [
         (
             column,
             width,
-            cut if operation == CUT else branches[4 * start : 4 * (start + sizes[column])],
+            cut if operation == CUT else branches[start : start + sizes[column]],
         )
         for (operation, column, start, _, _, width), cut in zip(
             flat.records[has_levels].tolist(), flat.thresholds[has_levels].tolist()
@@ -145,13 +146,12 @@ def lift(schema: Schema, flat: FlatTests) -> list[Test]:
 
 
 def _groups(levels: Sequence[Level], width: int, how: bytes | float) -> tuple[Any, ...]:
-    """Levels by branch, given each one's branch or the position of the last that goes left."""
-    if not isinstance(how, bytes):
-        return levels[: int(how) + 1], levels[int(how) + 1 :]
-    groups: list[list[Level]] = [[] for _ in range(width)]
-    for level, branch in zip(levels, memoryview(how).cast("I")):
-        groups[branch].append(level)
-    return tuple(map(tuple, groups))
+    """Levels by branch: each alone, or given which go right, or the last that goes left."""
+    if width > 2:
+        return tuple(zip(levels))
+    if isinstance(how, bytes):
+        return tuple(compress(levels, how.translate(_NOT))), tuple(compress(levels, how))
+    return levels[: int(how) + 1], levels[int(how) + 1 :]
 
 
 def refusal(test: Test, row: int) -> BadValueError:

@@ -77,10 +77,10 @@ class Frontier:
         entries = ranges(self.starts[nodes], sizes)
         return Frontier(self.rows[entries], self.fractions[entries], starts_of(sizes)), entries
 
-    def varies(self, matrix: Floats) -> Flags:
-        """`(nodes, columns)`: whether a node's rows have two different known values in a column."""
+    def varies(self, matrix: Floats, gaps_count: bool) -> Flags:
+        """`(nodes, columns)`: whether a node has two different values, or a gap and a value."""
         varies = np.empty((self.n_nodes, matrix.shape[1]), bool)
-        kernels.find_varied(self.starts, self.rows, matrix, varies.ravel())
+        kernels.find_varied(self.starts, self.rows, matrix, gaps_count, varies.ravel())
         return varies
 
     def ask(

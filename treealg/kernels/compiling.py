@@ -3,9 +3,14 @@
 Most kernels allocate nothing. Their caller hands them scratch, and arrays for their results.
 """
 
+import functools
+import hashlib
 import inspect
+import pickle
+import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -47,14 +52,29 @@ _SCALARS: dict[object, Any] = {int: types.int64, float: types.float64, bool: typ
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+@functools.cache
+def _digest() -> str:
+    """A hash of all that kernels are built from: their files, and those that they import."""
+    package = Path(__file__).parents[1]
+    own = b"".join(path.read_bytes() for path in sorted((package / "kernels").glob("*.py")))
+    imported = sorted(set(re.findall(r"^from treealg\.(\w+)\.(\w+) import", own.decode(), re.M)))
+    others = b"".join((package / folder / f"{name}.py").read_bytes() for folder, name in imported)
+    return hashlib.sha256(own + others).hexdigest()[:12]
+
+
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
     hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
     signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
-    options |= {"nogil": True, **_OPTIONS}
+    jit = partial(numba.njit, nogil=True, **_OPTIONS, **options)
+    # numba names its cache after the function, and notices changes to that one file only.
+    function.__qualname__ = f"{function.__name__}_{_digest()}"
     try:
-        return numba.njit(signature, cache=True, **options)(function)
+        return jit(signature, cache=True)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
-        return numba.njit(signature, **options)(function)
+        return jit(signature)(function)
+    except (EOFError, pickle.UnpicklingError):
+        jit(cache=True)(function).recompile()  # This empties the damaged index.
+        return jit(signature, cache=True)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[[], Any]:

@@ -57,7 +57,7 @@ def descend(
 
     A node's hop has its column, its first child, where its branches start in `ways`, and its test.
     A threshold is its bar, and its top is 0. A partition has both infinite, and so goes by level.
-    A leaf, whose test is -1, hops to itself, and so does a linear test.
+    A leaf, whose test is -1, hops to itself, and so does a test that takes more than one step.
     """
     rows, nodes, stuck = np.empty(LANES, np.uint64), np.empty(LANES, np.uint32), 0
     for begin in range(0, len(out) * (firsts[0] < firsts[1]), LANES):

@@ -16,6 +16,7 @@ from treealg.kernels.compiling import (
     Int,
     Matrix,
     OutCube,
+    OutFlags,
     OutGrid,
     OutIndices,
     OutRecords,
@@ -34,6 +35,14 @@ def encode_levels(matrix: Matrix, columns: Indices, codes: Codes) -> None:
         for place in range(len(columns)):
             x = matrix[row, U(columns[place])]
             codes[row, place] = int(x + 1 if x == x else 0.0)
+
+
+@lean_kernel
+def mark_levels(codes: Codes, weights: Doubles, firsts: Indices, is_seen: OutFlags) -> None:
+    """Mark the bin of each code that a row with weight has."""
+    for row in range(len(codes)):
+        for place in range(codes.shape[1] * (weights[row] > 0)):
+            is_seen[U(firsts[place] + codes[row, place])] = True
 
 
 @step

@@ -8,7 +8,7 @@ Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[
 
 import numpy as np
 
-from treealg.core.tests import LOOKUP, WEIGHTED_SUM
+from treealg.core.tests import EXCEPTIONS, LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
@@ -32,6 +32,16 @@ def _answer(operation: int, threshold: float, pool: Array, start: int, x: float)
 
 
 @step
+def _answer_by_exception(pool: Array, start: int, x: float) -> int:
+    count = int(pool[start + 1])
+    low, high = start + 2, start + 2 + count
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if pool[middle] < x else (low, middle)
+    return int(pool[low + count] if low < start + 2 + count and pool[low] == x else pool[start])
+
+
+@step
 def branch_of(
     tests: Array, thresholds: Array, pool: Array, test: int, matrix: Array, row: int
 ) -> int:
@@ -45,7 +55,10 @@ def branch_of(
         else:
             x = matrix[row, column]
         if x == x:
-            branch = _answer(operation, thresholds[test], pool, start, x)
+            if operation == EXCEPTIONS:
+                branch = _answer_by_exception(pool, start, x)
+            else:
+                branch = _answer(operation, thresholds[test], pool, start, x)
             if tests[test, LEADS] < 0:
                 return branch
             if pool[tests[test, LEADS] + branch] >= 0:
@@ -75,11 +88,7 @@ def branches(
         if test < 0:
             for entry in range(len(mine)):
                 answers[entry] = -2
-        elif (
-            tests[test, OPERATION] == WEIGHTED_SUM
-            or tests[test, LEADS] >= 0
-            or tests[test, NEXT] >= 0
-        ):
+        elif tests[test, OPERATION] > LOOKUP or tests[test, LEADS] >= 0 or tests[test, NEXT] >= 0:
             for entry in range(len(mine)):
                 answers[entry] = branch_of(tests, thresholds, pool, test, matrix, mine[entry])
         else:

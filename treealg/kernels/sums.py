@@ -12,6 +12,7 @@ from treealg.kernels.compiling import (
     Grid,
     Indices,
     OutDoubles,
+    OutFlags,
     OutGrid,
     Slots,
     U,
@@ -41,17 +42,18 @@ def sum_nodes(
     weights: Doubles,
     amounts: OutGrid,
     totals: OutGrid,
+    differ: OutFlags,
 ) -> tuple[int, float, bool]:
     """Weight each entry's `terms`, which are 1 if there are none, and add up each node's.
 
-    A row of `totals` gets a node's sums, its rows and its weight. This returns a fault (0 for none,
-    1 for a slot out of range, 2 for a sum that is not finite), the least first amount, and whether
-    all entries are whole rows that add 1.
+    A row of `totals` gets a node's sums, its rows and its weight, and `differ` whether its entries'
+    terms do. This returns a fault (0 for none, 1 for a slot out of range, 2 for a sum that is not
+    finite), the least first amount, and whether all entries are whole rows that add 1.
     """
     width, size = amounts.shape[1], totals.shape[1] - 2
     least, is_counting = np.inf, width == 1
     for node in range(len(totals)):
-        rows = weight = 0.0
+        rows, weight, first, differs = 0.0, 0.0, U(starts[node]), False
         for entry in range(starts[node], starts[node + 1]):
             at = U(entry)
             if slot[at] * width >= size:
@@ -59,13 +61,15 @@ def sum_nodes(
             if len(terms):
                 for j in range(width):
                     amounts[at, j] = terms[at, j] * weights[at]
+                    differs |= terms[at, j] != terms[first, j]
             else:
                 amounts[at, 0] = weights[at]
             add_entry(totals, node, slot, amounts, entry)
             rows, weight = rows + fractions[at], weight + weights[at]
+            differs |= slot[at] != slot[first]
             least = min(least, amounts[at, 0])
             is_counting &= (amounts[at, 0] == 1) & (fractions[at] == 1)
-        totals[node, size], totals[node, size + 1] = rows, weight
+        totals[node, size], totals[node, size + 1], differ[node] = rows, weight, differs
         for j in range(size):
             if not abs(totals[node, j]) < np.inf:
                 return 2, least, is_counting

@@ -16,39 +16,59 @@ from treealg.runtime.arrays import Array
 
 
 @step
-def _varies(matrix: Array, column: int, rows: Array, start: int, end: int) -> bool:
-    """Whether some entries have two different known values in a column."""
-    first = np.nan
-    for entry in range(start, end):
+def _varies(
+    matrix: Array, column: int, rows: Array, span: tuple[int, int], gaps_count: bool
+) -> bool:
+    """Whether some entries have two different known values or, if `gaps_count`, one and a gap."""
+    first, has_gap = np.nan, False
+    for entry in range(span[0], span[1]):
         x = matrix[U(rows[U(entry)]), U(column)]
         if x < first or x > first:
             return True
-        if first != first:
-            first = x
-    return False
+        first, has_gap = x if x == x else first, has_gap or x != x
+    return gaps_count and has_gap and first == first
 
 
 @lean_kernel
-def find_varied(starts: Indices, rows: Indices, matrix: Matrix, out: OutFlags) -> None:
-    """For each node and then each column, whether it has two different known values."""
+def find_varied(
+    starts: Indices, rows: Indices, matrix: Matrix, gaps_count: bool, out: OutFlags
+) -> None:
+    """For each node and then each column, whether it varies."""
     width = matrix.shape[1]
     for node in range(len(starts) - 1):
+        span = starts[node], starts[node + 1]
         for column in range(width):
-            out[node * width + column] = _varies(
-                matrix, column, rows, starts[node], starts[node + 1]
-            )
+            out[node * width + column] = _varies(matrix, column, rows, span, gaps_count)
+
+
+@lean_kernel
+def find_gaps(
+    starts: Indices, rows: Indices, matrix: Matrix, nodes: Indices, columns: Indices, out: OutFlags
+) -> None:
+    """Whether each segment has a gap."""
+    for segment in range(len(nodes)):
+        entry, end = starts[nodes[segment]], starts[nodes[segment] + 1]
+        while entry < end and not np.isnan(matrix[U(rows[U(entry)]), U(columns[segment])]):
+            entry += 1
+        out[segment] = entry < end
 
 
 @lean_kernel
 def find_mixed(
-    starts: Indices, rows: Indices, targets: Matrix, totals: Grid, enough: float, out: OutIndices
+    starts: Indices,
+    rows: Indices,
+    targets: Matrix,
+    differ: OutFlags,
+    totals: Grid,
+    enough: float,
+    out: OutIndices,
 ) -> int:
-    """List the nodes that have `enough` rows and a target that varies, and count them."""
+    """List the nodes with `enough` rows whose targets vary or whose terms `differ`, and count."""
     count = 0
     for node in range(len(totals)):
-        for column in range(targets.shape[1] * (totals[node, -2] >= enough)):
-            if _varies(targets, column, rows, starts[node], starts[node + 1]):
-                out[count] = node
-                count += 1
-                break
+        is_mixed, span = differ[node], (starts[node], starts[node + 1])
+        for column in range(targets.shape[1]):
+            is_mixed = is_mixed or _varies(targets, column, rows, span, False)
+        out[count] = node
+        count += is_mixed and totals[node, -2] >= enough
     return count

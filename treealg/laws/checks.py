@@ -110,7 +110,7 @@ def check_criterion(
     plain function reads, if that is not clear from its scores. Otherwise as `check_impurity`.
 
     >>> check_criterion(ta.gain(ta.gini))[-2:]
-    ('skipping_candidates_loses_no_score', 'empty_branches_change_no_score')
+    ('empty_branches_change_no_score', 'scores_are_per_unit_of_weight')
     >>> check_criterion(lambda c: -ta.information_gain(c))
     Traceback (most recent call last):
     AssertionError: <lambda> breaks the law criterion_prefers_separation...

@@ -195,6 +195,20 @@ def empty_branches_change_no_score(given: CriterionLike, data: Dataset) -> None:
             )
 
 
+@_law("criteria not declared `is_total`", "a half", lambda c: _scores_sums(c) and not c.is_total)
+def scores_are_per_unit_of_weight(given: CriterionLike, data: Dataset) -> None:
+    """With a hundred times the rows in each branch, not every score grows fifty times."""
+    for criterion, batch in _batches(given, data):
+        larger = evolve(batch.scaled(np.array(100.0)), rows=batch.rows * 100)
+        scores, others = (np.abs(scores_of(criterion, deepcopy(each))) for each in (batch, larger))
+        is_sized = (scores > 1e-7) & (scores < np.inf)
+        assert not is_sized.any() or (others[is_sized] < 50 * scores[is_sized]).any(), (
+            f"{_scored(batch, scores, int(is_sized.argmax()))}, and a hundred times those rows "
+            f"{others[is_sized.argmax()]:.9g}. Declare Criterion(f, is_total=True), or else "
+            "max_leaf_nodes counts the size of a node twice."
+        )
+
+
 CRITERION_LAWS = (
     criterion_leaves_its_input_unchanged,
     criterion_scores_every_candidate,
@@ -205,4 +219,5 @@ CRITERION_LAWS = (
     declared_convexity_holds,
     skipping_candidates_loses_no_score,
     empty_branches_change_no_score,
+    scores_are_per_unit_of_weight,
 )

@@ -11,10 +11,14 @@ from treealg.core.schema import Continuous, Nominal, Ordinal
 from treealg.core.tests import Partition, Threshold
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
+from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
+from treealg.data.features import decode
+from treealg.data.reading import dataset
 from treealg.growth.grow import grow
+from treealg.growth.routings import BY_NAME
 from treealg.inference.flow import flow
-from treealg.inference.prediction import apply
+from treealg.inference.prediction import apply, predict
 from treealg.laws.invariance import OPTIONS, Grow, Options
 from treealg.laws.law import law
 from treealg.runtime.arrays import TIE, Floats, lowest_tie
@@ -26,7 +30,7 @@ _WITH_OPTIONS = st.tuples(datasets(), OPTIONS)
 
 def _splits(tree: Tree, data: Dataset) -> Iterator[tuple[Split, Floats, Floats, Floats]]:
     """Each split, with the value, fraction and weight of each row there that its test can read."""
-    data = data.take(data.weights > 0)
+    data = conform(tree.schema, data.take(data.weights > 0))
     flows = flow(tree, data)
     for path, node in with_paths(tree.root):
         if isinstance(node, Split):
@@ -34,6 +38,21 @@ def _splits(tree: Tree, data: Dataset) -> Iterator[tuple[Split, Floats, Floats, 
             x = data.matrix[rows, data.schema.columns[node.test.features[0]]]
             known = ~np.isnan(x)
             yield node, x[known], fractions[known], (fractions * data.weights[rows])[known]
+
+
+def _read_afresh(data: Dataset) -> Dataset:
+    """The rows that have weight, as `dataset` reads them with no nominal levels declared."""
+    data = data.take(data.weights > 0)
+    features = data.schema.features
+    return dataset(
+        {f.name: decode(column, f).cells() for f, column in zip(features, data.matrix.T)},
+        data.target_columns()[0].cells(),
+        task=data.task,
+        classes=data.schema.classes,
+        weights=data.weights,
+        nominal=[f.name for f in features if isinstance(f, Nominal)],
+        ordinal={f.name: f.levels for f in features if isinstance(f, Ordinal)},
+    )
 
 
 def _by_branch(tree: Tree, split: Split, x: Floats, amounts: Floats) -> Floats:
@@ -49,9 +68,9 @@ def _by_branch(tree: Tree, split: Split, x: Floats, amounts: Floats) -> Floats:
 
 @law(grow, _WITH_OPTIONS, domain="every table", equality="exact")
 def grown_trees_are_valid(grow: Grow, data: Dataset, options: Options) -> None:
-    """`validate` accepts a grown tree, which has the data's schema."""
+    """`validate` accepts a grown tree. Its schema is the data's, less levels that no row has."""
     tree = grow(data, **options)
-    assert tree.schema == data.schema
+    assert tree.schema == (data if "splitter" in options else _read_afresh(data)).schema
     try:
         validate(Tree(tree.schema, tree.root))
     except ValueError as error:
@@ -152,3 +171,17 @@ def an_empty_branch_predicts_as_its_parent(grow: Grow, data: Dataset) -> None:
         for child in node.children:
             assert child.summary is not None
             assert child.summary.rows or (not child.children and child.value == node.value)
+
+
+@law(
+    grow,
+    st.tuples(datasets(), st.integers(1, 20), st.sampled_from(list(BY_NAME)[:-1])),
+    domain="binary splits, under each routing that takes gaps",
+    equality="==",
+)
+def held_out_rows_leave_no_trace(grow: Grow, data: Dataset, count: int, routing: str) -> None:
+    """`grow` on `data.take(rows)` predicts as on a dataset of those rows alone."""
+    some = data.take(np.union1d(np.arange(len(data))[:count], [data.weights.argmax()]))
+    trees = grow(some, routing=routing), grow(_read_afresh(some), routing=routing)
+    assert trees[0] == trees[1]
+    assert np.array_equal(predict(trees[0], data), predict(trees[1], data))

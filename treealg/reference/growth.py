@@ -1,5 +1,7 @@
 """The recursion that ID3, C4.5 and CART share."""
 
+import numpy as np
+
 from treealg.core.nodes import Node
 from treealg.core.plain import plain
 from treealg.core.schema import Feature
@@ -43,12 +45,13 @@ def best_candidate(rows: Rows, parts: Parts) -> Candidate | None:
 
 
 def may_split(rows: Rows, parts: Parts) -> bool:
-    """Whether the rows have different targets, are many enough, and are not too deep.
+    """Whether the rows differ in their targets or terms, are many enough, and are not too deep.
 
     >>> may_split(*ta.reference.start(ta.datasets.tax(), min_samples_split=11))
     False
     """
-    is_mixed = bool((rows.y != rows.y[:1]).any())
+    read = (rows.y, rows.terms.slot, rows.terms.amounts) if len(rows.y) else ()
+    is_mixed = any(each is not None and np.any(each != each[:1]) for each in read)
     is_large = reaches(rows.size, max(parts.min_samples_split, 2 * parts.min_samples_leaf))
     return is_mixed and is_large and (parts.max_depth is None or rows.depth < parts.max_depth)
 
@@ -60,20 +63,23 @@ def best_per_feature(rows: Rows, parts: Parts) -> Entrants:
     >>> [round(best.score, 3) for best in best_per_feature(rows, parts)]
     [0.077, 0.12, 0.12]
     """
-    drawn = draw_features(rows, parts.max_features)
+    drawn = draw_features(rows, parts)
     return [
         search(rows, parts) if feature is None or feature in drawn else None
         for feature, search in parts.splitters
     ]
 
 
-def draw_features(rows: Rows, count: int) -> set[Feature]:
-    """So many features at random, those that vary here first."""
+def draw_features(rows: Rows, parts: Parts) -> set[Feature]:
+    """`max_features` features at random, those that vary here first."""
 
     def luck(feature: Feature) -> tuple[bool, float]:
-        return len(rows.known_values(feature)) > 1, rows.draw(0, rows.schema.columns[feature.name])
+        has_gaps = parts.gaps != "aside" and bool(np.isnan(rows.column(feature)).any())
+        return len(rows.known_values(feature)) + has_gaps > 1, rows.draw(
+            0, rows.schema.columns[feature.name]
+        )
 
-    features = rows.schema.features
+    features, count = rows.schema.features, parts.max_features
     return set(sorted(features, key=luck)[-count:] if count < len(features) else features)
 
 

@@ -3,13 +3,17 @@
 from functools import partial
 from typing import Any, Unpack
 
+from treealg.core.levels import without_levels
+from treealg.core.plain import Level
 from treealg.core.tree import Tree
 from treealg.criteria.losses import Risk, loss_for
 from treealg.criteria.resolving import resolve
 from treealg.criteria.statistics import class_counts
+from treealg.data.conforming import conform
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset, settle
 from treealg.growth.grow import Settings
+from treealg.growth.splitters import share_out
 from treealg.learners.c45 import C45
 from treealg.learners.cart import CART, pruning_settings
 from treealg.learners.id3 import ID3
@@ -28,7 +32,7 @@ from treealg.reference.pruning import (
 )
 from treealg.reference.rows import Rows
 from treealg.reference.settings import start
-from treealg.runtime.errors import BadValueError, require_number, require_unset
+from treealg.runtime.errors import BadValueError, require_unset
 
 
 def grow(data: Dataset, **settings: Unpack[Settings]) -> Tree:
@@ -37,14 +41,18 @@ def grow(data: Dataset, **settings: Unpack[Settings]) -> Tree:
     >>> grow(ta.datasets.tax(), max_leaf_nodes=3).n_leaves
     3
     """
-    others: dict[str, Any] = dict(settings)
-    max_leaves = others.pop("max_leaf_nodes", None)
-    rows, parts = start(data, **others)
+    rows, parts = start(data, **settings)
     root = grow_node(rows, parts)
-    if max_leaves is not None:
-        require_number("max_leaf_nodes", max_leaves, 1, whole=True)
+    if (max_leaves := settings.get("max_leaf_nodes")) is not None:
         root = keep_best_splits(root, rows, parts, max_leaves)
-    return Tree(rows.schema, root)
+    columns = share_out(rows.schema, settings.get("splitter")).subset_columns
+    unseen = {f.name: _unseen_levels(rows, f) for f in (rows.schema.features[c] for c in columns)}
+    return without_levels(Tree(rows.schema, root), unseen)
+
+
+def _unseen_levels(rows: Rows, feature: Any) -> frozenset[Level]:
+    seen = rows.known_values(feature)
+    return frozenset(level for code, level in enumerate(feature.levels) if code not in seen)
 
 
 def id3(data: Dataset, *, prune: bool = False, **settings: Unpack[Settings]) -> Tree:
@@ -76,7 +84,8 @@ def c45(
     confidence = 0.25 if confidence is None else confidence
     data = settle(data, "classification", "c45")
     data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
-    tree, rows = collapse(grow(data, **over(C45, settings))), Rows.of(data, class_counts)
+    tree = collapse(grow(data, **over(C45, settings)))
+    rows = Rows.of(conform(tree.schema, data), class_counts)
     if prune and raising in (None, True) and tree.root.children and can_raise(tree.root, rows):
         tree = Tree(tree.schema, prune_and_raise(tree.root, rows, confidence))
     elif prune:

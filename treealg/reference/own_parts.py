@@ -14,7 +14,15 @@ from treealg.criteria.criterion import Criterion
 from treealg.reference.growth import draw_features
 from treealg.reference.routings import known_weights
 from treealg.reference.rows import Rows, ask
-from treealg.reference.scoring import Candidate, Entrants, Parts, best_of, score_tests, tabulate
+from treealg.reference.scoring import (
+    Candidate,
+    Entrants,
+    Parts,
+    best_of,
+    candidates,
+    score_tests,
+    tabulate,
+)
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError, named
 from treealg.runtime.parts import name_of
@@ -29,12 +37,14 @@ def own_selector(
     def measure(score: Callable[[Any], Floats], where: Any = True) -> Floats:
         wanted = zip(entrants, np.broadcast_to(where, (1, len(entrants)))[0])
         found = [
-            score_tests(rows, [c.test] if c and w else [], Criterion(score)) for c, w in wanted
+            score_tests(rows, [c.test], Criterion(score), 0, c.gaps_to) if c and w else []
+            for c, w in wanted
         ]
         return np.array([[scored[0].score if scored else np.nan for scored in found]])
 
     contest = SimpleNamespace(
         features=rows.schema.features,
+        table_rows=np.array([np.count_nonzero(rows.data.weights)]),
         counts=np.array([rows.weight / rows.data.mean_weight]),
         scores=np.array([[entrant.score if entrant else -np.inf for entrant in entrants]]),
         tried=np.array([[entrant.tried if entrant else 0 for entrant in entrants]]),
@@ -86,7 +96,7 @@ def best_proposal(
     features: list[Feature],
 ) -> Candidate | None:
     """The best test that `f` proposes among `features`: of those led by `feature`, or of all."""
-    drawn = draw_features(rows, parts.max_features)
+    drawn = draw_features(rows, parts)
     shown = {each.name: each for each in features if each in drawn}
     node = NodeData(
         features=tuple(shown.values()),
@@ -107,6 +117,6 @@ def best_proposal(
             )
     tests = [t for t in tests if feature is None or t.features[0] == feature.name]
     tests = [t for t in tests if shown.keys() >= set(t.features)]
-    scored = score_tests(rows, tests, parts.criterion, parts.min_samples_leaf)
+    scored = candidates(rows, tests, parts, parts.least_known)
     best = best_of(scored)
     return best and best._replace(tried=sum(each.score > -np.inf for each in scored))

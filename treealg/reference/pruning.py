@@ -11,14 +11,16 @@ from treealg.core.routing import Routing
 from treealg.core.tree import Tree
 from treealg.criteria.losses import LeafLoss, Risk, held_out_loss
 from treealg.criteria.statistics import USUAL, proportions
+from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
 from treealg.data.folds import folds_of
 from treealg.learners.pruning_curve import PruningCurve, rows_for
 from treealg.pruning.path import pruning_path
 from treealg.pruning.pessimism import SLACK, pessimist
+from treealg.reference.growth import best_candidate
 from treealg.reference.routings import fractional
 from treealg.reference.rows import Rows, divide, leaf, split
-from treealg.reference.scoring import Parts, score_tests
+from treealg.reference.scoring import Parts
 from treealg.runtime.arrays import Floats
 
 Path = tuple[int, ...]
@@ -37,8 +39,10 @@ def keep_best_splits(root: Node, rows: Rows, parts: Parts, max_leaves: int) -> N
     """From the root, open the split that gains most and still fits, again and again."""
 
     def gain(node: Node, here: Rows) -> float:
-        tests = [node.test] if isinstance(node, Split) else []
-        return sum(c.score for c in score_tests(here, tests, parts.criterion)) * here.weight
+        best = best_candidate(here, parts) if node.children else None
+        return (
+            float(parts.criterion.gains(np.array(best.score), np.array(here.weight))) if best else 0
+        )
 
     gains = {path: gain(node, here) for path, node, here in with_rows(root, rows)}
     position = {path: at for at, path in enumerate(gains)}
@@ -132,7 +136,7 @@ def node_risk(tree: Tree, data: Dataset, loss: LeafLoss) -> Risk:
 
     if rows_for(tree, loss, data) is None:
         return loss
-    nodes = with_rows(tree.root, Rows.of(data, USUAL[data.task]))
+    nodes = with_rows(tree.root, Rows.of(conform(tree.schema, data), USUAL[data.task]))
     totals = {id(node): total(node, rows) for _, node, rows in nodes}
     return lambda node: totals[id(node)] / data.weights.sum()
 
@@ -152,7 +156,8 @@ def pruning_curve(
     for fold in folds_of(data, folds, seed):
         train, test = map(data.take, fold)
         if train.weights.any() and test.weights.any():
-            grown, held_out = learner(train), Rows.of(test, USUAL[data.task])
+            grown = learner(train)
+            held_out = Rows.of(conform(grown.schema, test), USUAL[data.task])
             members = pruning_path(grown, risk=node_risk(grown, train, risk))
             totals += [_loss_moments(members.at(alpha), held_out, risk) for alpha in alphas]
     mean, mean_square = totals.T[1:] / np.maximum(totals.T[0], 1e-300)

@@ -1,6 +1,7 @@
 """Where a split sends the rows that its test cannot answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
@@ -14,6 +15,8 @@ from treealg.reference.rows import GAP, Rows, ask
 from treealg.reference.scoring import first_best, reaches, score_tests, tabulate
 from treealg.reference.splitters import threshold_tests
 from treealg.runtime.arrays import Floats
+
+Rule: TypeAlias = Callable[[Rows, Test], Routing]
 
 
 def known_weights(rows: Rows, test: Test) -> Floats:
@@ -49,19 +52,30 @@ def surrogate(rows: Rows, test: Test) -> Routing:
     return Routing(majority(rows, test).shares, find_surrogates(rows, test))
 
 
-def learned(rows: Rows, test: Test, criterion: Criterion | RowCriterion) -> Routing:
-    """Whole, to the branch where they score best. With no gaps, every branch ties."""
+def learned(rows: Rows, test: Test, criterion: Criterion | RowCriterion, least: float) -> Routing:
+    """Whole, to the branch where they score best, leaving two branches `least` rows if they can."""
     weights = known_weights(rows, test)
-    scores = [
-        score_tests(rows, [test], criterion, gaps_to=branch)[0].score if weight else -np.inf
+    if np.count_nonzero(weights) == 1:  # The test is of known against missing.
+        return _whole(1, 2)
+    ways = [
+        score_tests(rows, [test] if weight else [], criterion, least, gaps_to=branch)
         for branch, weight in enumerate(weights)
     ]
+    scores = [way[0].score if way else -np.inf for way in ways]
     return _whole(_best_branch(scores, weights), test.n_branches)
 
 
 def branch(rows: Rows, test: Test) -> Routing:
-    """Whole, to a branch of their own."""
-    return _whole(test.n_branches, test.n_branches + 1)
+    """Whole, to a branch of their own, which for known against missing is the second."""
+    last = 1 if np.count_nonzero(known_weights(rows, test)) == 1 else test.n_branches
+    return _whole(last, last + 1)
+
+
+def within_limits(rule: Rule, fallback: Rule, least: float, rows: Rows, test: Test) -> Routing:
+    """A rule's routing, unless it gives a branch of their own to fewer gaps than `least`."""
+    routing, gaps = rule(rows, test), rows.fractions[ask(rows.schema, rows.x, test) == GAP].sum()
+    is_too_small = len(routing.shares) > test.n_branches and gaps < least
+    return fallback(rows, test) if is_too_small else routing
 
 
 def refuse(rows: Rows, test: Test) -> Routing:

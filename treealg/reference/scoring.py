@@ -1,8 +1,8 @@
 """What a test is worth at a node, and which of several is the best."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
-from typing import NamedTuple, TypeAlias, TypeVar
+from itertools import chain, groupby
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -24,6 +24,8 @@ T = TypeVar("T")
 class Candidate(NamedTuple):
     """A test with its score. The best of a search says how many were `tried`.
 
+    `gaps_to` is the branch that its gaps are part of, if the test would be none without them.
+
     >>> Candidate(ta.Threshold("age", 30), score=0.25).tried
     1
     """
@@ -31,6 +33,7 @@ class Candidate(NamedTuple):
     test: Test
     score: float
     tried: int = 1
+    gaps_to: int = GAP
 
 
 Entrants: TypeAlias = Sequence[Candidate | None]
@@ -40,6 +43,8 @@ Entrants: TypeAlias = Sequence[Candidate | None]
 @frozen
 class Parts:
     """The settings of `grow`, as functions of one node's rows. `start` makes them.
+
+    When a test is scored, its `gaps` stand aside, or have joined a branch, or are a branch apart.
 
     >>> rows, parts = ta.reference.start(ta.datasets.tax(), routing="majority")
     >>> parts.routing(rows, ta.Threshold("TaxableIncome", 80))
@@ -56,6 +61,12 @@ class Parts:
     min_samples_leaf: float
     min_gain: float | None
     stop: Callable[[Prospect], bool] | None
+    gaps: Literal["aside", "joined", "apart"] = "aside"
+
+    @property
+    def least_known(self) -> float:
+        """The known rows that two branches need. Gaps that take part may make up for any lack."""
+        return self.min_samples_leaf if self.gaps == "aside" else 0
 
 
 def reaches(amount: float, goal: float) -> bool:
@@ -113,7 +124,7 @@ def score_tests(
 
     >>> rows, parts = ta.reference.start(ta.datasets.tax())
     >>> tests = [ta.Threshold("TaxableIncome", cut) for cut in (65, 97.5)]
-    >>> [(test.threshold, round(score, 2)) for test, score, _ in score_tests(
+    >>> [(test.threshold, round(score, 2)) for test, score, *_ in score_tests(
     ...     rows, tests, parts.criterion, min_samples_leaf=2
     ... )]
     [(97.5, 0.12)]
@@ -126,7 +137,7 @@ def score_tests(
 
     def tabulated(test: Test) -> _Tabulated:
         criterion.require_branches(max(test.n_branches, 2))
-        table = tabulate(answers(test), test.n_branches, amounts)
+        table = tabulate(answers(test), max(test.n_branches, gaps_to + 1), amounts)
         filled = table[:-1][table[:-1, -1] > 0]
         return _Tabulated(test, filled[:, :-1], filled[:, -1], table[-1, :-1])
 
@@ -139,7 +150,33 @@ def score_tests(
     else:
         batches = groupby(tables, key=lambda table: len(table.sizes))
         scores = [s for _, batch in batches for s in _score_sums(rows, list(batch), criterion)]
-    return [Candidate(table.test, score) for table, score in zip(tables, scores)]
+    return [Candidate(table.test, score, 1, gaps_to) for table, score in zip(tables, scores)]
+
+
+def candidates(rows: Rows, tests: Iterable[Test], parts: Parts, least: float) -> list[Candidate]:
+    """`score_tests` for tests that give two branches `least` known rows, with gaps as `parts` say.
+
+    Gaps that take part go where they score best, of the places that `min_samples_leaf` allows.
+    """
+    scored = score_tests(rows, tests, parts.criterion, least)
+    if parts.gaps == "aside":
+        return scored
+
+    def placed(test: Test, aside: float) -> float:
+        *known, gaps = tabulate(ask(rows.schema, rows.x, test), test.n_branches, rows.fractions)
+        places = [branch for branch, size in enumerate(known) if size]
+        if parts.gaps == "apart" and gaps and reaches(gaps, parts.min_samples_leaf):
+            if sum(reaches(known[branch], parts.min_samples_leaf) for branch in places) < 2:
+                return -np.inf
+            if getattr(parts.criterion, "two_branches", False):
+                return aside
+            places = [test.n_branches]
+        ways = (
+            score_tests(rows, [test], parts.criterion, parts.min_samples_leaf, b) for b in places
+        )
+        return max((way.score for way in chain(*ways)), default=-np.inf)
+
+    return [Candidate(each.test, placed(each.test, each.score)) for each in scored]
 
 
 def _score_sums(rows: Rows, tables: Sequence[_Tabulated], criterion: Criterion) -> list[float]:

@@ -43,7 +43,8 @@ def c45_selector(rows: Rows, entrants: Entrants) -> Candidate | None:
         return candidate.score - math.log2(max(candidate.tried, 1)) / count
 
     def gain_ratio(candidate: Candidate) -> float:
-        (information,) = score_tests(rows, [candidate.test], Criterion(split_information))
+        test, _, _, gaps_to = candidate
+        (information,) = score_tests(rows, [test], Criterion(split_information), 0, gaps_to)
         return gain(candidate) / information.score if information.score > 0 else 0.0
 
     usable = {at: c for at, c in enumerate(entrants) if c and (levels[at] or gain(c) > C45_SLACK)}

@@ -22,7 +22,7 @@ from treealg.reference import routings, selectors
 from treealg.reference.own_parts import best_proposal, own_routing, own_selector
 from treealg.reference.rows import Rows
 from treealg.reference.scoring import Parts
-from treealg.reference.splitters import best_multiway, best_subset, best_threshold
+from treealg.reference.splitters import best_multiway, best_subset, best_threshold, best_with_gaps
 from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
 from treealg.runtime.parts import name_of
 
@@ -51,6 +51,7 @@ def start(
     min_samples_split: float = 2,
     min_samples_leaf: float = 1,
     min_gain: float | None = None,
+    max_leaf_nodes: int | None = None,
     max_features: float | str | None = None,
     priors: Priors = None,
     loss: Loss = None,
@@ -58,7 +59,7 @@ def start(
 ) -> tuple[Rows, Parts]:
     """The root's rows, and the parts that `grow`'s settings stand for.
 
-    It takes all of them but `max_leaf_nodes`, which no one node can obey.
+    No one node can obey `max_leaf_nodes`, so here it only forbids an empty branch for gaps.
 
     >>> rows, parts = start(ta.datasets.tax(), criterion="entropy", max_depth=1)
     >>> ta.Tree(rows.schema, ta.reference.grow_node(rows, parts)).n_leaves
@@ -68,14 +69,16 @@ def start(
     data, criterion, statistics = resolve(data, criterion, statistics)
     require_number("seed", seed := 0 if seed is None else seed, whole=True)
     limits = max_depth, min_samples_split, min_samples_leaf, min_gain, stop
-    Limits(*limits)  # It refuses those that make no sense.
+    for_gaps, rule = Limits(*limits, max_leaf_nodes).rows_for_gaps, library.as_routing(routing)
+    learned = partial(routings.learned, criterion=criterion, least=min_samples_leaf)
     return Rows.of(data, statistics, int(seed) % 2**63), Parts(
         criterion,
         _searches(data.schema, splitter),
         _selector(selector),
-        _routing(library.as_routing(routing), criterion),
+        partial(routings.within_limits, _routing(rule, learned), learned, for_gaps),
         _how_many(max_features, len(data.schema.features)),
         *limits,
+        "joined" if rule is library.learned else "apart" if rule is library.branch else "aside",
     )
 
 
@@ -92,7 +95,10 @@ def _searches(schema: Schema, given: Any) -> list[tuple[Feature | None, Any]]:
         else:
             search = partial(_SEARCHES[splitter.factory], **splitter.settings)
         if not splitter.adds:
-            searches |= {feature: partial(search, feature=feature) for feature in features}
+            for feature in features:
+                searches[feature] = own = partial(search, feature=feature)
+                if splitter.factory is not propose:
+                    searches[feature] = partial(best_with_gaps, own, feature=feature)
         elif features:
             added.append((None, partial(search, feature=None)))
     return [*((feature, searches[feature]) for feature in schema.features), *added]
@@ -121,9 +127,9 @@ def _selector(given: Any) -> Any:
     )
 
 
-def _routing(given: Any, criterion: Any) -> Any:
+def _routing(given: Any, learned: Any) -> Any:
     if given is library.learned:
-        return partial(routings.learned, criterion=criterion)
+        return learned
     for name in ("fractional", "majority", "surrogate", "branch", "refuse"):
         if given is getattr(library, name):
             return getattr(routings, name)

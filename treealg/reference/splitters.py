@@ -1,14 +1,24 @@
 """The tests that a feature allows, and the search for the best of them."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
+from attrs import evolve
 
 from treealg.core.schema import Discrete, Feature
-from treealg.core.tests import Partition, Test, Threshold
+from treealg.core.tests import Partition, Test, Threshold, presence_test
 from treealg.reference.rows import Rows
-from treealg.reference.scoring import Candidate, Parts, best_of, first_best, reaches, score_tests
+from treealg.reference.scoring import (
+    Candidate,
+    Parts,
+    best_of,
+    candidates,
+    first_best,
+    reaches,
+    score_tests,
+)
 from treealg.runtime.arrays import Floats
 
 
@@ -54,22 +64,22 @@ def best_threshold(
     """The best cut. The last four arguments are C4.5's refinements; see `thresholds`."""
     known = float(rows.fractions[~np.isnan(rows.column(feature))].sum())
     per_class = known / len(rows.schema.classes or [None])
-    least = max(parts.min_samples_leaf, min(class_share * per_class, cap))
+    least = max(parts.least_known, min(class_share * per_class, cap))
     tests = threshold_tests(rows, feature)
-    candidates = score_tests(rows, tests, parts.criterion, least)
+    scored = candidates(rows, tests, parts, least)
     too_close = {
         test
         for test, (low, high) in zip(tests, pairwise(rows.known_values(feature)))
         if low + resolution * min(abs(low), 1) >= high
     }
-    best = best_of(candidates, slack)
-    return best and best._replace(tried=sum(c.test not in too_close for c in candidates))
+    best = best_of(scored, slack)
+    return best and best._replace(tried=sum(c.test not in too_close for c in scored))
 
 
 def best_multiway(rows: Rows, parts: Parts, feature: Discrete) -> Candidate | None:
     """The one test that gives each level a branch."""
     test = Partition(feature.name, [[level] for level in feature.levels])
-    return best_of(score_tests(rows, [test], parts.criterion, parts.min_samples_leaf))
+    return best_of(candidates(rows, [test], parts, parts.least_known))
 
 
 def subset_tests(
@@ -145,13 +155,26 @@ def best_subset(
 
     def search(cuts_only: bool, least: float) -> Candidate | None:
         tests = subset_tests(rows, feature, exhaustive, cuts_only)
-        scored = score_tests(rows, tests, parts.criterion, least)
+        scored = candidates(rows, tests, parts, least)
         best = best_of(scored)
         return best and best._replace(tried=sum(each.score > -np.inf for each in scored))
 
-    if parts.criterion.convex and _has_one_response(rows):
-        best = search(cuts_only=True, least=parts.min_samples_leaf)
+    is_limited_later = parts.gaps != "aside" and parts.min_samples_leaf > 1
+    if parts.criterion.convex and _has_one_response(rows) and not is_limited_later:
+        best = search(cuts_only=True, least=parts.least_known)
         ideal = None if trust_order else search(cuts_only=True, least=0)
         if ideal is None or (best and reaches(best.score, ideal.score)):
             return best
-    return search(cuts_only=False, least=parts.min_samples_leaf)
+    return search(cuts_only=False, least=parts.least_known)
+
+
+def best_with_gaps(
+    search: Callable[[Rows, Parts], Candidate | None], rows: Rows, parts: Parts, feature: Feature
+) -> Candidate | None:
+    """A feature's best candidate. If gaps take part, known against missing is one more."""
+    x = rows.column(feature)
+    if parts.gaps == "aside" or not np.isnan(x).any():
+        return search(rows, evolve(parts, gaps="aside"))
+    tests = [] if np.inf in x else [presence_test(feature)]  # No threshold lies above infinity.
+    presence = score_tests(rows, tests, parts.criterion, parts.min_samples_leaf, gaps_to=1)
+    return best_of([search(rows, parts), *presence])

@@ -10,7 +10,7 @@ from treealg.core.plain import Level, is_number, plain_tuple, show_count, show_n
 from treealg.core.recursion import walk_with
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
-from treealg.core.tests import Partition
+from treealg.core.tests import LARGEST, Partition, Threshold
 from treealg.core.tree import Tree, require_tree
 from treealg.runtime.errors import BadValueError, require_number
 
@@ -40,6 +40,9 @@ def describe_branches(
             left = [level for level in group if level in possible.get(test.feature, (level,))]
             words = describe_levels(cast(Discrete, schema[test.feature]), left or group)
             below = {**possible, test.feature: frozenset(left)}
+        elif isinstance(test, Threshold) and test.threshold == LARGEST and takes_gaps == 1:
+            yield f"{show_text(test.features[0])} is {('known', 'missing or inf')[branch]}", below
+            continue
         else:
             words = test.describe(branch, schema, digits)
         yield words + (" or missing" if branch == takes_gaps else ""), below
