@@ -1,7 +1,7 @@
 """What a tree knows of its table: the features, the target and the classes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -18,10 +18,10 @@ from treealg.runtime.errors import BadValueError, listed, require_type, unknown
 Task: TypeAlias = Literal["classification", "regression"]
 
 
-def require_distinct(what: str, values: Iterable[object]) -> None:
+def require_distinct(what: str, values: Collection[object]) -> None:
     """Refuse names, levels or classes that repeat."""
-    repeated = {value: count for value, count in Counter(values).items() if count > 1}
-    if repeated:
+    if len(set(values)) < len(values):
+        repeated = {value: count for value, count in Counter(values).items() if count > 1}
         times = ", ".join(f"{value!r} {count} times" for value, count in list(repeated.items())[:5])
         raise BadValueError(f"The {what} are repeated: {times}. Rename or drop the duplicates.")
 

@@ -14,7 +14,7 @@ def _floats(values: Any) -> Floats:
     return np.asarray(values, float)
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Parents:
     """What is the same for all the candidates of one feature at one node.
 
@@ -35,7 +35,7 @@ class Parents:
         return per_parent.T.repeat(self.counts, axis=-1).T
 
 
-@frozen(eq=False, repr=False)
+@frozen(eq=False, repr=False, slots=False)
 class Candidates:
     """The sums of a batch of candidate splits, or of one that is typed by hand.
 

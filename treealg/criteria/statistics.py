@@ -16,7 +16,7 @@ RowError: TypeAlias = Callable[[Floats, Floats], Floats]
 """From targets and their predictions, of one shape, to what each loses."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Sample:
     """The rows at a batch of nodes, node after node, as statistics see them.
 
@@ -59,7 +59,7 @@ class Sample:
         return per_node.repeat(self.starts[1:] - self.starts[:-1], axis=0)
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Terms:
     """What rows add to the sums, per unit of weight, when each adds to one of several `slots`.
 

@@ -96,7 +96,7 @@ def _by_name(what: str, given: Any) -> dict[str, Any]:
         raise BadTypeError(
             f"`{what}` must be a function, a list of them or a dict of them by name, not {given!r}."
         )
-    require_distinct(f"names of the {what} (a dict can give them others)", (n for n, _ in pairs))
+    require_distinct(f"names of the {what} (a dict can give them others)", [n for n, _ in pairs])
     return dict(pairs)
 
 

@@ -25,7 +25,7 @@ class CutRules(NamedTuple):
     resolution: float = 0.0
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Cuts(Listing):
     """Each cut is its position in its segment of an order: the number of entries to its left."""
 

@@ -40,7 +40,7 @@ class Offer(NamedTuple):
     tried: Callable[[], Ints]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Listing:
     """Candidate tests, of which segment s has `offsets[s]` up to `offsets[s + 1]`.
 
@@ -123,7 +123,7 @@ class Listing:
         return [Offer(self, self.segments, *best, tried)]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class GivenTests(Listing):
     """Any tests at all, one for each segment."""
 

@@ -55,7 +55,7 @@ def _masks(size: int) -> Ints:
     return others
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class _Subsets(Listing):
     """The subsets of each table's levels, numbered as `kernels.subsets` describes.
 

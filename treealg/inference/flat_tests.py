@@ -62,21 +62,18 @@ def flat_tests(
     return FlatTests(records, thresholds, pool)
 
 
-def joined(batches: Sequence[FlatTests], places: Sequence[Ints] = ()) -> FlatTests:
-    """Several batches with no surrogates as one: end to end, or else each in its `places`."""
-    if len(batches) == 1:
-        return batches[0]
+def joined(batches: Sequence[FlatTests]) -> FlatTests:
+    """Several batches with no surrogates, end to end."""
     ends = list(accumulate([len(batch.records) for batch in batches]))
-    records, thresholds, *_ = blank_tests(ends[-1])
-    originals, start = {}, 0
-    for batch, at in zip(batches, places or map(np.arange, [0, *ends], ends)):
-        records[at], thresholds[at] = batch.records, batch.thresholds
+    records, thresholds, pool = map(np.concatenate, zip(*[batch.arrays for batch in batches]))
+    originals, start = dict[int, Test](), 0
+    for batch, first, end in zip(batches, [0, *ends], ends):
         if start and len(batch.pool):
-            records[at, START] += start
-        for test, original in batch.originals.items():
-            originals[int(at[test])] = original
+            records[first:end, START] += start
+        if batch.originals:
+            originals |= {first + test: original for test, original in batch.originals.items()}
         start += len(batch.pool)
-    return FlatTests(records, thresholds, np.concatenate([b.pool for b in batches]), originals)
+    return FlatTests(records, thresholds, pool, originals)
 
 
 def lower(
@@ -116,7 +113,7 @@ def as_given(schema: Schema, tests: Sequence[Test]) -> FlatTests:
 
 def lift(schema: Schema, flat: FlatTests) -> list[Test]:
     """The objects for the built-in splitters' tests, and for those `as_given`."""
-    columns = flat.records[:, COLUMN].clip(max=len(schema.names) - 1)  # Linear tests have none.
+    columns = np.minimum(flat.records[:, COLUMN], len(schema.names) - 1)  # Linear tests have none.
     names = map(schema.names.__getitem__, columns.tolist())
     tests: list[Test] = [*many(Threshold, len(columns), names, flat.thresholds.tolist())]
     has_levels = schema.n_levels[columns] > 0

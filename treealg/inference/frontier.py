@@ -1,7 +1,6 @@
 """The rows at a batch of nodes, and one step down from there."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, Protocol, Self, TypeVar
 
@@ -43,7 +42,7 @@ class Frontier:
         """How many nodes there are."""
         return len(self.starts) - 1
 
-    @cached_property
+    @property
     def sizes(self) -> Ints:
         """How many entries each node has."""
         return self.starts[1:] - self.starts[:-1]
@@ -119,10 +118,13 @@ class Frontier:
         """
         if tests is not None and not shares.all():
             self.require_placed(tests, branch, np.add.reduceat(shares, firsts[:-1]) == 0)
-        starts, sources, fractions = kernels.divide(
-            branch, self.fractions, self.starts, firsts, shares
+        cursor = np.zeros(len(shares) + 2, np.int64)
+        count = kernels.count_children(branch, self.fractions, self.starts, firsts, shares, cursor)
+        sources, fractions = np.empty(count, np.int64), np.empty(count)
+        kernels.divide(
+            branch, self.fractions, self.starts, firsts, shares, cursor, sources, fractions
         )
-        return Frontier(self.rows[sources], fractions, starts), sources
+        return Frontier(self.rows[sources], fractions, cursor[:-1]), sources
 
     def require_placed(self, tests: Any, branch: Ints, refuses: Flags) -> None:
         """Refuse any entry with no branch at a node that `refuses` such. `tests` are by node."""

@@ -7,7 +7,7 @@ import importlib
 from typing import Any
 
 _MODULES = {
-    "routes": ("branches", "scale_shares", "divide"),
+    "routes": ("branches", "scale_shares", "count_children", "divide"),
     "descents": ("descend", "spread"),
     "orders": ("arrange", "inherit"),
     "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),

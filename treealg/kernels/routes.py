@@ -18,7 +18,6 @@ from treealg.kernels.compiling import (
     OutIndices,
     Records,
     U,
-    kernel,
     lean_kernel,
     step,
 )
@@ -127,20 +126,16 @@ def scale_shares(
     return count
 
 
-@step
-def _append(
-    cursor: Array, child: int, source: int, fraction: float, sources: Array, fractions: Array
-) -> None:
-    at = cursor[U(child + 1)]
-    sources[U(at)], fractions[U(at)], cursor[U(child + 1)] = source, fraction, at + 1
-
-
-@kernel
-def divide(
-    branch: Indices, fractions: Doubles, starts: Indices, firsts: Indices, shares: Doubles
-) -> tuple[Array, Array, Array]:
-    """The children's frontier: where each child starts, and each entry's source and fraction."""
-    cursor = np.zeros(len(shares) + 2, np.int64)
+@lean_kernel
+def count_children(
+    branch: Indices,
+    fractions: Doubles,
+    starts: Indices,
+    firsts: Indices,
+    shares: Doubles,
+    cursor: OutIndices,
+) -> int:
+    """Count the children's entries. `cursor[c + 1]`, from 0, becomes where child c starts."""
     for node in range(len(starts) - 1):
         first, end = firsts[node], firsts[node + 1]
         for entry in range(starts[node], starts[node + 1] if first < end else 0):
@@ -151,18 +146,35 @@ def divide(
                     cursor[child + 2] += fractions[entry] * shares[child] > 0
     for child in range(2, len(cursor)):
         cursor[child] += cursor[child - 1]
-    sources, divided = np.empty(cursor[-1], np.int64), np.empty(cursor[-1])
+    return int(cursor[-1])
+
+
+@step
+def _append(child: int, source: int, fraction: float, children: tuple[Array, Array, Array]) -> None:
+    cursor, sources, fractions = children
+    at = cursor[U(child + 1)]
+    sources[U(at)], fractions[U(at)], cursor[U(child + 1)] = source, fraction, at + 1
+
+
+@lean_kernel
+def divide(
+    branch: Indices,
+    fractions: Doubles,
+    starts: Indices,
+    firsts: Indices,
+    shares: Doubles,
+    cursor: OutIndices,
+    sources: OutIndices,
+    divided: OutDoubles,
+) -> None:
+    """Each child's entries: their sources and fractions. Child c then starts at `cursor[c]`."""
+    children = cursor, sources, divided
     for node in range(len(starts) - 1):
         first, end = firsts[node], firsts[node + 1]
         for entry in range(starts[node], starts[node + 1] if first < end else 0):
             if branch[U(entry)] >= 0:
-                _append(
-                    cursor, first + branch[U(entry)], entry, fractions[U(entry)], sources, divided
-                )
+                _append(first + branch[U(entry)], entry, fractions[U(entry)], children)
             else:
                 for child in range(first, end):
                     if fractions[entry] * shares[child] > 0:
-                        _append(
-                            cursor, child, entry, fractions[entry] * shares[child], sources, divided
-                        )
-    return cursor[:-1], sources, divided
+                        _append(child, entry, fractions[entry] * shares[child], children)
