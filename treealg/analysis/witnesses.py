@@ -1,7 +1,6 @@
 """A row inside a region, as `predict` takes one."""
 
 import math
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, cast
@@ -11,7 +10,7 @@ import numpy as np
 from treealg.core.conditions import Condition, Interval, Levels, Region, anything, features_of
 from treealg.core.dates import from_microseconds, to_microseconds
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
-from treealg.core.tests import Linear
+from treealg.core.tests import LARGEST, Linear
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import covered
 
@@ -58,15 +57,16 @@ def _values(feature: Feature, within: Interval | Levels) -> Iterator[Any]:
 def _numbers(within: Interval, step: float) -> Iterator[float]:
     """Round numbers near the middle of an interval, and last its ends."""
     low, high = within.least, within.high
-    if math.isinf(low) and math.isinf(high):
+    is_open = abs(high) >= LARGEST
+    if math.isinf(low) and is_open:
         middle = 0.0
-    elif math.isinf(low) or math.isinf(high):
-        middle = low + step if math.isinf(high) else high - step
+    elif math.isinf(low) or is_open:
+        middle = low + step if is_open else high - step
     else:
         middle = low / 2 + high / 2
     yield from (middle - middle % size for size in (step, step / _DAY * _SECOND) if step > 1)
     yield from (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    yield from (middle + step, min(high, sys.float_info.max), low, float(np.ceil(low)), high)
+    yield from (middle + step, min(high, LARGEST), low, float(np.ceil(low)), high)
 
 
 def _pushed(
@@ -114,3 +114,12 @@ def is_out_of_bounds(region: Region) -> bool:
             if not (gap.missing or (below.has_values and above.has_values)):
                 return True
     return False
+
+
+def needs_infinite_date(schema: Schema, region: Region) -> bool:
+    """Whether a region has only the known values of a date that a test of presence leaves out."""
+    return any(
+        isinstance(c, Interval) and c.low == LARGEST and not c.missing
+        for subject, c in region.items()
+        if isinstance(subject, str) and getattr(schema[subject], "unit", None)
+    )

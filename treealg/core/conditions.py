@@ -5,6 +5,7 @@ a fraction under fractional routing, and None where such a row is refused.
 """
 
 import math
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeAlias, cast
 
@@ -18,6 +19,9 @@ WeightedSum: TypeAlias = tuple[tuple[str, float], ...]
 
 Subject: TypeAlias = str | WeightedSum
 """What a condition is about: a feature or a weighted sum of features."""
+
+LARGEST = sys.float_info.max
+"""A cut here leaves every finite value on one side, and so tests whether a value is present."""
 
 
 def features_of(subject: Subject) -> tuple[str, ...]:
@@ -80,12 +84,16 @@ class Interval:
             name, show = show_text(self.subject), cast(Continuous, schema[self.subject]).show
         else:
             name, show = describe_sum(self.subject, digits), Continuous("").show
+        if self.low == LARGEST and self.has_values:
+            return f"{name} is {'missing or ' if self.missing == 1 else ''}inf"
+        below = "< inf" if self.high == LARGEST else f"<= {show(self.high, digits)}"
         if self.low is None:
-            words = None if self.high == math.inf else f"{name} <= {show(self.high, digits)}"
+            is_free = self.high == math.inf or (self.high == LARGEST and self.missing == 0)
+            words = None if is_free else f"{name} {below}"
         elif self.high == math.inf:
             words = f"{name} > {show(self.low, digits)}"
         else:
-            words = f"{show(self.low, digits)} < {name} <= {show(self.high, digits)}"
+            words = f"{show(self.low, digits)} < {name} {below}"
         return _with_gaps(self, name, words)
 
 
@@ -126,7 +134,9 @@ class Levels:
 
     def describe(self, schema: Schema, digits: int | None = None) -> str:
         """The condition in words."""
-        words = describe_levels(cast(Discrete, schema[self.subject]), self.in_order(schema))
+        feature = cast(Discrete, schema[self.subject])
+        is_free = len(self.levels) == len(feature.levels) > 1
+        words = None if is_free else describe_levels(feature, self.in_order(schema))
         return _with_gaps(self, show_text(self.subject), words)
 
 
@@ -174,6 +184,8 @@ def describe_levels(feature: Discrete, levels: Collection[Level]) -> str:
     name, count = show_text(feature.name), len(levels)
     if count == 1:
         return f"{name} = {show_text(*levels)}"
+    if count == len(feature.levels) > 1:
+        return f"{name} is known"
     if isinstance(feature, Ordinal) and count:
         if set(levels) == set(feature.levels[:count]):
             return f"{name} <= {show_text(feature.levels[count - 1])}"

@@ -5,13 +5,13 @@ of those that it cannot answer.
 """
 
 import math
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import TypeAlias, cast
 
 from attrs import field, frozen
 
+from treealg.core.conditions import LARGEST as LARGEST
 from treealg.core.conditions import (
     Condition,
     Interval,
@@ -76,6 +76,8 @@ class Threshold:
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """In words, what holds of the rows that take a branch."""
+        if self.threshold == LARGEST:
+            return f"{show_text(self.feature)} {('< inf', 'is inf')[branch]}"
         cut = cast(Continuous, schema[self.feature]).show(self.threshold, digits)
         return f"{show_text(self.feature)} {_SIDES[branch]} {cut}"
 
@@ -229,8 +231,6 @@ class Linear:
 
 
 Test: TypeAlias = Threshold | Partition | Linear
-
-LARGEST = sys.float_info.max
 
 
 def presence_test(feature: Feature) -> Test:

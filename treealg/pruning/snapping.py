@@ -9,7 +9,7 @@ import numpy as np
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, Split, with_children
 from treealg.core.recursion import fold
-from treealg.core.tests import Threshold
+from treealg.core.tests import LARGEST, Threshold
 from treealg.core.tree import Tree
 from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
@@ -20,7 +20,7 @@ from treealg.runtime.arrays import Floats
 def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
     """As C4.5 does, lower each threshold to the largest value in the data that is not above it.
 
-    No row of the data changes its branch.
+    No row of the data changes its branch. A test of known against missing stays as it is.
 
     >>> data = ta.datasets.watermelon("3.0a")
     >>> ta.snap_thresholds(ta.grow(data), data=data).root.test
@@ -36,6 +36,8 @@ def snap_thresholds(tree: Tree, *, data: Any) -> Tree:
 
     def snapped(node: Node, children: Sequence[Node]) -> Node:
         if not isinstance(node, Split) or not isinstance(node.test, Threshold):
+            return with_children(node, children)
+        if node.test.threshold == LARGEST:
             return with_children(node, children)
         values = values_of(node.test.feature)
         below = values.searchsorted(node.test.threshold, "right")
