@@ -26,6 +26,11 @@ def unreduced(tree):
     return ta.Tree(tree.schema, ta.Split(ta.RuleList([*rules, []]), [*leaves, leaves[0]]))
 
 
+def defaulting_gaps(tree):
+    listed = ta.irreducible_rules(tree)
+    return ta.Tree(listed.schema, evolve(listed.root, test=ta.RuleList(listed.root.test.rules)))
+
+
 def counted_on_other_weights(tree, data):
     return ta.c45_rules(tree, data=evolve(data, weights=data.weights * 2))
 
@@ -38,6 +43,7 @@ BROKEN = {
     "rules_turn_back_into_their_tree": lambda tree: ta.simplify(ta.from_rules(tree)),
     "a_list_predicts_as_its_tree": last_match,
     "no_condition_of_an_irreducible_rule_can_go": unreduced,
+    "irreducible_rules_label_a_gap_rightly_or_refuse": defaulting_gaps,
     "c45_rules_count_every_row_once": counted_on_other_weights,
     "a_reason_is_sufficient_and_minimal": lambda tree, row: evolve(
         ta.explain(tree, row), reason=row

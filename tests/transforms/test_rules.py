@@ -206,21 +206,23 @@ def test_irreducible_rules_of_a_disjunction():
         "IF x <= 0 AND z <= 0 THEN a",
         "ELSE IF z > 0 THEN b",
         "ELSE IF x > 0 THEN b",
-        "ELSE a",
+        "ELSE a, unless a value is missing",
     ]
 
 
 def test_one_end_of_an_interval_can_go_and_covered_leaves_get_no_rule():
     steps = tree(cut(2, cut(0, 7, 7), cut(4, 8, 7)))
     conditions = ta.rule_table(ta.irreducible_rules(steps))["conditions"]
-    assert conditions == ("x <= 2", "2 < x <= 4", "x > 4", "true")
+    assert conditions == ("x <= 2", "2 < x <= 4", "x > 4", "no value is missing")
     assert ta.irreducible_rules(tree(sky(["sun", "cloud", "rain"], 1, 1, 1))).n_leaves == 1
 
 
 def test_irreducible_rules_count_data_and_default_to_the_roots_label():
     rules = ta.irreducible_rules(ta.id3(TENNIS), data=TENNIS)
     assert ta.rule_table(rules)["rows"] == (4, 3, 3, 2, 2, 0)
-    assert ta.predict(rules, dict.fromkeys(TENNIS.schema.names)).tolist() == ["Yes"]
+    assert rules.root.children[-1].value == "Yes"
+    with pytest.raises(ta.TreeAlgError, match="meets no rule and is missing 'Outlook'"):
+        ta.predict(rules, dict.fromkeys(TENNIS.schema.names))
     assert set(ta.node_table(ta.from_rules(rules))["rows"]) == {14, None}
     assert ta.refit(rules, data=TENNIS).root.children[1].value == (0, 1)
 

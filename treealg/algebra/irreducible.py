@@ -11,8 +11,11 @@ import numpy as np
 from treealg.algebra.rule_lists import Conditions, as_list, fixes_gaps, leaf_regions, one_sided
 from treealg.core.conditions import Condition, Interval, Levels, Subject, anything
 from treealg.core.lowering import checked
+from treealg.core.nodes import Split
 from treealg.core.outputs import answers
+from treealg.core.rules import RuleList, rule_root
 from treealg.core.tree import Tree
+from treealg.core.validity import known_valid
 from treealg.runtime.arrays import Flags, Ints
 
 Relation: TypeAlias = Callable[[Any], tuple[Flags, Flags]]
@@ -27,7 +30,7 @@ def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
 
     Rules may overlap, but only where they agree, so each one holds by itself. They keep the label
     of every complete row, and of every row if each split sends gaps to one fixed child. Otherwise
-    a row that its gaps keep from every rule gets the root's label. `data` is only counted, for
+    a row that its gaps keep from every rule is refused. `data` is only counted, for
     support and confidence. Takes time for the rules' conditions times the leaves.
 
     >>> print(ta.irreducible_rules(ta.id3(ta.datasets.play_tennis())))
@@ -37,7 +40,7 @@ def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
     ELSE IF Outlook = Rain AND Wind = Weak THEN Yes
     ELSE IF Outlook = Sunny AND Humidity = Normal THEN Yes
     ELSE IF Outlook = Rain AND Wind = Strong THEN No
-    ELSE Yes
+    ELSE Yes, unless a value is missing
     """
     tree = checked(tree)
     answer = answers(tree.schema, "label")
@@ -61,7 +64,18 @@ def irreducible_rules(tree: Tree, *, data: Any = None) -> Tree:
             times_covered[covers[-1]] += 1
     rules = list(compress(rules, _indispensable(covers, times_covered)))
     default = answer(tree.root.value)
-    return as_list(tree.schema, rules, default if default in codes else labels[0], data)
+    listed = as_list(tree.schema, rules, default if default in codes else labels[0], data)
+    return listed if fixes_gaps(tree) else _refusing_gaps(listed)
+
+
+def _refusing_gaps(listed: Tree) -> Tree:
+    """A rule list whose default takes no row that lacks what the rules test."""
+    root = cast(Split, listed.root)
+    rules = cast(RuleList, root.test).rules
+    test = RuleList(rules, dict.fromkeys(condition.subject for rule in rules for condition in rule))
+    return known_valid(
+        Tree(listed.schema, rule_root(test, root.children, root.value, root.summary))
+    )
 
 
 def _indispensable(covers: Sequence[Ints], times_covered: Ints) -> Iterator[bool]:

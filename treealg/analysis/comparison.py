@@ -13,7 +13,7 @@ from treealg.algebra.alignment import all_features, class_clash, common_levels
 from treealg.algebra.restriction import complete
 from treealg.algebra.simplification import simplify
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay
-from treealg.analysis.witnesses import is_out_of_bounds, witness
+from treealg.analysis.witnesses import is_out_of_bounds, needs_infinite_date, witness
 from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
 from treealg.core.lowering import checked, checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
@@ -116,7 +116,10 @@ class Comparison:
         is_polynomial = not self.include_missing and not any(map(rule_test, roots))
         limit = math.inf if is_polynomial else self.max_regions
         pieces = overlay(self.schema, start, limit, is_done=is_done)
-        return (found for found in self._differing(pieces) if not is_out_of_bounds(found[0].region))
+        return (found for found in self._differing(pieces) if self._may_have_rows(found[0].region))
+
+    def _may_have_rows(self, region: Region) -> bool:
+        return not is_out_of_bounds(region) and not needs_infinite_date(self.schema, region)
 
     def differences_on(self, matrix: Floats, rows: Ints) -> Iterator[Difference]:
         """The pieces that hold some of these rows, and where the trees differ.
@@ -179,6 +182,8 @@ def _reading_as(tree: Tree, schema: Schema) -> Node:
     root, test = tree.root, rule_test(tree.root)
     if not isinstance(root, Split) or not isinstance(test, RuleList):
         return root
+    if test.needs and any(schema[feature.name] != feature for feature in tree.schema.features):
+        return checked(tree).root
 
     def widen(c: Condition) -> Condition:
         if not isinstance(c, Levels) or not c.missing:
@@ -186,7 +191,8 @@ def _reading_as(tree: Tree, schema: Schema) -> Node:
         every, own = (cast(Discrete, s[c.subject]).levels for s in (schema, tree.schema))
         return evolve(c, levels=c.levels | set(every).difference(own))
 
-    return rule_root(RuleList([tuple(map(widen, rule)) for rule in test.rules]), root.children)
+    rules = [tuple(map(widen, rule)) for rule in test.rules]
+    return rule_root(RuleList(rules, test.needs), root.children)
 
 
 def _workings(root: Node) -> Iterator[object]:

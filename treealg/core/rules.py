@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from attrs import field, frozen
 
 from treealg.core.conditions import Condition, Subject, features_of
 from treealg.core.nodes import Node, Split, Summary, leaves_of, splits_of
-from treealg.core.plain import Value, as_tuple, show_text
+from treealg.core.plain import Value, as_tuple, plain_tuple, show_text
 from treealg.core.recursion import walk_with
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
@@ -84,11 +84,12 @@ def _rules(rules: Iterable[Iterable[Condition]]) -> tuple[tuple[Condition, ...],
     return tuple(map(as_tuple, as_tuple(rules)))
 
 
-@frozen
+@frozen(getstate_setstate=False)
 class RuleList:
     """Rules in order: the first whose conditions all hold decides. The last has none.
 
-    A missing value fails a condition, unless the condition has `missing=1`.
+    A missing value fails a condition, unless the condition has `missing=1`. A row that comes to
+    the default is refused if it lacks one of the features, or weighted sums, that this `needs`.
 
     >>> test = ta.RuleList([[ta.Interval("age", high=17)], []])
     >>> root = ta.Split(test, [ta.Leaf("child"), ta.Leaf("adult")])
@@ -99,6 +100,14 @@ class RuleList:
     """
 
     rules: tuple[tuple[Condition, ...], ...] = field(converter=_rules)
+    needs: tuple[Subject, ...] = field(default=(), converter=plain_tuple)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleList, (self.rules, self.needs)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """Version 0.1 pickled a list as its rules alone."""
+        RuleList.__init__(self, **fields)
 
     @property
     def n_branches(self) -> int:
@@ -113,6 +122,8 @@ class RuleList:
 
     def describe(self, branch: int, schema: Schema, digits: int | None = None) -> str:
         """One rule's conditions in words. They apply to the rows that no earlier rule took."""
+        if self.needs and not self.rules[branch]:
+            return "no value is missing"
         return describe_rule(self.rules[branch], schema, digits)
 
 

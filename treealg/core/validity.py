@@ -128,6 +128,9 @@ def _rule_faults(schema: Schema, split: Split, test: RuleSet | RuleList) -> Iter
             yield "a RuleList ends with its default, a rule with no conditions"
         for condition in chain(*test.rules):
             yield from _condition_faults(schema, condition)
+        tested = [getattr(condition, "subject", None) for condition in chain(*test.rules)]
+        if untested := [subject for subject in test.needs if subject not in tested]:
+            yield f"the default needs {listed(untested)}, which no rule tests"
     are_leaves = all(isinstance(child, Leaf) for child in split.children)
     if len(split.children) != test.n_branches or not are_leaves or split.routing != REFUSE:
         yield f"they need one Leaf for each rule, {test.n_branches} in all, and no routing"

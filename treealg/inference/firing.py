@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from attrs import evolve
 
-from treealg.core.conditions import Condition, Levels
+from treealg.core.conditions import Condition, Levels, anything, features_of
 from treealg.core.lowering import checked
 from treealg.core.nodes import Split
 from treealg.core.rules import RuleList, rule_test
@@ -15,6 +15,7 @@ from treealg.core.tests import Partition
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid, validate
 from treealg.runtime.arrays import Flags, Floats, Ints
+from treealg.runtime.errors import BadValueError, listed
 
 
 def meets(condition: Condition, schema: Schema, matrix: Floats, rows: Ints) -> Flags:
@@ -65,4 +66,17 @@ def inputs(tree: Tree, matrix: Floats) -> Floats:
     for number, rule in enumerate(test.rules):
         fired[covered(rule, tree.schema, matrix, rows)] = number
         rows = rows[fired[rows] < 0]
+    _require_needs(test, tree.schema, matrix, np.flatnonzero(fired == len(test.rules) - 1))
     return fired[:, None]
+
+
+def _require_needs(test: RuleList, schema: Schema, matrix: Floats, defaulted: Ints) -> None:
+    for subject in test.needs:
+        lacking = defaulted[~meets(anything(schema, subject), schema, matrix, defaulted)]
+        if len(lacking):
+            raise BadValueError(
+                f"Row {lacking[0]} meets no rule and is missing {listed(features_of(subject))} (or "
+                "has a level that the tree has not seen), so these rules cannot label it. For "
+                "rules that label every row, call irreducible_rules on expand_missing(tree), or "
+                'on route_missing(tree, by="majority"), which gives fewer.'
+            )

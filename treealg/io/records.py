@@ -215,7 +215,7 @@ def _converter() -> Converter:
     converter.register_unstructure_hook(Estimand, brief)
     for union, kinds in _KINDS.items():
         _tag(converter, union, kinds)
-    for cls in (Routing, Leaf, _SplitRecord):
+    for cls in (Routing, RuleList, Leaf, _SplitRecord):
         brief = make_dict_unstructure_fn(cls, converter, _cattrs_omit_if_default=True)
         converter.register_unstructure_hook(cls, brief)
     return converter

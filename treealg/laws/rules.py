@@ -1,8 +1,9 @@
 """Laws of rule sets, rule lists and explanations."""
 
 import math
+from collections.abc import Mapping
 from itertools import product
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from hypothesis import strategies as st
@@ -26,6 +27,7 @@ from treealg.inference.prediction import apply, predict
 from treealg.laws.algebra import Rows, Subject, trees_and_rows, values
 from treealg.laws.law import law
 from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadValueError
 from treealg.strategies import datasets, schemas, trees
 
 
@@ -81,7 +83,32 @@ def rules_turn_back_into_their_tree(from_rules: Subject, tree: Tree) -> None:
 def a_list_predicts_as_its_tree(from_rules: Subject, tree: Tree, table: Rows) -> None:
     """A rule list as an ordinary tree gives each row the value of the first rule that it meets."""
     listed = irreducible_rules(tree)
-    assert predict(from_rules(listed), table).tolist() == predict(listed, table).tolist()
+    ordinary = from_rules(listed)
+    assert [_label(ordinary, row) for row in table] == [_label(listed, row) for row in table]
+
+
+def _label(tree: Tree, row: Mapping[str, Any]) -> Any:
+    """What a tree predicts for a row, or None if it refuses it."""
+    try:
+        return predict(tree, [row]).tolist()[0]
+    except BadValueError:
+        return None
+
+
+@law(
+    irreducible_rules,
+    st.tuples(trees(routings=["fractional", "surrogate"])),
+    domain="trees that divide gaps or ask surrogates; every kind of row",
+    equality="==",
+)
+def irreducible_rules_label_a_gap_rightly_or_refuse(irreducible_rules: Subject, tree: Tree) -> None:
+    """A row with gaps gets the label that each way of filling them would get, or is refused."""
+    listed, complete = irreducible_rules(tree), _every_kind_of_row(tree, False)
+    labels = predict(tree, complete).tolist()
+    for row in () if fixes_gaps(tree) else _every_kind_of_row(tree, True)[::-1][:30]:
+        if (label := _label(listed, row)) is not None:
+            known = {name: value for name, value in row.items() if value is not None}.items()
+            assert all(own == label for own, at in zip(labels, complete) if known <= at.items())
 
 
 def _every_kind_of_row(tree: Tree, gaps: bool) -> Rows:

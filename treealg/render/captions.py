@@ -22,6 +22,7 @@ from treealg.render.text import (
     describe_branches,
     describe_probability,
     describe_rows,
+    needs_values,
     title,
 )
 from treealg.runtime.errors import require_number
@@ -142,7 +143,7 @@ def _choose(
             continue
         branches = list(describe_branches(tree.schema, node, possible, digits))
         if isinstance(rule_test(node), RuleList):
-            branches = list(_in_turn(branches))
+            branches = list(_in_turn(branches, needs_values(node)))
         kept = _largest(node.children, step, max_leaves)
         leaves += len(kept) - 1
         for branch in kept:
@@ -152,10 +153,13 @@ def _choose(
     return shown
 
 
-def _in_turn(rules: Sequence[tuple[str, Possible]]) -> Iterator[tuple[str, Possible]]:
+def _in_turn(
+    rules: Sequence[tuple[str, Possible]], may_refuse: bool
+) -> Iterator[tuple[str, Possible]]:
     """A list's rules are numbered, because each takes only what the earlier ones leave."""
     for number, (words, possible) in enumerate(rules, 1):
-        opening = f"{'ELSE ' * (number > 1)}IF {words}" if number < len(rules) else "ELSE"
+        is_conditional = number < len(rules) or may_refuse
+        opening = f"{'ELSE ' * (number > 1)}IF {words}" if is_conditional else "ELSE"
         yield f"{number}. {opening}", possible
 
 

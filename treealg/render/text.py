@@ -38,7 +38,8 @@ def describe_branches(
         if isinstance(test, Partition):
             group = test.groups[branch]
             left = [level for level in group if level in possible.get(test.feature, (level,))]
-            words = describe_levels(cast(Discrete, schema[test.feature]), left or group)
+            shown = left if left and test.n_branches > 1 else group
+            words = describe_levels(cast(Discrete, schema[test.feature]), shown)
             below = {**possible, test.feature: frozenset(left)}
         elif isinstance(test, Threshold) and test.threshold == LARGEST and takes_gaps == 1:
             yield f"{show_text(test.features[0])} is {('known', 'missing or inf')[branch]}", below
@@ -131,6 +132,11 @@ def confidence(schema: Schema, leaf: Node) -> float | None:
     return summary.sums[classes.index(label)] / summary.weight if label in classes else None
 
 
+def needs_values(root: Node) -> bool:
+    """Whether a node is a rule list whose default refuses gaps."""
+    return isinstance(test := rule_test(root), RuleList) and bool(test.needs)
+
+
 def _rule_lines(schema: Schema, root: Split, digits: int | None) -> Iterator[str]:
     is_list = isinstance(rule_test(root), RuleList)
     branches = describe_branches(schema, root, {}, digits)
@@ -141,7 +147,8 @@ def _rule_lines(schema: Schema, root: Split, digits: int | None) -> Iterator[str
         shares = {"support": support(root, leaf), "confidence": confidence(schema, leaf)}
         notes = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
         data = "; ".join(filter(None, [describe_data(schema, leaf), ", ".join(notes)]))
-        yield f"{opening} {show_value(schema, leaf.value)}" + (f"  [{data}]" if data else "")
+        unless = ", unless a value is missing" if opening == "ELSE" and needs_values(root) else ""
+        yield f"{opening} {show_value(schema, leaf.value)}{unless}" + f"  [{data}]" * bool(data)
 
 
 def _require_branches(split: Split) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
 
-from treealg.core.conditions import Condition, is_possible
+from treealg.core.conditions import Condition, anything, is_possible
 from treealg.core.nodes import Node, Split
 from treealg.core.recursion import fold, top_down
 from treealg.core.routing import Routing
@@ -39,12 +39,18 @@ def sql_rules(tree: Tree, *, in_order: bool) -> Iterator[SqlRule]:
     `in_order` is for a reader that takes the first rule reached, and so refuses a divided row.
     """
     rules, written = rule_test(tree.root), clause_writer(tree.schema)
-    is_list = isinstance(rules, RuleList)
-    ways = zip(rules.rules, tree.root.children) if rules and is_list else _ways(tree, in_order)
+    ways = _listed(tree, rules) if isinstance(rules, RuleList) else _ways(tree, in_order)
     for rule, leaf in ways:
         clauses = list(map(written, rule))
         reached = chain(" AND ", [clause.test for clause in clauses]) or "TRUE"
         yield SqlRule(reached, [clause.factor for clause in clauses if clause.factor], leaf)
+
+
+def _listed(tree: Tree, test: RuleList) -> Iterator[tuple[Iterable[Condition], Node | None]]:
+    yield from zip(test.rules[:-1], tree.root.children)
+    yield [anything(tree.schema, subject) for subject in test.needs], tree.root.children[-1]
+    if test.needs:
+        yield (), None
 
 
 def _ways(tree: Tree, in_order: bool) -> Iterator[tuple[Iterable[Condition | Branch], Node | None]]:
