@@ -204,16 +204,15 @@ def test_every_operation_leaves_a_truthful_record(operation, expected):
     assert operation(grown(Q90)).schema.estimand == expected
 
 
-def test_changed_values_are_still_scored_but_not_estimated_again():
+def test_changed_values_are_still_scored_and_refit_to_the_recorded_kind():
     tree = ta.map_leaves(ta.grow(evolve(AMOUNTS, y=np.log(Y))), np.exp)
     assert ta.score(tree, AMOUNTS) == pytest.approx(1)
-    with pytest.raises(ta.TreeAlgError, match="statistics="):
-        ta.refit(tree, data=AMOUNTS)
+    assert ta.refit(tree, data=AMOUNTS) == ta.refit(tree, data=AMOUNTS, statistics=ta.moments)
     with pytest.raises(ta.TreeAlgError, match="data="):
         ta.pruning_path(tree)
     assert ta.importance(ta.scale(grown(), by=2)) == ta.importance(grown())
     with pytest.raises(ta.TreeAlgError, match="raising=False"):
-        ta.prune_pessimistic(ta.smooth(ta.grow(CLASSES)), data=CLASSES)
+        ta.prune_pessimistic(ta.smooth(ta.grow(CLASSES)), data=CLASSES, raising=True)
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])

@@ -30,9 +30,10 @@ def refit(tree: Tree, *, data: Any, statistics: Statistics | CriterionLike | Non
     """The same tests and routing, with every value and summary taken from `data`.
 
     With rows that growth never saw, that is an honest tree. The values estimate what the tree's
-    did, under its priors, unless `statistics` (or a criterion, for its own) say otherwise. A node
-    that no row reaches predicts as its parent. A Dataset may bring another target, priors or a
-    loss matrix. `refit(grow(data), data=data)` has the values of `grow(data)`.
+    did, under its priors, unless `statistics` (or a criterion, for its own) say otherwise. So
+    they undo `smooth`, `map_leaves` and arithmetic. A node that no row reaches predicts as its
+    parent. A Dataset may bring another target, priors or a loss matrix.
+    `refit(grow(data), data=data)` has the values of `grow(data)`.
 
     >>> data = ta.datasets.play_tennis()
     >>> print(ta.refit(ta.id3(data, max_depth=1), data=data.take(range(7))))

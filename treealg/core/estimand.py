@@ -18,17 +18,19 @@ class Estimand:
 
     The `kind` is the target's "mean" (for classes their shares, under any `priors`), its "median",
     its `q`-"quantile", its Poisson "rate", or something of the user's "own". Values are `derived`
-    if a function changed them afterwards, so that no statistics give them back.
+    if they are a function of those estimates. That is an `own_value` if it was the `value` of the
+    user's statistics, which a tree cannot keep.
 
     >>> data = ta.dataset({"x": [0, 1], "y": [1.5, 4.0]}, target="y")
     >>> ta.grow(data, criterion=ta.quantile_loss(0.9)).schema.estimand
-    Estimand(kind='quantile', q=0.9, priors=None, derived=False)
+    Estimand(kind='quantile', q=0.9, priors=None, derived=False, own_value=False)
     """
 
     kind: Kind = "mean"
     q: float | None = field(default=None, converter=plain)
     priors: tuple[float, ...] | None = field(default=None, converter=optional(plain_tuple))
     derived: bool = field(default=False, converter=bool)
+    own_value: bool = field(default=False, converter=bool)
 
     def __attrs_post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -44,8 +46,10 @@ def common_estimand(estimands: Iterable[Estimand]) -> Estimand:
 
     A rate is a mean, so the two mix. A quantile mixed with anything else has no built-in loss.
     """
-    first, *others = everyone = list(estimands)
-    if all(evolve(other, derived=first.derived) == first for other in others):
-        return evolve(first, derived=any(each.derived for each in everyone))
+    everyone = list(estimands)
+    own_value = any(each.own_value for each in everyone)
+    if len({(each.kind, each.q, each.priors) for each in everyone}) == 1:
+        derived = any(each.derived for each in everyone)
+        return evolve(everyone[0], derived=derived, own_value=own_value)
     are_means = all(each.kind in ("mean", "rate") for each in everyone)
-    return Estimand("mean" if are_means else "own", derived=True)
+    return Estimand("mean" if are_means else "own", derived=True, own_value=own_value)

@@ -76,15 +76,19 @@ def criterion_for(schema: Schema) -> AnyCriterion:
     return _BY_KIND.get(schema.estimand.kind, usual)
 
 
+def unknown_values(schema: Schema, cause: str, setting: str) -> BadValueError:
+    """The error for new values that the tree's record cannot give."""
+    usual = "information_gain for class shares" if schema.classes else "squared_error for means"
+    return BadValueError(
+        f"This tree's values {cause}, and a tree keeps no functions. Say what to estimate with "
+        f"{setting}=: your own, or {usual}."
+    )
+
+
 def recorded_statistics(schema: Schema, setting: str = "statistics") -> Statistics | None:
-    """The statistics that give a tree's values. For a mean, None: the target's usual ones."""
-    if schema.estimand.kind == "own" or schema.estimand.derived:
-        raise BadValueError(
-            "This tree's values come from statistics of your own, or were changed after they were "
-            f"estimated, and a tree keeps no functions. Say what to estimate with {setting}=: "
-            f"your own, or {'information_gain' if schema.classes else 'squared_error'} for "
-            f"{'class shares' if schema.classes else 'means'}."
-        )
+    """The statistics of what a tree estimates. For a mean, None: the target's usual ones."""
+    if schema.estimand.kind == "own" or schema.estimand.own_value:
+        raise unknown_values(schema, "come from statistics of your own or unlike trees", setting)
     return None if schema.estimand.kind == "mean" else statistics_of(criterion_for(schema))
 
 
@@ -93,7 +97,7 @@ def estimand_of(statistics: Statistics) -> Estimand:
     if evolve(statistics, error=None) in USUAL.values():
         return Estimand()
     if evolve(statistics, value=class_counts.value) == class_counts:
-        return Estimand(derived=True)
+        return Estimand(derived=True, own_value=True)
     for kind, criterion in _BY_KIND.items():
         if statistics == criterion.statistics:
             return Estimand(kind)

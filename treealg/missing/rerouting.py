@@ -22,6 +22,7 @@ from treealg.criteria.resolving import (
     criterion_for,
     recorded_statistics,
     resolve,
+    unknown_values,
 )
 from treealg.criteria.statistics import Statistics
 from treealg.data.conforming import require_known_classes
@@ -132,6 +133,8 @@ def _training(
     needs_own = rule is learned and schema.estimand.kind == "own"
     if criterion is None and (needs_own or (rule is branch and not has_labels)):
         recorded_statistics(schema, "criterion")
+        if schema.estimand.derived:
+            raise unknown_values(schema, "were changed after they were estimated", "criterion")
     training = _Training(*resolve(data, criterion or criterion_for(schema)))
     ours, theirs = schema.estimand, training.data.schema.estimand
     if rule is branch and ours.kind != "own" and (ours.kind, ours.q) != (theirs.kind, theirs.q):

@@ -24,8 +24,8 @@ def prune_pessimistic(
 
     A lower `confidence` prunes more. Given the training `data`, a split may also give way to its
     heaviest branch, which is then refitted to all the split's rows: that is subtree `raising`,
-    which by default is done wherever it can be. Without it, the result is a rooted subtree, in
-    linear time.
+    which by default is done wherever it can be, and so not after `smooth` or `map_leaves` of
+    distributions. Without it, the result is a rooted subtree, in linear time.
 
     >>> data = ta.datasets.watermelon("2.0")
     >>> ta.id3(data).n_leaves, ta.prune_pessimistic(ta.id3(data), data=data).n_leaves
@@ -37,11 +37,12 @@ def prune_pessimistic(
     elif raising or raising is None:
         data = require_known_classes(conform_costs(tree.schema, data))
         if tree.schema.estimand.derived and isinstance(leaves_of(tree.root)[0].value, tuple):
-            raise BadValueError(
-                "Subtree raising estimates values anew, and this tree's were smoothed or changed. "
-                "Pass raising=False, or prune before changing them."
-            )
-        if can_raise(tree, data):
+            if raising:
+                raise BadValueError(
+                    "Subtree raising estimates values anew, and this tree's were smoothed or "
+                    "changed. Pass raising=False, or prune before changing them."
+                )
+        elif can_raise(tree, data):
             return prune_and_raise(tree, data, confidence)
         require_unset("where a split refuses the data's gaps", raising=raising)
     return pruned(tree, by_pessimism(tree, data, confidence))

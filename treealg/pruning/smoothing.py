@@ -42,5 +42,5 @@ def smooth(tree: Tree, *, m: float | None = None, priors: Priors = None) -> Tree
     parents = parents_of(nodes)
     for empty in np.flatnonzero(~counts[1:].any(-1)) + 1:
         values[empty] = values[parents[empty]]
-    schema = tree.schema.estimating(evolve(tree.schema.estimand, derived=m != 0))
+    schema = tree.schema.estimating(evolve(tree.schema.estimand, derived=m != 0, own_value=False))
     return Tree(schema, fold_walk(with_value, nodes, values, [n.summary for n in nodes]))
