@@ -78,14 +78,16 @@ def test_different_columns_and_levels_combine_exactly(pair):
     assert np.array_equal(ta.predict(substituted, GRID), left * right)
 
 
-def test_a_level_that_a_fractional_tree_lacks_is_refused_and_never_guessed():
+def test_a_level_that_a_fractional_tree_lacks_gets_its_mixture_and_is_never_guessed():
     a = over(["sun", "rain"], sky(["sun", "rain"], 1, 2, **HALVES))
     b = over(["sun", "fog"], sky(["sun", "fog"], 10, 20, shares=[1, 0]))
     combined = revalidated(ta.add(a, b))
-    assert at(combined, sky="sun") == 11 and combined.n_leaves == 1
-    for level in "rain", "fog", None:
+    assert [at(combined, sky=level) for level in ("sun", "rain", "fog")] == [11, 12, 21.5]
+    narrow = revalidated(ta.add(a, b, max_leaves=1))
+    assert at(narrow, sky="sun") == 11
+    for result, level in (narrow, "rain"), (narrow, "fog"), (combined, None), (combined, "hail"):
         with pytest.raises(ta.TreeAlgError, match="is missing 'sky'"):
-            at(combined, sky=level)
+            at(result, sky=level)
     assert at(ta.add(a, over(["fog"], 10)), sky="rain") == 12
 
 

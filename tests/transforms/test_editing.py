@@ -92,8 +92,10 @@ def test_a_graft_with_fewer_levels_routes_the_others_as_missing_or_is_refused():
         return tree(sky(["sun", "rain"], 5, 6, shares=shares), schema)
 
     assert at(revalidated(ta.graft(tree(cut(0, 1, 2)), (0,), branch([0, 1]))), sky="cloud") == 6
+    mixed = revalidated(ta.graft(tree(cut(0, 1, 2)), (0,), branch([0.5, 0.5])))
+    assert at(mixed, sky="cloud") == 5.5
     with pytest.raises(ta.TreeAlgError, match="does not know the levels 'cloud' of 'sky'"):
-        ta.graft(tree(cut(0, 1, 2)), (0,), branch([0.5, 0.5]))
+        ta.graft(tree(cut(0, 1, 2)), (0,), branch([]))
 
 
 WEATHER = tree(

@@ -9,10 +9,10 @@ from attrs import evolve
 from toolz import unique
 
 from treealg.core.estimand import common_estimand
-from treealg.core.nodes import Node, Split, with_children
+from treealg.core.nodes import Node, Split
 from treealg.core.plain import Level
 from treealg.core.recursion import fold
-from treealg.core.routing import REFUSE, Routing, Surrogate
+from treealg.core.routing import REFUSE
 from treealg.core.schema import Discrete, Feature, Ordinal, Schema
 from treealg.core.tests import Partition
 from treealg.data.spelling import positions_among
@@ -131,64 +131,6 @@ def class_clash(a: Schema, b: Schema) -> BadValueError:
         f"The trees' classes clash: one predicts {one}, and another {other}. Give both datasets "
         "the same classes=, in the same order."
     )
-
-
-def _unknown_to(test: object, schema: Schema) -> list[Level]:
-    if not isinstance(test, Partition):
-        return []
-    levels = cast(Discrete, schema[test.feature]).levels
-    known = set(chain(*test.groups)) if sum(map(len, test.groups)) < len(levels) else levels
-    return [] if known is levels else [level for level in levels if level not in known]
-
-
-def widened(root: Node, schema: Schema) -> Node:
-    """The nodes under a schema with more levels, each of which goes where a gap would."""
-
-    def widen(node: Node, children: Sequence[Node]) -> Node:
-        node = with_children(node, children)
-        return _with_new_levels(node, schema) if isinstance(node, Split) else node
-
-    return fold(root, widen)
-
-
-def _with_new_levels(split: Split, schema: Schema) -> Split:
-    surrogates = tuple(_widened_surrogate(s, schema) for s in split.routing.surrogates)
-    if surrogates != split.routing.surrogates:
-        split = evolve(split, routing=Routing(split.routing.shares, surrogates))
-    test, taker = split.test, split.routing.whole_branch
-    if not isinstance(test, Partition) or not (new := _unknown_to(test, schema)):
-        return split
-    if taker is None:
-        raise BadValueError(
-            f"One tree does not know the levels {listed(new)} of {test.feature!r}, and it divides "
-            "or refuses such rows, which no branch can stand for. Learn both trees from one "
-            'dataset, with data.take(rows), or first call route_missing(tree, by="majority").'
-        )
-    children, groups = split.children, [*test.groups, ()]
-    if surrogates:
-        # The new levels and the gaps share one more child, which asks the surrogates.
-        children, taker = (*children[: test.n_branches], _asking_surrogates(split)), test.n_branches
-    groups[taker] += tuple(new)
-    routing = Routing([float(child == taker) for child in range(len(children))])
-    test = Partition(test.feature, filter(None, groups))
-    return evolve(split, test=test, children=children, routing=routing)
-
-
-def _widened_surrogate(surrogate: Surrogate, schema: Schema) -> Surrogate:
-    test = surrogate.test
-    if not isinstance(test, Partition) or not (new := _unknown_to(test, schema)):
-        return surrogate
-    return Surrogate(Partition(test.feature, [*test.groups, new]), [*surrogate.branches, None])
-
-
-def _asking_surrogates(split: Split) -> Node:
-    """What a split that moves rows whole does with those that its test cannot answer."""
-    rest = split.children[cast(int, split.routing.whole_branch)]
-    for surrogate in reversed(split.routing.surrogates):
-        children = [rest if b is None else split.children[b] for b in surrogate.branches]
-        routing = Routing([0.0] * len(children) + [1.0])
-        rest = Split(surrogate.test, [*children, rest], routing, split.value)
-    return rest
 
 
 def refusing(root: Node, schema: Schema) -> Node:

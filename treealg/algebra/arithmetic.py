@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 
 from attrs import evolve
 
-from treealg.algebra.combination import product_of, require_trees
+from treealg.algebra.combination import Product, on_all_levels, product_of
 from treealg.algebra.editing import map_leaves
 from treealg.core.estimand import common_estimand
 from treealg.core.nodes import Node, leaves_of
@@ -94,28 +94,38 @@ def vote(*trees: Tree, weights: Sequence[float] | None = None, **options: Unpack
     >>> ta.predict_proba(ta.vote(*trees), data.take([0]))
     array([[0.25, 0.75]])
     """
-    ballots = []
-    for tree in require_trees(trees):
-        labels = map_leaves(tree, answers(tree.schema, "label"))
-        if output_of(tree.schema, [leaf.value for leaf in leaves_of(labels.root)]) != "label":
-            raise BadValueError("Only trees that predict classes can vote. For numbers, average.")
-        # Each tree has weighed its own losses already, and the votes are only counted.
-        ballots.append(known_valid(Tree(evolve(tree.schema, loss=None), labels.root)))
-    return average(*ballots, weights=weights, **options)
+
+    def count(trees: Sequence[Tree]) -> Tree:
+        return average(*map(_ballot, trees), weights=weights, **options)
+
+    return on_all_levels(count, trees, options.get("include_missing", True))
+
+
+def _ballot(tree: Tree) -> Tree:
+    labels = map_leaves(tree, answers(tree.schema, "label"))
+    if output_of(tree.schema, [leaf.value for leaf in leaves_of(labels.root)]) != "label":
+        raise BadValueError("Only trees that predict classes can vote. For numbers, average.")
+    # Each tree has weighed its own losses already, and the votes are only counted.
+    return known_valid(Tree(evolve(tree.schema, loss=None), labels.root))
 
 
 def _weighted_sum(
     trees: Sequence[Tree], weights: Sequence[float], divisor: float, options: Options
 ) -> Tree:
-    product = product_of(list(map(_numeric, require_trees(trees))), **options)
+    def build(trees: Sequence[Tree]) -> Tree:
+        product = product_of(list(map(_numeric, trees)), **options)
+        return known_valid(Tree(product.schema, _total(product, product.roots, weights, divisor)))
 
-    def total(roots: Sequence[Node], weights: Sequence[float], divisor: float) -> Node:
-        if len(roots) > _FEW:
-            halves = slice(len(roots) // 2), slice(len(roots) // 2, None)
-            roots, weights = [total(roots[half], weights[half], 1) for half in halves], [1, 1]
-        return product.of(lambda *values: _dot(values, weights, divisor), roots)
+    return on_all_levels(build, trees, options.get("include_missing", True))
 
-    return known_valid(Tree(product.schema, total(product.roots, weights, divisor)))
+
+def _total(
+    product: Product, roots: Sequence[Node], weights: Sequence[float], divisor: float
+) -> Node:
+    if len(roots) > _FEW:
+        halves = slice(len(roots) // 2), slice(len(roots) // 2, None)
+        roots, weights = [_total(product, roots[half], weights[half], 1) for half in halves], [1, 1]
+    return product.of(lambda *values: _dot(values, weights, divisor), roots)
 
 
 def _dot(values: Sequence[Value], weights: Sequence[float], divisor: float) -> Value:

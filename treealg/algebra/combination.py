@@ -1,15 +1,18 @@
 """One tree for a function of several trees' values."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain, count
+from operator import is_not
 
 from attrs import evolve, frozen
 
-from treealg.algebra.alignment import common_levels, refusing, shared_schema, widened
+from treealg.algebra.alignment import common_levels, refusing, shared_schema
 from treealg.algebra.editing import derived, require_function
 from treealg.algebra.probing import has_more_cells
 from treealg.algebra.refusals import firm_refusal
+from treealg.algebra.widening import knowing_all_levels, widened
 from treealg.core.conditions import Region
 from treealg.core.lowering import checked
 from treealg.core.nodes import Leaf, Node, Split, splits_of, with_children
@@ -47,8 +50,12 @@ def combine(
     |-- x > 2 -> 2
     """
     require_function(f, "combine(f, a, b)")
-    product = product_of(trees, include_missing, max_leaves)
-    return known_valid(Tree(product.schema, product.of(f, product.roots)))
+
+    def build(trees: Sequence[Tree]) -> Tree:
+        product = product_of(trees, include_missing, max_leaves)
+        return known_valid(Tree(product.schema, product.of(f, product.roots)))
+
+    return on_all_levels(build, trees, include_missing)
 
 
 @frozen
@@ -99,6 +106,29 @@ def require_trees(trees: Sequence[Tree]) -> list[Tree]:
     return list(map(checked, trees))
 
 
+def _is_exact(trees: Sequence[Tree], include_missing: bool) -> bool:
+    """Whether the trees' combination answers rows with gaps."""
+    splits = (split for tree in trees for split in splits_of(tree.root))
+    return include_missing and all(split.routing.whole_branch is not None for split in splits)
+
+
+def on_all_levels(
+    build: Callable[[Sequence[Tree]], Tree], trees: Sequence[Tree], include_missing: bool = True
+) -> Tree:
+    """`build(trees)`, which also answers for levels that only some of them know, if that fits.
+
+    The narrower result comes first, since it refuses a forest before any tree is widened.
+    """
+    trees = require_trees(trees)
+    narrow = build(trees)
+    if len({tree.schema.features for tree in trees}) > 1 and not _is_exact(trees, include_missing):
+        wider = knowing_all_levels(trees)
+        if any(map(is_not, wider, trees)):
+            with suppress(BudgetError):
+                return build(wider)
+    return narrow
+
+
 def product_of(
     trees: Sequence[Tree], include_missing: bool = True, max_leaves: int = MAX_LEAVES
 ) -> Product:
@@ -107,7 +137,7 @@ def product_of(
     trees = require_trees(trees)
     schema = shared_schema([tree.schema for tree in trees])
     splits = [splits_of(tree.root) for tree in trees]
-    is_exact = include_missing and all(s.routing.whole_branch is not None for s in chain(*splits))
+    is_exact = _is_exact(trees, include_missing)
     if not is_exact:
         schema = _known_to_all(schema, trees, splits)
 

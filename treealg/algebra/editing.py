@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from treealg.algebra.alignment import all_features, shared_schema, widened
+from treealg.algebra.alignment import all_features, shared_schema
 from treealg.algebra.refusals import without_value
+from treealg.algebra.widening import widened
 from treealg.core.estimand import common_estimand
 from treealg.core.lowering import checked, value_transformation, with_leaves
 from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
@@ -116,7 +117,8 @@ def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
     """The tree with another in place of a node. It shares every node that is off the path.
 
     The branch may bring new features. The nodes above it keep their values and summaries, which
-    `refit` renews. `subtree(graft(tree, at, branch), at) == branch`.
+    `refit` renews; the pruners and `importance` count from the leaves, or ask for `data=`.
+    `subtree(graft(tree, at, branch), at) == branch`.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
     >>> ta.graft(tree, {"Outlook": "Rain"}, ta.Leaf([0.5, 0.5])).n_leaves

@@ -105,7 +105,11 @@ def _stating(feature: Feature, given: Any) -> Condition:
         )
     values = list(given) if is_several else [given]
     if isinstance(feature, Discrete):
-        require_levels(feature, values)
+        try:
+            require_levels(feature, values)
+        except BadValueError as error:
+            advice = "For a level that the tree has not seen, and so reads as a gap, write None."
+            raise BadValueError(f"{error} {advice}") from None
     return holding(feature, matrix_for(Schema([feature]), {feature.name: values})[:, 0].tolist())
 
 

@@ -1,6 +1,6 @@
 """Fractional routing written out as ordinary branches."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from treealg.core.conditions import Region, is_possible
 from treealg.core.lowering import transformation
-from treealg.core.nodes import Leaf, Node, Split, walk
+from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import Value, plain_tuple
 from treealg.core.regions import (
@@ -20,6 +20,7 @@ from treealg.core.regions import (
     unfold_within,
 )
 from treealg.core.routing import Routing
+from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadValueError, BudgetError, require_number
 
@@ -65,10 +66,9 @@ def expand_missing(
     require_number("budget", budget, 1, whole=True)
     names = tree.schema.names if features is None else plain_tuple(features)
     expansion = _Expansion({tree.schema[name].name for name in names}, budget, count(1))
-    nodes = list(walk(tree))
-    if not any(isinstance(node, Split) and expansion.applies_to(node) for node in nodes):
+    if not any(isinstance(node, Split) and expansion.applies_to(node) for node in walk(tree)):
         return tree
-    if output_of(tree.schema, [n.value for n in nodes if not n.children]) in ("label", "other"):
+    if not can_mix(tree.schema, tree.root):
         raise BadValueError(
             "Only numbers and distributions can be mixed, and this tree's values are neither. "
             'Expand before mapping them, or use route_missing(tree, by="majority").'
@@ -76,6 +76,25 @@ def expand_missing(
     whole: _Mixture = [(1.0, tree.root)]
     root = unfold_within(whole, {}, partial(_expand, expansion), regrouped)
     return Tree(tree.schema, root)
+
+
+def can_mix(schema: Schema, root: Node) -> bool:
+    """Whether the leaves under a node hold numbers or distributions."""
+    return output_of(schema, [leaf.value for leaf in leaves_of(root)]) not in ("label", "other")
+
+
+def gap_mixer(budget: int) -> Callable[[Split, Region], Node]:
+    """A function for the one subtree that predicts as a split does for rows that it cannot place.
+
+    It is given the region of those rows. All its calls share the budget.
+    """
+    steps = count(1)
+
+    def mix(split: Split, region: Region) -> Node:
+        expand = partial(_expand, _Expansion(split.test.features, budget, steps))
+        return unfold_within(_if_missing(split, 1.0), region, expand, regrouped)
+
+    return mix
 
 
 def _expand(expansion: _Expansion, mixture: _Mixture, region: Region) -> Division[_Mixture]:
