@@ -1,9 +1,7 @@
 """From the library's arguments to the reference's parts."""
 
-import math
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 from treealg.core.schema import Feature, Schema
@@ -16,6 +14,7 @@ from treealg.growth.limits import Limits, Prospect
 from treealg.growth.multiway import multiway
 from treealg.growth.proposals import propose
 from treealg.growth.selectors import c45_selector, highest, random_ties
+from treealg.growth.splitters import as_splitters, share_out
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.reference import routings, selectors
@@ -23,7 +22,7 @@ from treealg.reference.own_parts import best_proposal, own_routing, own_selector
 from treealg.reference.rows import Rows
 from treealg.reference.scoring import Parts
 from treealg.reference.splitters import best_multiway, best_subset, best_threshold, best_with_gaps
-from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
+from treealg.runtime.errors import BadTypeError, BadValueError, require_number
 from treealg.runtime.parts import name_of
 
 _SEARCHES: dict[Any, Callable[..., Any]] = {
@@ -76,7 +75,7 @@ def start(
         _searches(data.schema, splitter),
         _selector(selector),
         partial(routings.within_limits, _routing(rule, learned), learned, for_gaps),
-        _how_many(max_features, len(data.schema.features)),
+        share_out(data.schema, None, max_features).max_features or len(data.schema.features),
         *limits,
         "joined" if rule is library.learned else "apart" if rule is library.branch else "aside",
     )
@@ -84,10 +83,15 @@ def start(
 
 def _searches(schema: Schema, given: Any) -> list[tuple[Feature | None, Any]]:
     """Each feature's search, by the first splitter that takes its kind; then those that add."""
-    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    splitters: list[Any] = [*as_splitters(given), thresholds(), subsets()]
     searches: dict[Feature, Any] = {}
     added: list[tuple[Feature | None, Any]] = []
-    for splitter in map(_configured, [*several, thresholds, subsets]):
+    for splitter in splitters:
+        if getattr(splitter, "factory", None) not in [*_SEARCHES, propose]:
+            raise BadValueError(
+                f"The reference has no splitter {name_of(splitter)}. It has thresholds(), "
+                "subsets(), multiway() and propose(f), whose f may propose Linear tests."
+            )
         of_kind = [feature for feature in schema.features if isinstance(feature, splitter.kinds)]
         features = [feature for feature in of_kind if splitter.adds or feature not in searches]
         if splitter.factory is propose:
@@ -102,19 +106,6 @@ def _searches(schema: Schema, given: Any) -> list[tuple[Feature | None, Any]]:
         elif features:
             added.append((None, partial(search, feature=None)))
     return [*((feature, searches[feature]) for feature in schema.features), *added]
-
-
-def _configured(given: Any) -> Any:
-    """A splitter from its name or its factory, if it is one that the reference has."""
-    if isinstance(given, str):
-        given = named("splitter", given, {factory.__name__: factory for factory in _SEARCHES})
-    splitter = given() if given in [*_SEARCHES] else given
-    if getattr(splitter, "factory", None) not in [*_SEARCHES, propose]:
-        raise BadValueError(
-            f"The reference has no splitter {name_of(given)}. It has thresholds(), subsets(), "
-            "multiway() and propose(f), whose f may propose Linear tests."
-        )
-    return splitter
 
 
 def _selector(given: Any) -> Any:
@@ -134,17 +125,3 @@ def _routing(given: Any, learned: Any) -> Any:
         if given is getattr(library, name):
             return getattr(routings, name)
     return partial(own_routing, given)
-
-
-def _how_many(max_features: Any, total: int) -> int:
-    """How many features a node draws, given a number, a share, "sqrt" or "log2"."""
-    if max_features is None or not total:
-        return total
-    if isinstance(max_features, str):
-        count = named("max_features", max_features, {"sqrt": math.sqrt, "log2": math.log2})(total)
-    elif isinstance(max_features, Integral):
-        require_number("max_features", count := int(max_features), 1)
-    else:
-        require_number("max_features", max_features, math.ulp(0), 1)
-        count = max_features * total
-    return max(int(count), 1)
