@@ -6,7 +6,7 @@ from treealg.core.schema import Continuous, Ordinal
 from treealg.growth.cuts import CutRules, Cuts, list_cuts
 from treealg.growth.listing import Splitter
 from treealg.growth.search import Search, Segments
-from treealg.runtime.errors import require_number
+from treealg.runtime.errors import require_number, require_unset
 from treealg.runtime.parts import part
 
 
@@ -28,6 +28,8 @@ def thresholds(
     rules = CutRules(class_share, cap, slack, resolution)
     for name, setting in rules._asdict().items():
         require_number(name, setting)
+    if not class_share:
+        require_unset("without class_share=", cap=None if cap == np.inf else cap)
 
     def candidates(search: Search, segments: Segments) -> list[Cuts]:
         return [list_cuts(search, search.order, segments, rules)]
