@@ -25,6 +25,7 @@ from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
 from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
+from treealg.core.ensemble import Ensemble
 from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
 from treealg.core.recursion import fold, unfold
@@ -88,7 +89,7 @@ from treealg.growth.split_table import split_table
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
-from treealg.inference.prediction import apply, predict, predict_proba
+from treealg.inference.prediction import apply, margin, predict, predict_proba
 from treealg.io.importing import from_sklearn
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
@@ -124,6 +125,7 @@ from treealg.runtime.threads import threads
 __all__ = [
     # values
     "Tree",
+    "Ensemble",
     "Leaf",
     "Split",
     "Summary",
@@ -220,6 +222,7 @@ __all__ = [
     # use
     "predict",
     "predict_proba",
+    "margin",
     "score",
     "apply",
     "flow",

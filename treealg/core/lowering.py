@@ -10,7 +10,7 @@ from treealg.core.first_match import as_splits
 from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk
 from treealg.core.rules import RuleList, RuleSet, rule_root, rule_test
 from treealg.core.tree import Tree, memoised, remembering
-from treealg.core.validity import known_valid, validate
+from treealg.core.validity import known_valid, valid_tree
 from treealg.core.walks import replaced
 
 F = TypeVar("F", bound=Callable[..., Tree])
@@ -23,12 +23,12 @@ def checked(tree: Tree) -> Tree:
 
     The kernels trust the indices that they are given, so nothing reaches them but through here.
     """
-    return memoised(tree, _lowered) if rule_test(validate(tree).root) else tree
+    return memoised(tree, _lowered) if rule_test(valid_tree(tree).root) else tree
 
 
 def checked_or_list(tree: Tree) -> Tree:
     """`checked`, except that a rule list stays one, since it may need exponentially many splits."""
-    return tree if isinstance(rule_test(validate(tree).root), RuleList) else checked(tree)
+    return tree if isinstance(rule_test(valid_tree(tree).root), RuleList) else checked(tree)
 
 
 def _lowered(tree: Tree) -> Tree:

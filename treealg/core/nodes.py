@@ -14,6 +14,11 @@ from treealg.runtime.errors import BadTypeError
 if TYPE_CHECKING:
     from treealg.core.tree import Tree
 
+NEEDS_ONE_TREE = (
+    "This needs a single tree, not an Ensemble: take one member, as in model[0], or multiply the "
+    "sum out with as_tree(model)."
+)
+
 
 @frozen
 class Summary:
@@ -106,6 +111,8 @@ def walk(tree: "Tree | Node") -> Iterator[Node]:
     """
     root = getattr(tree, "root", tree)
     if not isinstance(root, Node):
+        if hasattr(tree, "trees"):
+            raise BadTypeError(NEEDS_ONE_TREE)
         raise BadTypeError(f"walk takes a Tree, a Split or a Leaf, not {type(tree).__name__}.")
     return _walk(root)
 

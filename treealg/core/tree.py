@@ -1,15 +1,19 @@
 """A tree: a root, and the schema that gives its tests and values their meaning."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import field, frozen
 
-from treealg.core.nodes import Leaf, Node, Split, levels, walk
+from treealg.core.nodes import NEEDS_ONE_TREE, Leaf, Node, Split, levels, walk
 from treealg.core.schema import Schema
 from treealg.runtime.errors import BadTypeError, require_type
 
+if TYPE_CHECKING:
+    from treealg.core.ensemble import Model
+
 T = TypeVar("T")
+M = TypeVar("M", bound="Model")
 
 
 @frozen(getstate_setstate=False)
@@ -70,15 +74,18 @@ class Tree:
 
 def require_tree(tree: object) -> None:
     """Refuse anything but a Tree as a function's first argument."""
+    if hasattr(tree, "trees"):
+        raise BadTypeError(NEEDS_ONE_TREE)
     require_type("tree", tree, Tree, "The tree comes first, as in predict(tree, table).")
 
 
-def memoised(tree: Tree, derive: Callable[[Tree], T]) -> T:
-    """`derive(tree)`, worked out once in the life of the tree."""
-    require_tree(tree)
-    if derive not in tree._memo:
-        tree._memo[derive] = derive(tree)
-    derived: T = tree._memo[derive]
+def memoised(model: M, derive: Callable[[M], T]) -> T:
+    """`derive(model)`, worked out once in the life of a tree or an ensemble."""
+    if not hasattr(model, "_memo"):
+        require_tree(model)
+    if derive not in model._memo:
+        model._memo[derive] = derive(model)
+    derived: T = model._memo[derive]
     return derived
 
 

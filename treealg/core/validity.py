@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from itertools import chain
 
 from treealg.core.conditions import Condition, Interval, Levels
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value, is_number, plain
 from treealg.core.routing import REFUSE, Routing, Surrogate
 from treealg.core.rules import RuleList, RuleSet, rule_test
 from treealg.core.schema import Continuous, Discrete, Schema
+from treealg.core.terms import sum_faults
 from treealg.core.tests import Linear, Partition, Test, Threshold
-from treealg.core.tree import Tree, memoised, remembering, require_tree
+from treealg.core.tree import M, Tree, memoised, remembering, require_tree
 from treealg.runtime.errors import BadValueError, listed
 
 _LARGEST = sys.float_info.max
@@ -26,8 +28,8 @@ _LARGEST_COUNT = 2**53
 """Arrays hold a larger integer inexactly, or not as a number at all."""
 
 
-def validate(tree: Tree) -> Tree:
-    """The tree itself if it is well formed, or else an error that names the node and its fault.
+def validate(tree: M) -> M:
+    """The tree or ensemble itself if it is well formed, or else an error that names the fault.
 
     >>> schema = ta.Schema([ta.Nominal("sky", ["sun", "cloud", "rain"])])
     >>> split = ta.Split(ta.Partition("sky", ["sun", "rain"]), [ta.Leaf(1), ta.Leaf(0)])
@@ -40,11 +42,27 @@ def validate(tree: Tree) -> Tree:
     return tree
 
 
-def first_fault(tree: Tree) -> str | None:
-    """What is wrong with the tree, if anything."""
+def valid_tree(tree: Tree) -> Tree:
+    """`validate`, where an ensemble will not do."""
     require_tree(tree)
-    for fault in _schema_faults(tree.schema):
+    return validate(tree)
+
+
+def first_fault(model: Model) -> str | None:
+    """What is wrong with a tree or an ensemble, if anything."""
+    for fault in _schema_faults(model.schema):
         return f"The schema is not valid: {fault}."
+    return _fault_of_sum(model) if isinstance(model, Ensemble) else _fault_of_tree(model)
+
+
+def _fault_of_sum(model: Ensemble) -> str | None:
+    for number, tree in enumerate(model):
+        if fault := memoised(tree, first_fault):
+            return f"Tree {number} of the ensemble: {fault}"
+    return next((f"The ensemble is not valid: {fault}." for fault in sum_faults(model)), None)
+
+
+def _fault_of_tree(tree: Tree) -> str | None:
     root = tree.root
     if isinstance(root, Split) and (test := rule_test(root)):
         for fault in chain(_rule_faults(tree.schema, root, test), _value_faults(root)):

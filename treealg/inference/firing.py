@@ -13,7 +13,7 @@ from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Nominal, Schema
 from treealg.core.tests import Partition
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid, validate
+from treealg.core.validity import known_valid, valid_tree
 from treealg.runtime.arrays import Flags, Floats, Ints
 
 
@@ -48,7 +48,7 @@ def walkable(tree: Tree) -> Tree:
     A rule list may need exponentially many splits. It becomes one, on the number of the rule
     that fires, which `inputs` works out.
     """
-    root = validate(tree).root
+    root = valid_tree(tree).root
     if not isinstance(root, Split) or not isinstance(rule_test(root), RuleList):
         return checked(tree)
     numbers = range(len(root.children))

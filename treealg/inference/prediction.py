@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from treealg.core.ensemble import Ensemble, Model, as_ensemble
 from treealg.core.rules import rule_test
+from treealg.core.terms import margin_shape
 from treealg.core.tree import Tree, memoised
+from treealg.core.validity import validate
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
-from treealg.inference.flat import Flat, Landing, flatten
+from treealg.inference.flat import Flat, Landing, as_array, flatten
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError, counted
 
@@ -34,7 +37,34 @@ def _mixtures(flat: Flat, landing: Landing) -> Floats:
     return landing.mixtures
 
 
-def predict(tree: Tree, table: Any) -> Array:
+def _margins(model: Ensemble, table: Any) -> Floats:
+    rows = len(matrix_for(validate(model).schema, table))
+    margins = np.full((rows, *(margin_shape(model) or (1,))), model.offset)
+    for number, (tree, weight) in enumerate(zip(model, model.weights)):
+        flat, landing = _land(tree, table)
+        values = flat.numbers.take(landing.leaves, axis=0)
+        if len(landing.divided):
+            values[landing.divided] = landing.mixtures
+        first = model.outputs[number] if model.outputs else 0
+        margins[:, first : first + values.shape[1]] += weight * values
+    return margins
+
+
+def margin(model: Model, table: Any) -> Floats:
+    """Each row's offset plus the weighted sum of the trees' values, before any link.
+
+    It is `(rows,)`, or `(rows, outputs)` for tuples. A tree is a sum of one, and a label counts as
+    a distribution that is sure of it. Each tree routes gaps in its own way.
+
+    >>> tree = ta.grow(ta.dataset({"x": [0, 1], "y": [1.5, 4.0]}, target="y"))
+    >>> ta.margin(ta.Ensemble([tree], weights=[2], offset=-3, link="exp"), {"x": [0, 1, None]})
+    array([0. , 5. , 2.5])
+    """
+    model = as_ensemble(model)
+    return _margins(model, table).reshape(-1, *margin_shape(model))
+
+
+def predict(tree: Model, table: Any) -> Array:
     """The label or value for each row of a table.
 
     Columns are matched by name, and an array's by position. A dict of single values is one row.
@@ -46,6 +76,11 @@ def predict(tree: Tree, table: Any) -> Array:
     >>> ta.predict(tree, [day, {**day, "Wind": "Strong"}]).tolist()
     ['Yes', 'No']
     """
+    if isinstance(tree, Ensemble):
+        values = tree.linked(_margins(tree, table))
+        if tree.schema.classes is None:
+            return values.reshape(-1, *margin_shape(tree))
+        return as_array(tree.schema.classes)[tree.schema.choose(values)]
     flat, landing = _land(tree, table)
     predictions = flat.predictions.take(landing.leaves, axis=0)
     if len(landing.divided):
@@ -57,7 +92,7 @@ def predict(tree: Tree, table: Any) -> Array:
     return predictions
 
 
-def predict_proba(tree: Tree, table: Any) -> Floats:
+def predict_proba(tree: Model, table: Any) -> Floats:
     """The class distribution of each row, `(rows, classes)`, in the order of `schema.classes`.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
@@ -65,6 +100,10 @@ def predict_proba(tree: Tree, table: Any) -> Floats:
     >>> ta.predict_proba(tree, day)
     array([[0.6, 0.4]])
     """
+    if isinstance(tree, Ensemble):
+        if tree.schema.classes is None:
+            raise BadValueError("This ensemble's schema has no classes, so call predict.")
+        return tree.linked(_margins(tree, table))
     flat, landing = _land(tree, table)
     if flat.output not in ("distribution", "label"):
         raise BadValueError(
