@@ -15,6 +15,7 @@ from treealg.algebra.c45_rules import c45_rules
 from treealg.algebra.combination import combine
 from treealg.algebra.editing import graft, map_leaves, substitute, subtree
 from treealg.algebra.irreducible import irreducible_rules
+from treealg.algebra.multiplying import as_tree
 from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.rules import from_rules, rule_table, rules
@@ -275,6 +276,7 @@ __all__ = [
     "scale",
     "average",
     "vote",
+    "as_tree",
     "equivalent",
     "counterexample",
     "disagreement",

@@ -11,7 +11,10 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-from treealg.core.tree import Tree, memoised
+from attrs import asdict
+
+from treealg.core.ensemble import Model
+from treealg.core.tree import memoised
 from treealg.core.validity import first_fault, known_valid
 from treealg.io.json import from_plain, to_plain
 
@@ -38,15 +41,16 @@ _OLD_NAMES = {
 """Any other name that has left its module, and what stands for it now."""
 
 
-def reduce_tree(tree: Tree) -> tuple[Callable[..., Tree], tuple[Any, ...]]:
-    """How to rebuild a tree. One that is not valid has no plain form, and goes as its parts."""
-    if memoised(tree, first_fault):
-        return Tree, (tree.schema, tree.root)
-    return load_tree, (to_plain(tree),)
+def reduce_tree(model: Model) -> tuple[Callable[..., Model], tuple[Any, ...]]:
+    """How to rebuild a model. One that is not valid has no plain form, and goes as its parts."""
+    if memoised(model, first_fault):
+        parts = asdict(model, recurse=False, filter=lambda field, _: field.init)
+        return partial(type(model), **parts), ()
+    return load_tree, (to_plain(model),)
 
 
-def load_tree(document: dict[str, Any]) -> Tree:
-    """The tree that `reduce_tree` took apart."""
+def load_tree(document: dict[str, Any]) -> Model:
+    """The tree or ensemble that `reduce_tree` took apart."""
     return known_valid(from_plain(document))
 
 

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for schemas, datasets, trees and rows.
+"""Hypothesis strategies for schemas, datasets, trees, ensembles and rows.
 
 They reach gaps, ties, empty branches and extreme values, and shrink towards few plain ones.
 
@@ -18,8 +18,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from hypothesis import strategies as st
 
+from treealg.core.ensemble import Ensemble
+from treealg.core.links import LINKS, Link
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.routing import REFUSE, Routing, Surrogate
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal, Ordinal, Schema, Task
@@ -29,7 +32,7 @@ from treealg.data.dataset import Dataset
 from treealg.data.reading import dataset
 from treealg.runtime.arrays import Floats
 
-__all__ = ["datasets", "noisy_datasets", "rows", "schemas", "trees"]
+__all__ = ["datasets", "ensembles", "noisy_datasets", "rows", "schemas", "trees"]
 
 ROUTINGS = ("fractional", "majority", "surrogate", "branch")
 
@@ -222,3 +225,57 @@ def trees(
         return Split(test, children, draw(_routings(chosen, kind, count)), draw(values))
 
     return Tree(chosen, node(0))
+
+
+@st.composite
+def _narrower(draw: st.DrawFn, schema: Schema) -> Schema:
+    """A schema that may lack a feature, and the first level of each that has more than two."""
+    features = list(schema.features)
+    if len(features) > 1 and draw(st.booleans()):
+        del features[draw(st.integers(0, len(features) - 1))]
+    for position, feature in enumerate(features):
+        if isinstance(feature, Discrete) and len(feature.levels) > 2 and draw(st.booleans()):
+            features[position] = evolve(feature, levels=feature.levels[1:])
+    return evolve(schema, features=features)
+
+
+@st.composite
+def ensembles(
+    draw: st.DrawFn,
+    schema: Schema | st.SearchStrategy[Schema] | None = None,
+    *,
+    routings: Sequence[str] = ROUTINGS,
+    linear: bool = False,
+    max_trees: int = 3,
+    max_depth: int = 2,
+) -> Ensemble:
+    """Sums of `trees`, under any link. A member may lack some features and levels.
+
+    Classes come from distributions, from one number for two classes, or from a tree for each.
+    """
+    chosen = schema if isinstance(schema, Schema) else draw(schemas() if schema is None else schema)
+    count, n_classes = draw(st.integers(1, max_trees)), len(chosen.classes or ())
+
+    def some(values: Sequence[Any], size: int) -> list[Any]:
+        return draw(st.lists(st.sampled_from(values), min_size=size, max_size=size))
+
+    forms = ["tuples", "outputs", "number"][: 2 + (n_classes == 2)] if n_classes else ["number"]
+    form = draw(st.sampled_from(forms))
+    links: Sequence[Link] = ["identity", "softmax"] if form == "tuples" else ["softmax", "logistic"]
+    if form == "number":
+        links = ["logistic", "step"] if n_classes else [name for name in LINKS if name != "softmax"]
+    link = draw(st.sampled_from(links))
+    own = chosen if form == "tuples" else Schema(chosen.features, chosen.target)
+    member = trees(_narrower(own), routings=routings, linear=linear, max_depth=max_depth)
+    are_shares = form == "tuples" and link == "identity"
+    # At a margin of 0, rounding would decide a step.
+    offsets = [math.e / 10] if link == "step" else [0.0] if are_shares else _PLAIN
+    return Ensemble(
+        [draw(member) for _ in range(count)],
+        some([1.0, 0.5, 2.0] if are_shares else [1.0, 0.5, -2.0, 0.0], count),
+        some(offsets, 1)[0] if form == "number" else some(offsets, n_classes),
+        link,
+        scale=draw(st.sampled_from([1.0, 0.5])),
+        outputs=some(range(n_classes), count) if form == "outputs" else None,
+        schema=chosen,
+    )

@@ -17,6 +17,7 @@ from tests.export import specimens
 from tests.export.specimens import stump
 from treealg import strategies
 from treealg.io.sql import expression
+from treealg.io.sql import values as sql_values
 from treealg.io.sql.syntax import double, identifier
 
 X = ta.Continuous("x")
@@ -109,9 +110,9 @@ def test_any_white_space_around_a_level_or_a_marker_is_ignored(run, others):
 @pytest.mark.parametrize("classes", ["ab", "abc"])
 @pytest.mark.parametrize(("lead", "label"), [(0, "a"), (1e-10, "a"), (1e-8, "b")])
 @pytest.mark.parametrize("has_loss", [False, True])
-@pytest.mark.parametrize("repeated", [0, expression.MOST_REPEATED])
+@pytest.mark.parametrize("repeated", [0, sql_values.MOST_REPEATED])
 def test_the_earlier_class_wins_a_tie(run, classes, lead, label, has_loss, repeated, monkeypatch):
-    monkeypatch.setattr(expression, "MOST_REPEATED", repeated)
+    monkeypatch.setattr(sql_values, "MOST_REPEATED", repeated)
     certain, shares = np.eye(len(classes)), [0.5 - lead, 0.5 + lead]
     loss = 1 - certain if has_loss else None
     tree = stump(X, ta.Threshold("x", 0), certain[:2], shares, classes=list(classes), loss=loss)
@@ -213,7 +214,7 @@ def test_awkward_names_stay_text(run):
 
 
 def test_features_are_not_hidden_by_the_names_of_sums(run, monkeypatch):
-    monkeypatch.setattr(expression, "MOST_REPEATED", 0)
+    monkeypatch.setattr(sql_values, "MOST_REPEATED", 0)
     feature, test = ta.Continuous("M0"), ta.Threshold("M0", 0)
     tree = stump(feature, test, np.eye(3)[1:], [0.4, 0.6], classes=list("abc"))
     assert_agrees(run, tree, {"M0": [0, 1, None]})
@@ -281,7 +282,7 @@ def test_the_longest_oblique_test_runs(run):
 @pytest.mark.parametrize("repeated", [0, math.inf])
 def test_the_deepest_brackets_fit_sqlite_s_parser(repeated, monkeypatch):
     """A subquery of long sums of long products, over surrogates with markers and many levels."""
-    monkeypatch.setattr(expression, "MOST_REPEATED", repeated)
+    monkeypatch.setattr(sql_values, "MOST_REPEATED", repeated)
     levels, names = list(range(300)), [f"x{i}" for i in range(10)]
     features = [ta.Continuous(name, na_values=["?", *range(-9, 0)]) for name in names]
     schema = ta.Schema([*features, ta.Nominal("n", levels, na_values=["?"])], classes=list("abc"))

@@ -14,7 +14,7 @@ from treealg.core.nodes import Node, leaves_of
 from treealg.core.outputs import answers, output_of
 from treealg.core.plain import Value
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid, validate
+from treealg.core.validity import known_valid, valid_tree
 from treealg.runtime.errors import BadValueError, counted, listed, require_number
 
 _FEW = 4
@@ -131,7 +131,7 @@ def _dot(values: Sequence[Value], weights: Sequence[float], divisor: float) -> V
 
 def _numeric(tree: Tree) -> Tree:
     """The tree with any labels as distributions, unless its values cannot be added."""
-    values = [leaf.value for leaf in leaves_of(validate(tree).root)]
+    values = [leaf.value for leaf in leaves_of(valid_tree(tree).root)]
     output, classes = output_of(tree.schema, values), tree.schema.classes or ()
     if output == "other":
         raise BadValueError(

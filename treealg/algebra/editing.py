@@ -16,7 +16,7 @@ from treealg.core.recursion import fold
 from treealg.core.rules import rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid, require_value, validate
+from treealg.core.validity import known_valid, require_value, valid_tree
 from treealg.runtime.errors import BadTypeError, BadValueError, listed
 
 
@@ -109,7 +109,7 @@ def subtree(tree: Tree, at: Address) -> Tree:
 
 def _addressed(tree: Tree, at: Address) -> Tree:
     """The form of a tree that an address refers to. Only ordinary splits can be led by values."""
-    return validate(tree) if isinstance(at, Sequence) else checked(tree)
+    return valid_tree(tree) if isinstance(at, Sequence) else checked(tree)
 
 
 def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
@@ -124,7 +124,7 @@ def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
     """
     path, nodes = locate(_addressed(tree, at), at)
     if not path and isinstance(branch, Tree) and branch.schema == tree.schema:
-        return validate(branch)
+        return valid_tree(branch)
     new = _as_tree(tree.schema, branch)
     node, schema = new.root, shared_schema([tree.schema, new.schema])
     if path and rule_test(nodes[0]) and (node.children or schema != tree.schema):

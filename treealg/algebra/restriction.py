@@ -18,14 +18,15 @@ from treealg.core.conditions import (
     is_possible,
 )
 from treealg.core.dates import measure
+from treealg.core.ensemble import Ensemble
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, splits_of
 from treealg.core.recursion import refold
 from treealg.core.regions import divided, regrouped
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Feature, Schema
-from treealg.core.tree import Tree
-from treealg.core.validity import require_condition
+from treealg.core.tree import M, Tree
+from treealg.core.validity import require_condition, validate
 from treealg.data.conforming import matrix_for
 from treealg.data.features import require_levels
 from treealg.runtime.errors import BadTypeError, BadValueError
@@ -33,12 +34,12 @@ from treealg.runtime.errors import BadTypeError, BadValueError
 T = TypeVar("T")
 
 
-@transformation
-def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree:
+def restrict(tree: M, known: Mapping[str, Any] | Iterable[Condition]) -> M:
     """The tree without the branches that these rows cannot take. It predicts the same for them.
 
     `known` gives features a value, None for missing, or a set or list of levels. Or it is
-    conditions, such as `[Interval("age", 17, 65)]` or a region from `disagreement`.
+    conditions, such as `[Interval("age", 17, 65)]` or a region from `disagreement`. Each tree of
+    an ensemble is restricted, and keeps its place.
 
     >>> print(ta.restrict(ta.id3(ta.datasets.play_tennis()), {"Wind": "Weak", "Humidity": "High"}))
     PlayTennis  [14 rows: 9 Yes, 5 No]
@@ -46,7 +47,26 @@ def restrict(tree: Tree, known: Mapping[str, Any] | Iterable[Condition]) -> Tree
     |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
     |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
     """
-    region = _region(tree.schema, known)
+    region = _region(validate(tree).schema, known)
+    if not isinstance(tree, Ensemble):
+        return cast(M, _restricted(tree, region))
+    members = [_restricted(member, _as_read_by(member.schema, region)) for member in tree]
+    return cast(M, evolve(tree, trees=members))
+
+
+def _as_read_by(schema: Schema, region: Region) -> Region:
+    """A region for a tree to which some of its levels may be gaps."""
+    own = dict(region)
+    for name, condition in region.items():
+        if isinstance(condition, Levels) and condition.subject in schema.columns:
+            known = condition.levels.intersection(cast(Discrete, schema[condition.subject]).levels)
+            if known != condition.levels:
+                own[name] = Levels(condition.subject, known, 1.0)
+    return own
+
+
+@transformation
+def _restricted(tree: Tree, region: Region) -> Tree:
     return Tree(tree.schema, fold_within(tree.root, region, _without_dead_branches))
 
 

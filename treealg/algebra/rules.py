@@ -5,7 +5,7 @@ from treealg.core.outputs import prediction_of
 from treealg.core.reports import Table
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.render.text import confidence, support
 
 _COLUMNS = ("rule", "conditions", "prediction", "value", "rows", "support", "confidence")
@@ -46,7 +46,7 @@ def rule_table(tree: Tree) -> Table:
     >>> ta.rule_table(ta.id3(ta.datasets.play_tennis()))["conditions"][:2]
     ('Outlook = Sunny AND Humidity = High', 'Outlook = Sunny AND Humidity = Normal')
     """
-    schema, root = validate(tree).schema, tree.root
+    schema, root = valid_tree(tree).schema, tree.root
     if not (test := rule_test(root)):
         return rule_table(rules(tree))
     rows = [

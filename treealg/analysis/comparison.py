@@ -22,7 +22,7 @@ from treealg.core.plain import Value, is_number
 from treealg.core.rules import RuleList, describe_rule, rule_root, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
@@ -64,10 +64,10 @@ class Comparison:
     max_regions: int = MAX_REGIONS
 
     def __attrs_post_init__(self) -> None:
-        answers(validate(self.a).schema, self.by)
+        answers(valid_tree(self.a).schema, self.by)
         require_number("tolerance", self.tolerance)
         require_number("max_regions", self.max_regions, 1, whole=True)
-        one, other = (validate(tree).schema for tree in (self.a, self.b))
+        one, other = (valid_tree(tree).schema for tree in (self.a, self.b))
         few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
         if one.classes != other.classes and not (self.by == "label" and few and few <= many):
             raise class_clash(one, other)

@@ -20,7 +20,7 @@ from treealg.core.recursion import top_down
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import meets
@@ -96,7 +96,7 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
     Sufficient: Outlook = Sunny AND Humidity = Normal
     """
     require_number("max_regions", max_regions, 1, whole=True)
-    schema = validate(tree).schema
+    schema = valid_tree(tree).schema
     matrix = matrix_for(schema, row)
     if len(matrix) != 1:
         raise BadValueError(

@@ -1,22 +1,25 @@
-"""How well a tree predicts."""
+"""How well a tree or an ensemble predicts."""
 
 from typing import Any
 
 import numpy as np
 
 from treealg.algebra.refitting import refit
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.nodes import Leaf
+from treealg.core.outputs import Output
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree, memoised
 from treealg.criteria.losses import LeafLoss, Risk, loss_for
 from treealg.data.conforming import conform
 from treealg.data.dataset import Dataset
+from treealg.inference.flat import as_array
 from treealg.inference.prediction import flat_form, predict
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError
 
 
-def score(tree: Tree, data: Any, *, risk: Risk = None) -> float:
+def score(tree: Model, data: Any, *, risk: Risk = None) -> float:
     """The weighted accuracy, or for a number, the share of a constant's loss that the tree saves.
 
     The loss is that of what the tree estimates, unless `risk` is another. For means that gives
@@ -27,20 +30,26 @@ def score(tree: Tree, data: Any, *, risk: Risk = None) -> float:
     >>> round(ta.score(ta.id3(data, max_depth=1), data), 3)
     0.714
     """
-    flat = memoised(tree, flat_form)
+    output = _output(tree)
     data = conform(tree.schema, data)
     predicted = predict(tree, data)
-    if flat.output in ("distribution", "label"):
+    if output in ("distribution", "label"):
         _of_rows(loss_for(tree.schema, risk or "errors"))
-        right = (data.y >= 0) & (predicted == flat.classes[data.y])
+        right = (data.y >= 0) & (predicted == as_array(tree.schema.classes or ())[data.y])
         return float(np.average(right, weights=data.weights))
     loss = _of_rows(loss_for(tree.schema, risk))
-    if flat.output == "other" or data.task != "regression" or predicted.shape != data.y.shape:
+    if output == "other" or data.task != "regression" or predicted.shape != data.y.shape:
         raise BadValueError(
             f"This tree's values are not predictions of {tree.schema.target!r}, so they have no "
             "accuracy or R². Compare predict(tree, data) with what they should be."
         )
     return _share_saved(loss, data, predicted)
+
+
+def _output(model: Model) -> Output:
+    if isinstance(model, Ensemble):
+        return "number" if model.schema.classes is None else "distribution"
+    return memoised(model, flat_form).output
 
 
 def _of_rows(loss: LeafLoss) -> LeafLoss:

@@ -10,9 +10,11 @@ from attrs import evolve, field, frozen
 
 from treealg.core.estimand import common_estimand
 from treealg.core.links import LINKS, Link
+from treealg.core.nodes import leaves_of
+from treealg.core.outputs import output_of
 from treealg.core.plain import as_tuple, plain, plain_tuple
 from treealg.core.schema import Discrete, Feature, Schema
-from treealg.core.tree import Tree
+from treealg.core.tree import Tree, memoised
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import (
     BadTypeError,
@@ -71,8 +73,9 @@ class Ensemble(Sequence[Tree]):
     ) -> None:
         trees = _trees(trees)
         weights = _each("weights", [1.0] * len(trees) if weights is None else weights, trees)
-        named("link", link, LINKS)  # type: ignore[arg-type]
-        require_number("scale", scale, math.ulp(0))
+        named("link", link, LINKS)
+        if (scale := _finite("scale", scale)) <= 0:
+            raise BadValueError(f"`scale` must be above 0, not {scale}. Put a sign in the weights.")
         if outputs is not None:
             for output in (outputs := _each("outputs", outputs, trees)):
                 require_number("outputs", output, whole=True)
@@ -83,7 +86,7 @@ class Ensemble(Sequence[Tree]):
             tuple(_finite("weights", weight) for weight in weights),
             _offset(offset),
             link,
-            _finite("scale", scale),
+            scale,
             outputs,
             schema,
         )
@@ -104,6 +107,29 @@ class Ensemble(Sequence[Tree]):
         outputs = self.outputs and self.outputs[at]
         return evolve(self, trees=self.trees[at], weights=self.weights[at], outputs=outputs)
 
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves in all the trees."""
+        return sum(tree.n_leaves for tree in self)
+
+    @property
+    def depth(self) -> int:
+        """The depth of the deepest tree."""
+        return max((tree.depth for tree in self), default=0)
+
+    def __str__(self) -> str:
+        from treealg.render.text import preview
+
+        return preview(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from treealg.pickles import reduce_tree
+
+        return reduce_tree(self)
+
     def linked(self, margins: Floats) -> Floats:
         """What margins `(rows, outputs)` predict: class shares if there are classes, or numbers."""
         with np.errstate(over="ignore"):
@@ -123,7 +149,15 @@ Model: TypeAlias = Tree | Ensemble
 
 def as_ensemble(model: Model) -> Ensemble:
     """A model as a sum, where a tree is a sum of one."""
-    return model if isinstance(model, Ensemble) else Ensemble([model])
+    return model if isinstance(model, Ensemble) else memoised(model, _sum_of_one)
+
+
+def _sum_of_one(tree: Tree) -> Ensemble:
+    values = [leaf.value for leaf in leaves_of(tree.root)]
+    if tree.schema.classes is None or output_of(tree.schema, values) != "number":
+        return Ensemble([tree], schema=tree.schema)
+    # Classes say nothing of numbers that a function has put in the place of distributions.
+    return Ensemble([tree], schema=Schema(tree.schema.features, tree.schema.target))
 
 
 def _trees(trees: Iterable[Tree]) -> tuple[Tree, ...]:

@@ -136,9 +136,9 @@ def splits_of(root: Node) -> list[Split]:
     return [node for node in walk(root) if isinstance(node, Split)]
 
 
-def levels(root: Node) -> Iterator[list[Node]]:
+def levels(*roots: Node) -> Iterator[list[Node]]:
     """The nodes at each depth."""
-    level = [root]
+    level = list(roots)
     while level:
         yield level
         level = [child for node in level for child in node.children]

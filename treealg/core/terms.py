@@ -1,15 +1,18 @@
 """How the terms of a sum must fit together, and the shape of their margin."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+import numpy as np
 from attrs import evolve
 
 from treealg.core.ensemble import Ensemble
 from treealg.core.links import CLASS_LINKS
-from treealg.core.nodes import leaves_of
+from treealg.core.nodes import leaves_of, walk
 from treealg.core.outputs import output_of
+from treealg.core.plain import Value
 from treealg.core.schema import Discrete, Feature, Schema
 from treealg.core.tree import Tree, memoised
+from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import listed
 
 Shape = tuple[int, ...]
@@ -25,6 +28,22 @@ def value_shape(tree: Tree) -> Shape | None:
     if output == "other":
         return None
     return (len(values[0]),) if isinstance(values[0], tuple) else ()
+
+
+def sure_of(schema: Schema, label: Value) -> tuple[float, ...]:
+    """The distribution that a label counts as."""
+    return tuple([float(label == each) for each in schema.classes or ()])
+
+
+def term(model: Ensemble, number: int) -> Callable[[Value], Floats]:
+    """The function from a value of one tree of a valid sum to what it adds to the whole margin."""
+    (width,), weight = margin_shape(model) or (1,), model.weights[number]
+    if model.outputs is not None:
+        is_own = np.arange(width) == model.outputs[number]
+        return lambda value: np.where(is_own, weight * value, 0.0)
+    if not margin_shape(model):
+        return lambda value: np.array([weight * value])
+    return lambda v: weight * np.array(v if isinstance(v, tuple) else sure_of(model.schema, v))
 
 
 def margin_shape(model: Ensemble) -> Shape:
@@ -51,6 +70,8 @@ def sum_faults(model: Ensemble) -> Iterator[str]:
         own, wanted = memoised(tree, value_shape), shape if model.outputs is None else ()
         if own is None:
             yield f"the values of tree {number} cannot be added. Make them numbers with map_leaves"
+        elif own and model.schema.classes is None and _holds_labels(tree):
+            yield f"tree {number} predicts labels, and the schema has no classes. Add them to it"
         elif own != wanted:
             yield (
                 f"each leaf of tree {number} holds {_shown(own)}, where the sum needs "
@@ -59,8 +80,13 @@ def sum_faults(model: Ensemble) -> Iterator[str]:
     yield from _margin_faults(model, shape)
 
 
+def _holds_labels(tree: Tree) -> bool:
+    """Of a tree whose values have the shape of a tuple, whether they are no tuples."""
+    return not isinstance(next(n for n in walk(tree) if not n.children).value, tuple)
+
+
 def _misfits(own: Schema, schema: Schema) -> Iterator[str]:
-    if own.classes is not None and own.classes != schema.classes:
+    if None not in (own.classes, schema.classes) and own.classes != schema.classes:
         yield (
             f"has the classes {own.classes}, and the ensemble has {schema.classes}. Give every "
             "dataset the same classes=, in the same order"

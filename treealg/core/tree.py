@@ -89,7 +89,7 @@ def memoised(model: M, derive: Callable[[M], T]) -> T:
     return derived
 
 
-def remembering(tree: Tree, derive: Callable[[Tree], T], derived: T) -> Tree:
+def remembering(tree: M, derive: Callable[[M], T], derived: T) -> M:
     """A tree that has just been built, with what its builder knows `derive(tree)` to be."""
     tree._memo[derive] = derived
     return tree

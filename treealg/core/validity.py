@@ -74,8 +74,10 @@ def _fault_of_tree(tree: Tree) -> str | None:
     return None
 
 
-def known_valid(tree: Tree) -> Tree:
-    """A tree that treealg built from valid parts, marked so that its first use skips the check."""
+def known_valid(tree: M) -> M:
+    """A model that treealg built from valid parts, marked so that its first use skips the check."""
+    for member in tree if isinstance(tree, Ensemble) else ():
+        known_valid(member)
     return remembering(tree, first_fault, None)
 
 

@@ -1,6 +1,6 @@
 """Reading new rows the way that a tree's schema reads them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from treealg.core.estimand import Estimand
-from treealg.core.nodes import Split, walk
+from treealg.core.nodes import Node, Split, walk
 from treealg.core.plain import Level
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
@@ -34,7 +34,12 @@ def source_of(table: Any, names: tuple[str, ...] | None = None) -> Source:
 
 def tested_features(tree: Tree) -> frozenset[str]:
     """The features that a valid tree's tests and surrogates read."""
-    splits = [node for node in walk(tree.root) if isinstance(node, Split)]
+    return features_read(walk(tree.root))
+
+
+def features_read(nodes: Iterable[Node]) -> frozenset[str]:
+    """The features that these nodes' tests and surrogates read."""
+    splits = [node for node in nodes if isinstance(node, Split)]
     tests = [split.test for split in splits]
     tests += [surrogate.test for split in splits for surrogate in split.routing.surrogates]
     return frozenset(name for test in tests for name in test.features)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from treealg.analysis.scoring import score
+from treealg.core.ensemble import Ensemble
 from treealg.core.estimand import Estimand
 from treealg.core.reports import Table
 from treealg.core.schema import Schema, require_distinct
@@ -29,7 +30,7 @@ from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import threads
 
-Metric: TypeAlias = Callable[[Tree, Dataset], float]
+Metric: TypeAlias = Callable[[Any, Dataset], float]
 
 _Result: TypeAlias = tuple[Schema, tuple[float, ...]]
 _Job: TypeAlias = Callable[[], _Result]
@@ -48,9 +49,9 @@ def cross_validate(
 ) -> Table:
     """Each learner's held-out metrics and tree size on each fold. All get the same folds.
 
-    A learner is a function from a Dataset to a Tree, and a metric one from a Tree and a Dataset
-    to a number. `folds` is a number of stratified folds, shuffled by `seed` for each of the
-    `repeats`, or else each row's fold, (train, test) pairs or a scikit-learn splitter. With
+    A learner is a function from a Dataset to a Tree or an Ensemble, and a metric one from that
+    and a Dataset to a number. `folds` is a number of stratified folds, shuffled by `seed` for each
+    of the `repeats`, or else each row's fold, (train, test) pairs or a scikit-learn splitter. With
     `average`, there is a row of means and standard deviations for each learner. The table is the
     same on any `executor`.
 
@@ -122,7 +123,9 @@ def _trials(
 ) -> Iterator[_Result]:
     """A learner's metrics and tree size on each fold."""
     for tree, (_, rows) in zip(learn_each(learner, data, [train for train, _ in folds]), folds):
-        require_type(f"{name_of(learner)}(data)", tree, Tree, "A learner returns a tree.")
+        if not isinstance(tree, Ensemble):
+            fix = "A learner returns a tree, or an Ensemble of them."
+            require_type(f"{name_of(learner)}(data)", tree, Tree, fix)
         test = data.take(rows)
         figures = [float(metric(tree, test)) for metric in metrics]
         yield tree.schema, (*figures, tree.n_leaves, tree.depth)

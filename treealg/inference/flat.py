@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from typing import cast
 
 import numpy as np
 from attrs import frozen
@@ -16,11 +17,12 @@ from treealg.core.schema import Schema
 from treealg.core.tests import LOOKUP
 from treealg.core.tree import Tree
 from treealg.core.walks import depths_of, parents_of
-from treealg.inference.flat_tests import FlatTests, lower, refusal
+from treealg.inference.flat_tests import FlatTests, lower_splits, refusal
 from treealg.inference.frontier import shares_of
-from treealg.kernels.layouts import HOP
+from treealg.kernels.layouts import HOP, LEADS, NEXT, OPERATION
 from treealg.runtime.arrays import Array, Floats, Ints, starts_of
 from treealg.runtime.bulk import as_matrix
+from treealg.runtime.errors import BadValueError
 from treealg.runtime.threads import in_parallel, slices
 
 ROWS_PER_JOB = 25_000
@@ -45,7 +47,7 @@ class Landing:
 
 @frozen(eq=False)
 class Flat:
-    """A tree's nodes, depth by depth, with their tests and shares as arrays.
+    """The nodes of one or more trees, depth by depth, with their tests and shares as arrays.
 
     `asked` has each node's place among the `tests`, and -1 for a leaf.
     """
@@ -56,6 +58,7 @@ class Flat:
     asked: Ints
     firsts: Ints
     shares: Floats
+    depth: int
 
     @cached_property
     def _values(self) -> list[Value]:
@@ -101,13 +104,20 @@ class Flat:
         return np.argsort(depths_of(parents_of(list(walk(self.nodes[0])))), kind="stable")
 
     @cached_property
-    def _descent(self) -> tuple[Array, ...]:
-        """The tree as `kernels.descend` takes it."""
+    def descent(self) -> tuple[Array, ...]:
+        """The nodes as the kernels take them, which `kernels.descents.Descent` describes."""
         (tests, thresholds, pool), count = self.tests.arrays, len(self.nodes)
         hops = np.zeros(count, HOP)
-        hops["bar"], hops["first"], hops["test"] = np.inf, np.arange(count), self.asked
+        hops["bar"], hops["test"] = np.inf, self.asked
+        hops["first"] = hops["gap"] = np.arange(count)
         splits = (self.asked >= 0).nonzero()[0]
-        movers = splits[tests[: len(splits), 0] <= LOOKUP]
+        own = tests[: len(splits)]
+        is_mover = (own[:, OPERATION] <= LOOKUP) & (own[:, LEADS] < 0)
+        movers, children = splits[is_mover], np.arange(self.firsts[0], count)
+        places = np.arange(len(splits)).repeat(np.diff(self.firsts)[splits])
+        takes_gaps = (self.shares[children] == 1) & (is_mover & (own[:, NEXT] < 0))[places]
+        takes_gaps &= np.bincount(places, self.shares[children] > 0)[places] == 1
+        hops["gap"][splits[places[takes_gaps]]] = children[takes_gaps]
         operations, columns, starts = tests[self.asked[movers], :3].T
         is_lookup = operations == LOOKUP
         hops["bar"][movers] = np.where(is_lookup, np.inf, thresholds[self.asked[movers]])
@@ -116,15 +126,16 @@ class Flat:
         # The two ways of every threshold come first, and under an infinite bar a row takes way 0.
         hops["start"][movers] = (starts + 2) * is_lookup
         ways = np.concatenate([[0, 1], np.clip(pool, 0, count)]).astype(np.uint32)
+        ways = ways if is_lookup.any() else ways[:2]
         return *self.tests.arrays, self.firsts, hops, ways
 
     def land(self, matrix: Floats) -> Landing:
         """Send rows `(rows, features)` down to the leaves."""
         leaves = np.zeros(len(matrix), np.int64)
         if len(matrix) <= ROWS_PER_JOB:
-            stuck = kernels.descend(*self._descent, matrix, leaves)
+            stuck = kernels.descend(*self.descent, matrix, leaves)
         else:
-            arrays, jobs = self._descent, slices(len(matrix), ROWS_PER_JOB)
+            arrays, jobs = self.descent, slices(len(matrix), ROWS_PER_JOB)
             stuck = sum(in_parallel(lambda j: kernels.descend(*arrays, matrix[j], leaves[j]), jobs))
         return self._spread(matrix, leaves) if stuck else Landing(leaves, _NO_ROWS, _NO_MIXTURES)
 
@@ -132,7 +143,7 @@ class Flat:
         rows = np.flatnonzero(self.firsts[reached] < self.firsts[reached + 1])
         nodes, counts = reached[rows], np.zeros(len(rows), np.int64)
         mixtures = np.zeros((len(rows), self.numbers.shape[1]))
-        tree = (*self.tests.arrays, self.firsts, self.asked, self.shares, self.numbers)
+        tree = *self.descent, self.shares, self.numbers
         in_parallel(
             lambda job: kernels.spread(
                 *tree, matrix, rows[job], nodes[job], counts[job], mixtures[job]
@@ -140,11 +151,13 @@ class Flat:
             slices(len(rows), ROWS_PER_JOB // 4),
         )
         if not counts.all():
-            refuser = self.nodes[nodes[counts.argmin()]]
-            assert isinstance(refuser, Split)
-            raise refusal(refuser.test, rows[counts.argmin()])
+            raise self.refusal(nodes[counts.argmin()], rows[counts.argmin()])
         reached[rows] = nodes
         return Landing(reached, rows[counts > 1], mixtures[counts > 1])
+
+    def refusal(self, node: int, row: int) -> BadValueError:
+        """The error for a row that a split refuses."""
+        return refusal(cast(Split, self.nodes[node]).test, row)
 
 
 _NO_ROWS, _NO_MIXTURES = np.empty(0, np.int64), np.empty((0, 0))
@@ -152,20 +165,18 @@ _NO_ROWS, _NO_MIXTURES = np.empty(0, np.int64), np.empty((0, 0))
 
 def flatten(tree: Tree) -> Flat:
     """Lower a tree to arrays, in time linear in its size."""
-    tree = checked(tree)
-    nodes = list(chain.from_iterable(levels(tree.root)))
+    return flatten_all(tree.schema, [checked(tree).root])
+
+
+def flatten_all(schema: Schema, roots: Sequence[Node]) -> Flat:
+    """The same for the roots of checked trees, which come first among the nodes."""
+    by_depth = list(levels(*roots))
+    nodes = list(chain.from_iterable(by_depth))
     widths = np.array([len(node.children) for node in nodes])
     splits = [node for node in nodes if isinstance(node, Split)]
-    tests, surrogates = [s.test for s in splits], [s.routing.surrogates for s in splits]
-    asked, shares = (
-        np.where(widths, (widths > 0).cumsum() - 1, -1),
-        np.append(1.0, shares_of(splits)),
-    )
+    tests = lower_splits(schema, splits)
+    asked = np.where(widths, (widths > 0).cumsum() - 1, -1)
+    shares = np.append(np.ones(len(roots)), shares_of(splits))
     return Flat(
-        tree.schema,
-        nodes,
-        lower(tree.schema, tests, surrogates),
-        asked,
-        1 + starts_of(widths),
-        shares,
+        schema, nodes, tests, asked, len(roots) + starts_of(widths), shares, len(by_depth) - 1
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from treealg.core.nodes import Split
 from treealg.core.plain import Level
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Discrete, Schema
@@ -107,6 +108,37 @@ def lower(
         records[:, NEXT] = np.r_[np.where(counts, ends - counts, -1), len(tests) + 1 : ends[-1] + 1]
         records[ends[counts > 0] - 1, NEXT] = -1
     return FlatTests(records, np.array(thresholds)[which], pool)
+
+
+def lower_splits(schema: Schema, splits: Sequence[Split]) -> FlatTests:
+    """The tests of splits whose trees may lack some of the schema's levels, and read them as gaps.
+
+    A partition gets one more branch for those levels, which leads nowhere, as a surrogate's may.
+    """
+    tests, surrogates = [s.test for s in splits], [s.routing.surrogates for s in splits]
+    everyone = chain(tests, (surrogate.test for surrogate in chain.from_iterable(surrogates)))
+    partitions = {id(test): test for test in everyone if isinstance(test, Partition)}
+    wider = {key: wide for key, test in partitions.items() if (wide := _widened(schema, test))}
+    if not wider:
+        return lower(schema, tests, surrogates)
+
+    def widened(s: Surrogate) -> Surrogate:
+        return Surrogate(wider[id(s.test)], [*s.branches, None]) if id(s.test) in wider else s
+
+    surrogates = [tuple(map(widened, own)) for own in surrogates]
+    flat = lower(schema, [wider.get(id(test), test) for test in tests], surrogates)
+    narrow = np.flatnonzero([id(test) in wider for test in tests])
+    widths, which = np.unique(flat.records[narrow, WIDTH], return_inverse=True)
+    flat.records[narrow, LEADS] = len(flat.pool) + starts_of(widths)[which]
+    leads = [[*range(width - 1), -1] for width in widths]
+    return flat._replace(pool=np.concatenate([flat.pool, *leads]))
+
+
+def _widened(schema: Schema, test: Partition) -> Partition | None:
+    levels = cast(Discrete, schema[test.feature]).levels
+    if sum(map(len, test.groups)) == len(levels):
+        return None
+    return Partition(test.feature, [*test.groups, set(levels).difference(*test.groups)])
 
 
 def as_given(schema: Schema, tests: Sequence[Test]) -> FlatTests:

@@ -10,7 +10,7 @@ from treealg.core.nodes import Node, Split, walk
 from treealg.core.paths import Path, with_paths
 from treealg.core.rules import rule_test
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import inputs, walkable
@@ -94,5 +94,5 @@ def flow(tree: Tree, table: Any) -> dict[Path, Flow]:
     >>> clear.rows[-3:], clear.fractions[-3:].round(3)
     (array([ 7,  9, 14]), array([0.467, 0.467, 1.   ]))
     """
-    flows = walk_flows(tree, matrix_for(validate(tree).schema, table))
+    flows = walk_flows(tree, matrix_for(valid_tree(tree).schema, table))
     return {path: rows for (path, _), rows in zip(with_paths(tree.root), flows)}

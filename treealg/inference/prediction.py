@@ -1,4 +1,4 @@
-"""What a tree answers for new rows."""
+"""What a tree or an ensemble answers for new rows."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from treealg.core.ensemble import Ensemble, Model, as_ensemble
 from treealg.core.rules import rule_test
 from treealg.core.terms import margin_shape
 from treealg.core.tree import Tree, memoised
-from treealg.core.validity import validate
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flat import Flat, Landing, as_array, flatten
+from treealg.inference.sums import margins
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError, counted
 
@@ -37,19 +37,6 @@ def _mixtures(flat: Flat, landing: Landing) -> Floats:
     return landing.mixtures
 
 
-def _margins(model: Ensemble, table: Any) -> Floats:
-    rows = len(matrix_for(validate(model).schema, table))
-    margins = np.full((rows, *(margin_shape(model) or (1,))), model.offset)
-    for number, (tree, weight) in enumerate(zip(model, model.weights)):
-        flat, landing = _land(tree, table)
-        values = flat.numbers.take(landing.leaves, axis=0)
-        if len(landing.divided):
-            values[landing.divided] = landing.mixtures
-        first = model.outputs[number] if model.outputs else 0
-        margins[:, first : first + values.shape[1]] += weight * values
-    return margins
-
-
 def margin(model: Model, table: Any) -> Floats:
     """Each row's offset plus the weighted sum of the trees' values, before any link.
 
@@ -61,7 +48,7 @@ def margin(model: Model, table: Any) -> Floats:
     array([0. , 5. , 2.5])
     """
     model = as_ensemble(model)
-    return _margins(model, table).reshape(-1, *margin_shape(model))
+    return margins(model, table).reshape(-1, *margin_shape(model))
 
 
 def predict(tree: Model, table: Any) -> Array:
@@ -69,7 +56,7 @@ def predict(tree: Model, table: Any) -> Array:
 
     Columns are matched by name, and an array's by position. A dict of single values is one row.
     A row that gaps divide gets the mixture of its leaves. Takes time for the nodes on each
-    row's paths.
+    row's paths. An ensemble predicts the link of its `margin`.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
     >>> day = {"Outlook": "Rain", "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"}
@@ -77,7 +64,7 @@ def predict(tree: Model, table: Any) -> Array:
     ['Yes', 'No']
     """
     if isinstance(tree, Ensemble):
-        values = tree.linked(_margins(tree, table))
+        values = tree.linked(margins(tree, table))
         if tree.schema.classes is None:
             return values.reshape(-1, *margin_shape(tree))
         return as_array(tree.schema.classes)[tree.schema.choose(values)]
@@ -102,8 +89,11 @@ def predict_proba(tree: Model, table: Any) -> Floats:
     """
     if isinstance(tree, Ensemble):
         if tree.schema.classes is None:
-            raise BadValueError("This ensemble's schema has no classes, so call predict.")
-        return tree.linked(_margins(tree, table))
+            raise BadValueError(
+                "This ensemble's schema has no classes, so call predict. If it should have, give "
+                "Ensemble a schema= that does."
+            )
+        return tree.linked(margins(tree, table))
     flat, landing = _land(tree, table)
     if flat.output not in ("distribution", "label"):
         raise BadValueError(

@@ -1,10 +1,11 @@
-"""Saving a tree as JSON, and loading it."""
+"""Saving a tree or an ensemble as JSON, and loading it."""
 
 import json
 import reprlib
 from typing import Any
 
-from treealg.core.tree import Tree, memoised
+from treealg.core.ensemble import Model
+from treealg.core.tree import memoised
 from treealg.core.validity import first_fault, validate
 from treealg.runtime.errors import BadTypeError, BadValueError, BudgetError, require_number
 
@@ -21,30 +22,29 @@ def _refuse(value: object) -> None:
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=_refuse).encode
 
 
-def to_plain(tree: Tree) -> dict[str, Any]:
+def to_plain(tree: Model) -> dict[str, Any]:
     """What `to_json` writes and a pickle holds, as dicts and lists. It names no class."""
-    from treealg.io.records import CONVERTER, Document  # cattrs is slow to import.
+    from treealg.io.records import CONVERTER, document_of  # cattrs is slow to import.
 
-    content = CONVERTER.unstructure(Document(validate(tree).schema, tree.root))
+    content = CONVERTER.unstructure(document_of(validate(tree)))
     return {"format": FORMAT, "version": VERSION, **content}
 
 
-def from_plain(document: Any) -> Tree:
+def from_plain(document: Any) -> Model:
     """The tree of a plain form in any version, which is used up. It is not yet validated."""
-    from treealg.io.records import CONVERTER, Document, described
+    from treealg.io.records import described, model_of
 
     content = _content(document)
     try:
-        found = CONVERTER.structure(content, Document)
+        return model_of(content)
     except Exception as error:
         raise _damaged(described(error)) from None
-    return Tree(found.schema, found.nodes)
 
 
-def to_json(tree: Tree) -> str:
-    """The tree as standard JSON in ASCII, with a line for each node. Takes linear time.
+def to_json(tree: Model) -> str:
+    """A tree or an ensemble as standard JSON in ASCII, with a line for each node.
 
-    `from_json(to_json(tree)) == tree`, to the last bit of every number.
+    `from_json(to_json(tree)) == tree`, to the last bit of every number. Takes linear time.
 
     >>> print(ta.to_json(ta.Tree(ta.Schema([]), ta.Leaf(0.5))))
     {"format":"treealg","version":2,
@@ -53,14 +53,25 @@ def to_json(tree: Tree) -> str:
     {"value":0.5}
     ]}
     """
-    document = to_plain(tree)
-    schema, nodes = _encode(document["schema"]), ",\n".join(map(_encode, document["nodes"]))
-    opening = f'"format":"{FORMAT}","version":{VERSION}'
-    return f'{{{opening},\n"schema":{schema},\n"nodes":[\n{nodes}\n]}}\n'
+    return _laid_out(to_plain(tree)) + "\n"
 
 
-def from_json(text: str | bytes, *, max_size: int = MAX_SIZE) -> Tree:
-    """The valid tree that `to_json` wrote. Loading runs no code, and takes linear time.
+def _laid_out(record: dict[str, Any]) -> str:
+    """An object with a line for each schema and node in it."""
+    writers: dict[str, Any] = {"nodes": _encode, "schemas": _encode, "trees": _laid_out}
+    fields = []
+    for name, value in record.items():
+        if name in writers:
+            items = ",\n".join(map(writers[name], value))
+            fields.append(f'\n"{name}":[\n{items}\n]')
+        else:
+            starts_line = name == "link" or isinstance(value, dict)
+            fields.append("\n" * starts_line + f'"{name}":{_encode(value)}')
+    return f"{{{','.join(fields)}}}"
+
+
+def from_json(text: str | bytes, *, max_size: int = MAX_SIZE) -> Model:
+    """The valid model that `to_json` wrote. Loading runs no code, and takes linear time.
 
     A text of more than `max_size` characters is refused unread.
 

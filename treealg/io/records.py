@@ -13,13 +13,16 @@ from cattrs.gen import make_dict_unstructure_fn
 from cattrs.v import format_exception
 
 from treealg.core.conditions import Condition, Interval, Levels, Subject, WeightedSum
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.estimand import Estimand
+from treealg.core.links import Link
 from treealg.core.nodes import Leaf, Node, Split, Summary, walk
 from treealg.core.plain import Level, Value, plain
 from treealg.core.routing import REFUSE, Routing
 from treealg.core.rules import RuleList, RuleSet
 from treealg.core.schema import Continuous, Feature, Nominal, Ordinal, Schema
 from treealg.core.tests import Linear, Partition, Test, Threshold
+from treealg.core.tree import Tree
 from treealg.data.columns import level_order
 from treealg.runtime.errors import TreeAlgError, listed
 
@@ -56,6 +59,54 @@ class Document:
 
     schema: Schema
     nodes: Node
+
+
+@frozen
+class _Member:
+    """A tree of an ensemble, with its schema's position among the `schemas`."""
+
+    schema: int
+    nodes: Node
+
+
+@frozen
+class SumDocument:
+    """What an ensemble's file holds. Trees that have one schema share it."""
+
+    schema: Schema
+    link: str
+    scale: float
+    offset: Value
+    weights: tuple[float, ...]
+    outputs: tuple[int, ...] | None
+    schemas: tuple[Schema, ...]
+    trees: tuple[_Member, ...]
+
+
+def document_of(model: Model) -> Document | SumDocument:
+    """A model as the record that is written."""
+    if not isinstance(model, Ensemble):
+        return Document(model.schema, model.root)
+    # Schemas that are equal can still differ, in their estimands or as 1 does from 1.0.
+    spellings = [repr(tree.schema) for tree in model]
+    schemas = {spelling: tree.schema for spelling, tree in zip(spellings, model)}
+    positions = {spelling: position for position, spelling in enumerate(schemas)}
+    members = [_Member(positions[spelling], tree.root) for spelling, tree in zip(spellings, model)]
+    settings = model.link, model.scale, model.offset, model.weights, model.outputs
+    return SumDocument(model.schema, *settings, tuple(schemas.values()), tuple(members))
+
+
+def model_of(content: dict[str, Any]) -> Model:
+    """The model that the rest of a file describes."""
+    if "trees" not in content:
+        document = CONVERTER.structure(content, Document)
+        return Tree(document.schema, document.nodes)
+    found = CONVERTER.structure(content, SumDocument)
+    if strays := {member.schema for member in found.trees} - set(range(len(found.schemas))):
+        raise DamageError(f"a tree has schema {min(strays)}, which is not among the schemas")
+    trees = [Tree(found.schemas[member.schema], member.nodes) for member in found.trees]
+    terms = trees, found.weights, found.offset, cast(Link, found.link)
+    return Ensemble(*terms, scale=found.scale, outputs=found.outputs, schema=found.schema)
 
 
 def _expect(kind: type, what: str, found: Any, _: Any = None) -> Any:

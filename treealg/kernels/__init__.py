@@ -8,7 +8,7 @@ from typing import Any
 
 _MODULES = {
     "routes": ("branches", "scale_shares", "divide"),
-    "descents": ("descend", "spread"),
+    "descents": ("descend", "spread", "add_up"),
     "orders": ("arrange", "inherit"),
     "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),
     "variation": ("find_varied", "find_gaps", "find_mixed"),

@@ -15,10 +15,11 @@ pool; for a surrogate, where its children start there; the surrogate to try next
 HOP = np.dtype(
     [
         ("bar", "f8"),
-        ("top", "f8"),
+        ("top", "f4"),
         ("column", "u4"),
         ("first", "u4"),
         ("start", "u4"),
+        ("gap", "u4"),
         ("test", "i4"),
     ]
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from treealg.core.ensemble import Ensemble
 from treealg.core.plain import show_number
 from treealg.core.reports import Table
 from treealg.core.schema import Discrete, Feature
@@ -36,7 +37,7 @@ def _as_table(data: Dataset) -> Table:
 
 def _show(name: str, value: object) -> str:
     value = _as_table(value) if isinstance(value, Dataset) else value
-    if isinstance(value, Table | Tree):
+    if isinstance(value, Table | Tree | Ensemble):
         return f"{name} =\n{textwrap.indent(str(value), '  ')}"
     return f"{name} = {name_of(value)}"
 

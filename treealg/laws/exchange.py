@@ -50,7 +50,8 @@ def _in_sqlite(expression: str, row: dict[str, Any]) -> Value:
         return database.execute(query, list(row.values())).fetchone()[0]
 
 
-def _assert_agrees(expression: str, answer: Callable[[Rows], Value], table: Rows) -> None:
+def assert_sql_agrees(expression: str, answer: Callable[[Rows], Value], table: Rows) -> None:
+    """Check that SQLite gives each row its answer, or NULL where that is refused."""
     for row in table:
         try:
             expected = answer([row])
@@ -67,11 +68,11 @@ _EXPORTABLE = "every tree that `to_sql` accepts, and every row, with gaps or wit
 @law(to_sql, _with_rows(_any_trees()), domain=_EXPORTABLE, equality="labels ==, numbers to 1e-9")
 def sql_agrees_with_predict(to_sql: Callable[..., str], tree: Tree, table: Rows) -> None:
     """In SQLite, `to_sql(tree)` is `predict`, or NULL for a row that `predict` refuses."""
-    _assert_agrees(to_sql(tree), lambda row: predict(tree, row)[0], table)
+    assert_sql_agrees(to_sql(tree), lambda row: predict(tree, row)[0], table)
 
 
 @law(to_sql, _with_rows(_any_trees(task="classification")), domain=_EXPORTABLE, equality="to 1e-9")
 def sql_agrees_with_predict_proba(to_sql: Callable[..., str], tree: Tree, table: Rows) -> None:
     """In SQLite, `to_sql(tree, proba=c)` is the column of `predict_proba` for the class c."""
     last = (tree.schema.classes or ())[-1]
-    _assert_agrees(to_sql(tree, proba=last), lambda row: predict_proba(tree, row)[0, -1], table)
+    assert_sql_agrees(to_sql(tree, proba=last), lambda row: predict_proba(tree, row)[0, -1], table)

@@ -14,7 +14,7 @@ from treealg.core.plain import is_number, show_text
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.render.colours import NEUTRAL, RAMP, class_colour, ramp_colour
 from treealg.render.text import (
     Possible,
@@ -96,7 +96,7 @@ def captions(
     digits: int | None,
 ) -> Captions:
     """Caption the part of a tree that fits the limits. A highlighted path always fits."""
-    schema = validate(tree).schema
+    schema = valid_tree(tree).schema
     settings = ("max_depth", max_depth, 0), ("max_leaves", max_leaves, 1), ("digits", digits, 1)
     for name, value, least in settings:
         if value is not None:

@@ -6,7 +6,7 @@ from treealg.core.plain import plain
 from treealg.core.recursion import walk_with
 from treealg.core.reports import Table, plain_table
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.render.text import Possible, describe_branches
 
 _COLUMNS = ("node", "path", "condition", "leaf", "prediction", "value", "rows", "weight", "sums")
@@ -18,7 +18,7 @@ def node_table(tree: Tree) -> Table:
     >>> ta.node_table(ta.id3(ta.datasets.play_tennis(), max_depth=1))["condition"]
     (None, 'Outlook = Sunny', 'Outlook = Overcast', 'Outlook = Rain')
     """
-    schema, root = validate(tree).schema, tree.root
+    schema, root = valid_tree(tree).schema, tree.root
     start: tuple[str | None, Possible] = None, {}
     branches = walk_with(root, lambda split, at: describe_branches(schema, split, at[1]), start)
     rows: list[tuple[object, ...]] = []

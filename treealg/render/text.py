@@ -1,9 +1,11 @@
 """A tree as an indented outline."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate, islice
 from typing import TypeAlias, cast
 
 from treealg.core.conditions import describe_levels
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.outputs import output_of, prediction_of, show_value
 from treealg.core.plain import Level, is_number, plain_tuple, show_count, show_number, show_text
@@ -11,11 +13,15 @@ from treealg.core.recursion import walk_with
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import LARGEST, Partition, Threshold
-from treealg.core.tree import Tree, require_tree
+from treealg.core.tree import require_tree
+from treealg.render.sums import formula, headings
 from treealg.runtime.errors import BadValueError, require_number
 
 DEEPEST_INDENT = 40
 """Deeper lines state their depth instead, so that the text stays linear in the tree's size."""
+
+MOST_PRINTED = 100
+"""The leaves of the largest ensemble that `print` shows in full."""
 
 Possible: TypeAlias = Mapping[str, frozenset[Level]]
 """The levels that can still reach a node, for the features that were tested above it."""
@@ -177,8 +183,10 @@ def outline(
     return "\n".join(lines)
 
 
-def to_text(tree: Tree, *, max_depth: int | None = None, digits: int | None = None) -> str:
+def to_text(tree: Model, *, max_depth: int | None = None, digits: int | None = None) -> str:
     """The tree as an outline with counts. Thresholds are exact unless `digits` rounds them.
+
+    An ensemble is its formula, and then each tree under its weight.
 
     >>> print(ta.to_text(ta.id3(ta.datasets.play_tennis()), max_depth=1))
     PlayTennis  [14 rows: 9 Yes, 5 No]
@@ -186,9 +194,25 @@ def to_text(tree: Tree, *, max_depth: int | None = None, digits: int | None = No
     |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
     |-- Outlook = Rain ...  [5 rows: 3 Yes, 2 No]
     """
-    require_tree(tree)
     if max_depth is not None:
         require_number("max_depth", max_depth, whole=True)
     if digits is not None:
         require_number("digits", digits, 1, whole=True)
+    if isinstance(tree, Ensemble):
+        return "\n\n".join(_paragraphs(tree, max_depth, digits))
+    require_tree(tree)
     return outline(tree.schema, tree.root, max_depth, digits)
+
+
+def _paragraphs(model: Ensemble, max_depth: int | None, digits: int | None) -> Iterator[str]:
+    yield f"{title(model.schema)} = {formula(model)}"
+    for heading, tree in zip(headings(model), model):
+        yield f"{heading}: {outline(tree.schema, tree.root, max_depth, digits)}"
+
+
+def preview(model: Ensemble) -> str:
+    """What `print` shows: all of a small ensemble, or else the tops of its first three trees."""
+    if all(count <= MOST_PRINTED for count in accumulate(tree.n_leaves for tree in model)):
+        return to_text(model)
+    rest = f"{model.n_leaves:,} leaves in all. to_text(model) shows every one."
+    return "\n\n".join([*islice(_paragraphs(model, 2, None), 4), rest])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias, cast
 
+from toolz import keyfilter
+
 from treealg.core.conditions import Condition, Interval, Levels
 from treealg.core.plain import Level
 from treealg.core.rules import Branch
@@ -23,9 +25,16 @@ class Clause(NamedTuple):
 Writer: TypeAlias = Callable[[Condition | Branch], Clause]
 
 
-def clause_writer(schema: Schema) -> Writer:
-    """The function that writes a condition, with the share it gives a row that cannot answer."""
-    spelt = cache(lambda name: columns.levels(cast(Discrete, schema[name])))
+def clause_writer(schema: Schema, reader: Schema) -> Writer:
+    """The function that writes a condition, with the share it gives a row that cannot answer.
+
+    `reader` is the schema itself or that of its ensemble, which may tell more levels apart.
+    """
+
+    @cache
+    def spelt(name: str) -> tuple[str, columns.Spellings]:
+        subject, spellings = columns.levels(cast(Discrete, reader[name]))
+        return subject, keyfilter(cast(Discrete, schema[name]).codes.__contains__, spellings)
 
     @lru_cache(maxsize=4096)  # Neighbouring rules begin alike.
     def write(condition: Condition | Branch) -> Clause:

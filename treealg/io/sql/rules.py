@@ -10,6 +10,7 @@ from treealg.core.nodes import Node, Split
 from treealg.core.recursion import fold, top_down
 from treealg.core.routing import Routing
 from treealg.core.rules import Branch, Merged, RuleList, extended, rule_test
+from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.io.sql.clauses import clause_writer
 from treealg.io.sql.syntax import case, chain, double
@@ -33,12 +34,12 @@ class SqlRule(NamedTuple):
         return case([(self.reached, chain(" * ", [double(amount), *self.factors]))], "0e0")
 
 
-def sql_rules(tree: Tree, *, in_order: bool) -> Iterator[SqlRule]:
-    """A rule for every way that a row can take.
+def sql_rules(tree: Tree, reader: Schema, *, in_order: bool) -> Iterator[SqlRule]:
+    """A rule for every way that a row can take, with its levels as the schema `reader` spells them.
 
-    `in_order` is for a reader that takes the first rule reached, and so refuses a divided row.
+    `in_order` is for a CASE, which takes the first rule reached, and so refuses a divided row.
     """
-    rules, written = rule_test(tree.root), clause_writer(tree.schema)
+    rules, written = rule_test(tree.root), clause_writer(tree.schema, reader)
     is_list = isinstance(rules, RuleList)
     ways = zip(rules.rules, tree.root.children) if rules and is_list else _ways(tree, in_order)
     for rule, leaf in ways:
