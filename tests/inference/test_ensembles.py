@@ -48,7 +48,7 @@ def test_it_is_a_sequence_of_its_trees():
 FORMULAS = {
     "identity": lambda z: z,
     "logistic": lambda z: 1 / (1 + math.exp(-z)),
-    "step": lambda z: z > 0,
+    "step": lambda z: float(z > 0),
     "exp": math.exp,
     "softplus": lambda z: math.log1p(math.exp(z)),
     "signed_square": lambda z: z * abs(z),
@@ -90,7 +90,7 @@ def test_labels_vote():
 
 def test_rules_can_be_members():
     tree = ta.id3(TENNIS)
-    model = ta.Ensemble([ta.rules(tree), listed := ta.c45_rules(tree, TENNIS)])
+    model = ta.Ensemble([ta.rules(tree), listed := ta.c45_rules(tree, data=TENNIS)])
     expected = ta.predict_proba(tree, TENNIS) + ta.predict_proba(listed, TENNIS)
     assert np.allclose(ta.margin(model, TENNIS), expected)
     assert ta.from_json(ta.to_json(model)) == model and ta.to_sql(model)
@@ -270,7 +270,7 @@ def _single_tree_arguments():
                     yield pytest.param(f, name, id=f"{f.__module__}.{f.__name__}({name})")
 
 
-@pytest.mark.parametrize(("f", "name"), _single_tree_arguments())
+@pytest.mark.parametrize(("f", "name"), [*_single_tree_arguments()])
 def test_any_other_function_asks_for_a_single_tree(f, name):
     tree, model = ta.id3(TENNIS), two_depths(TENNIS)
     usual = dict.fromkeys(["tree", "trees", "a", "b", "branch"], tree)

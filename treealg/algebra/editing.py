@@ -8,7 +8,16 @@ from treealg.algebra.alignment import all_features, shared_schema, widened
 from treealg.algebra.refusals import without_value
 from treealg.core.estimand import common_estimand
 from treealg.core.lowering import checked, value_transformation, with_leaves
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
+from treealg.core.nodes import (
+    Leaf,
+    Node,
+    Split,
+    leaves_of,
+    refuse_ensemble,
+    walk,
+    with_children,
+    with_value,
+)
 from treealg.core.outputs import output_of
 from treealg.core.paths import Address, locate
 from treealg.core.plain import Value
@@ -80,6 +89,7 @@ def substitute(tree: Tree, f: Callable[[Value], Tree | Node]) -> Tree:
 
 
 def _as_tree(schema: Schema, part: Tree | Node) -> Tree:
+    refuse_ensemble(part)
     if not isinstance(part, Tree | Leaf | Split):
         raise BadTypeError(
             f"A branch must be a Tree, a Split or a Leaf, not {part!r}. Write Leaf({part!r})."

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, get_args, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -73,7 +73,7 @@ class Ensemble(Sequence[Tree]):
     ) -> None:
         trees = _trees(trees)
         weights = _each("weights", [1.0] * len(trees) if weights is None else weights, trees)
-        named("link", link, LINKS)
+        named("link", link, dict.fromkeys(get_args(Link)))
         if (scale := _finite("scale", scale)) <= 0:
             raise BadValueError(f"`scale` must be above 0, not {scale}. Put a sign in the weights.")
         if outputs is not None:
@@ -81,7 +81,7 @@ class Ensemble(Sequence[Tree]):
                 require_number("outputs", output, whole=True)
         schema = _schema_of(trees) if schema is None else schema
         require_type("schema", schema, Schema, "Pass a Dataset's, as in schema=data.schema.")
-        self.__attrs_init__(  # type: ignore[attr-defined]
+        self.__attrs_init__(
             trees,
             tuple(_finite("weights", weight) for weight in weights),
             _offset(offset),

@@ -14,11 +14,6 @@ from treealg.runtime.errors import BadTypeError
 if TYPE_CHECKING:
     from treealg.core.tree import Tree
 
-NEEDS_ONE_TREE = (
-    "This needs a single tree, not an Ensemble: take one member, as in model[0], or multiply the "
-    "sum out with as_tree(model)."
-)
-
 
 @frozen
 class Summary:
@@ -103,6 +98,15 @@ Node: TypeAlias = Leaf | Split
 _Shell: TypeAlias = Leaf | tuple[Test, int, Routing, Value, Summary | None]
 
 
+def refuse_ensemble(given: object) -> None:
+    """Say how to get a single tree. `Ensemble` is built on this module, so its field tells it."""
+    if hasattr(given, "trees"):
+        raise BadTypeError(
+            "This needs a single tree, not an Ensemble: take one member, as in model[0], or "
+            "multiply the sum out with as_tree(model)."
+        )
+
+
 def walk(tree: "Tree | Node") -> Iterator[Node]:
     """Every node of a tree, or from a node down, parents first and branches in order.
 
@@ -111,8 +115,7 @@ def walk(tree: "Tree | Node") -> Iterator[Node]:
     """
     root = getattr(tree, "root", tree)
     if not isinstance(root, Node):
-        if hasattr(tree, "trees"):
-            raise BadTypeError(NEEDS_ONE_TREE)
+        refuse_ensemble(tree)
         raise BadTypeError(f"walk takes a Tree, a Split or a Leaf, not {type(tree).__name__}.")
     return _walk(root)
 

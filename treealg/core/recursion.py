@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from toolz import last
 
-from treealg.core.nodes import Node, Split, walk, with_children
+from treealg.core.nodes import Node, Split, refuse_ensemble, walk, with_children
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadTypeError, BadValueError
 
@@ -84,6 +84,7 @@ def fold(
     >>> ta.fold(tree, lambda node, below, depth: below or depth, down=deeper, context=0)
     [[2, 2], 1, [2, 2]]
     """
+    refuse_ensemble(tree)
     root = tree.root if isinstance(tree, Tree) else tree
     if not isinstance(root, Node) or not callable(f):
         raise BadTypeError(

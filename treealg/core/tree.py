@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import field, frozen
 
-from treealg.core.nodes import NEEDS_ONE_TREE, Leaf, Node, Split, levels, walk
+from treealg.core.nodes import Leaf, Node, Split, levels, refuse_ensemble, walk
 from treealg.core.schema import Schema
 from treealg.runtime.errors import BadTypeError, require_type
 
@@ -74,8 +74,7 @@ class Tree:
 
 def require_tree(tree: object) -> None:
     """Refuse anything but a Tree as a function's first argument."""
-    if hasattr(tree, "trees"):
-        raise BadTypeError(NEEDS_ONE_TREE)
+    refuse_ensemble(tree)
     require_type("tree", tree, Tree, "The tree comes first, as in predict(tree, table).")
 
 

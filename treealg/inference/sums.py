@@ -17,12 +17,10 @@ from treealg.data.conforming import features_read, matrix_for
 from treealg.inference.flat import Flat, flatten_all
 from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.bulk import as_matrix
-from treealg.runtime.threads import in_parallel, slices
+from treealg.runtime.threads import CELLS_PER_JOB, in_parallel, slices
 
 DESCENTS_PER_JOB = 100_000
 """Enough to repay a call, over so few rows that they stay in the cache from tree to tree."""
-
-MOST_ROWS_PER_JOB = 16_384
 
 
 @frozen(eq=False)
@@ -41,7 +39,8 @@ def flat_sum(model: Ensemble) -> FlatSum:
     outputs = np.array(model.outputs or [0] * len(model), np.int64)
     terms = flat.shares, _numbers(model, flat.nodes), np.array(model.weights), outputs
     # A large tree is worth fetching only for as many rows as it has nodes.
-    rows = min(max(DESCENTS_PER_JOB, len(flat.nodes)) // len(model), MOST_ROWS_PER_JOB)
+    rows = max(DESCENTS_PER_JOB, len(flat.nodes)) // len(model)
+    rows = min(rows, CELLS_PER_JOB // max(len(model.schema.names), 1))
     return FlatSum(flat, terms, features_read(flat.nodes), max(rows, 128))
 
 
@@ -62,7 +61,9 @@ def margins(model: Ensemble, table: Any) -> Floats:
         return out
     flat, jobs = summed.flat, slices(len(matrix), summed.rows_per_job)
     arrays = *flat.descent, *summed.terms, flat.depth
-    refusals = in_parallel(lambda job: kernels.add_up(*arrays, matrix[job], out[job]), jobs)
+    refusals = in_parallel(
+        lambda job: kernels.add_up(*arrays, np.ascontiguousarray(matrix[job]), out[job]), jobs
+    )
     for job, (row, node) in zip(jobs, refusals):
         if row >= 0:
             raise flat.refusal(node, job.start + row)

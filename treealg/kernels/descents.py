@@ -186,7 +186,7 @@ def add_up(
     weights: Doubles,
     outputs: Indices,
     depth: int,
-    matrix: Matrix,
+    matrix: Grid,
     out: OutGrid,
 ) -> tuple[int, int]:
     """Add each tree's weighted value to each row of `out`, from the column that is its output.
