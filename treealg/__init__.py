@@ -15,6 +15,7 @@ from treealg.algebra.c45_rules import c45_rules
 from treealg.algebra.combination import combine
 from treealg.algebra.editing import graft, map_leaves, substitute, subtree
 from treealg.algebra.irreducible import irreducible_rules
+from treealg.algebra.multiplying import as_tree
 from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.rules import from_rules, rule_table, rules
@@ -25,6 +26,7 @@ from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
 from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
+from treealg.core.ensemble import Ensemble
 from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
 from treealg.core.recursion import fold, unfold
@@ -88,7 +90,7 @@ from treealg.growth.split_table import split_table
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
-from treealg.inference.prediction import apply, predict, predict_proba
+from treealg.inference.prediction import apply, margin, predict, predict_proba
 from treealg.io.importing import from_sklearn
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
@@ -124,6 +126,7 @@ from treealg.runtime.threads import threads
 __all__ = [
     # values
     "Tree",
+    "Ensemble",
     "Leaf",
     "Split",
     "Summary",
@@ -220,6 +223,7 @@ __all__ = [
     # use
     "predict",
     "predict_proba",
+    "margin",
     "score",
     "apply",
     "flow",
@@ -272,6 +276,7 @@ __all__ = [
     "scale",
     "average",
     "vote",
+    "as_tree",
     "equivalent",
     "counterexample",
     "disagreement",

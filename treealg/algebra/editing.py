@@ -9,7 +9,16 @@ from treealg.algebra.refusals import without_value
 from treealg.algebra.widening import widened
 from treealg.core.estimand import common_estimand
 from treealg.core.lowering import checked, value_transformation, with_leaves
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, walk, with_children, with_value
+from treealg.core.nodes import (
+    Leaf,
+    Node,
+    Split,
+    leaves_of,
+    refuse_ensemble,
+    walk,
+    with_children,
+    with_value,
+)
 from treealg.core.outputs import output_of
 from treealg.core.paths import Address, locate
 from treealg.core.plain import Value
@@ -17,7 +26,7 @@ from treealg.core.recursion import fold
 from treealg.core.rules import rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import known_valid, require_value, validate
+from treealg.core.validity import known_valid, require_value, valid_tree
 from treealg.runtime.errors import BadTypeError, BadValueError, listed
 
 
@@ -81,6 +90,7 @@ def substitute(tree: Tree, f: Callable[[Value], Tree | Node]) -> Tree:
 
 
 def _as_tree(schema: Schema, part: Tree | Node) -> Tree:
+    refuse_ensemble(part)
     if not isinstance(part, Tree | Leaf | Split):
         raise BadTypeError(
             f"A branch must be a Tree, a Split or a Leaf, not {part!r}. Write Leaf({part!r})."
@@ -110,7 +120,7 @@ def subtree(tree: Tree, at: Address) -> Tree:
 
 def _addressed(tree: Tree, at: Address) -> Tree:
     """The form of a tree that an address refers to. Only ordinary splits can be led by values."""
-    return validate(tree) if isinstance(at, Sequence) else checked(tree)
+    return valid_tree(tree) if isinstance(at, Sequence) else checked(tree)
 
 
 def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
@@ -126,7 +136,7 @@ def graft(tree: Tree, at: Address, branch: Tree | Node) -> Tree:
     """
     path, nodes = locate(_addressed(tree, at), at)
     if not path and isinstance(branch, Tree) and branch.schema == tree.schema:
-        return validate(branch)
+        return valid_tree(branch)
     new = _as_tree(tree.schema, branch)
     node, schema = new.root, shared_schema([tree.schema, new.schema])
     if path and rule_test(nodes[0]) and (node.children or schema != tree.schema):

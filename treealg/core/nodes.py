@@ -98,6 +98,15 @@ Node: TypeAlias = Leaf | Split
 _Shell: TypeAlias = Leaf | tuple[Test, int, Routing, Value, Summary | None]
 
 
+def refuse_ensemble(given: object) -> None:
+    """Say how to get a single tree. `Ensemble` is built on this module, so its field tells it."""
+    if hasattr(given, "trees"):
+        raise BadTypeError(
+            "This needs a single tree, not an Ensemble: take one member, as in model[0], or "
+            "multiply the sum out with as_tree(model)."
+        )
+
+
 def walk(tree: "Tree | Node") -> Iterator[Node]:
     """Every node of a tree, or from a node down, parents first and branches in order.
 
@@ -106,6 +115,7 @@ def walk(tree: "Tree | Node") -> Iterator[Node]:
     """
     root = getattr(tree, "root", tree)
     if not isinstance(root, Node):
+        refuse_ensemble(tree)
         raise BadTypeError(f"walk takes a Tree, a Split or a Leaf, not {type(tree).__name__}.")
     return _walk(root)
 
@@ -129,9 +139,9 @@ def splits_of(root: Node) -> list[Split]:
     return [node for node in walk(root) if isinstance(node, Split)]
 
 
-def levels(root: Node) -> Iterator[list[Node]]:
+def levels(*roots: Node) -> Iterator[list[Node]]:
     """The nodes at each depth."""
-    level = [root]
+    level = list(roots)
     while level:
         yield level
         level = [child for node in level for child in node.children]

@@ -1,14 +1,17 @@
-"""What a tree answers for new rows."""
+"""What a tree or an ensemble answers for new rows."""
 
 from typing import Any
 
 import numpy as np
 
+from treealg.core.ensemble import Ensemble, Model, as_ensemble
 from treealg.core.rules import rule_test
+from treealg.core.terms import margin_shape
 from treealg.core.tree import Tree, memoised
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import inputs, walkable
-from treealg.inference.flat import Flat, Landing, flatten
+from treealg.inference.flat import Flat, Landing, as_array, flatten
+from treealg.inference.sums import margins
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError, counted
 
@@ -34,18 +37,37 @@ def _mixtures(flat: Flat, landing: Landing) -> Floats:
     return landing.mixtures
 
 
-def predict(tree: Tree, table: Any) -> Array:
+def margin(model: Model, table: Any) -> Floats:
+    """Each row's offset plus the weighted sum of the trees' values, before any link.
+
+    It is `(rows,)`, or `(rows, outputs)` for tuples. A tree is a sum of one, and a label counts as
+    a distribution that is sure of it. Each tree routes gaps in its own way.
+
+    >>> tree = ta.grow(ta.dataset({"x": [0, 1], "y": [1.5, 4.0]}, target="y"))
+    >>> ta.margin(ta.Ensemble([tree], weights=[2], offset=-3, link="exp"), {"x": [0, 1, None]})
+    array([0. , 5. , 2.5])
+    """
+    model = as_ensemble(model)
+    return margins(model, table).reshape(-1, *margin_shape(model))
+
+
+def predict(tree: Model, table: Any) -> Array:
     """The label or value for each row of a table.
 
     Columns are matched by name, and an array's by position. A dict of single values is one row.
     A row that gaps divide gets the mixture of its leaves. Takes time for the nodes on each
-    row's paths.
+    row's paths. An ensemble predicts the link of its `margin`.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
     >>> day = {"Outlook": "Rain", "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"}
     >>> ta.predict(tree, [day, {**day, "Wind": "Strong"}]).tolist()
     ['Yes', 'No']
     """
+    if isinstance(tree, Ensemble):
+        values = tree.linked(margins(tree, table))
+        if tree.schema.classes is None:
+            return values.reshape(-1, *margin_shape(tree))
+        return as_array(tree.schema.classes)[tree.schema.choose(values)]
     flat, landing = _land(tree, table)
     predictions = flat.predictions.take(landing.leaves, axis=0)
     if len(landing.divided):
@@ -57,7 +79,7 @@ def predict(tree: Tree, table: Any) -> Array:
     return predictions
 
 
-def predict_proba(tree: Tree, table: Any) -> Floats:
+def predict_proba(tree: Model, table: Any) -> Floats:
     """The class distribution of each row, `(rows, classes)`, in the order of `schema.classes`.
 
     >>> tree = ta.id3(ta.datasets.play_tennis())
@@ -65,6 +87,13 @@ def predict_proba(tree: Tree, table: Any) -> Floats:
     >>> ta.predict_proba(tree, day)
     array([[0.6, 0.4]])
     """
+    if isinstance(tree, Ensemble):
+        if tree.schema.classes is None:
+            raise BadValueError(
+                "This ensemble's schema has no classes, so call predict. If it should have, give "
+                "Ensemble a schema= that does."
+            )
+        return tree.linked(margins(tree, table))
     flat, landing = _land(tree, table)
     if flat.output not in ("distribution", "label"):
         raise BadValueError(
