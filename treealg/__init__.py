@@ -91,7 +91,7 @@ from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
 from treealg.inference.prediction import apply, margin, predict, predict_proba
-from treealg.io.importing import from_sklearn
+from treealg.io.importing import from_lightgbm, from_sklearn, from_xgboost
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
 from treealg.learners.c45 import c45
@@ -285,6 +285,8 @@ __all__ = [
     # exchange
     "to_text",
     "from_sklearn",
+    "from_xgboost",
+    "from_lightgbm",
     "to_svg",
     "to_dot",
     "to_sql",

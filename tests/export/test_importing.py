@@ -84,7 +84,7 @@ def test_summaries_carry_over(kind, table):
 @pytest.mark.parametrize(
     ("model", "names", "message"),
     [
-        (ensemble.GradientBoostingRegressor(), None, "not GradientBoostingRegressor"),
+        (ensemble.AdaBoostRegressor(), None, "not AdaBoostRegressor"),
         ("tree", None, "not str"),
         (ensemble.RandomForestRegressor(), None, "RandomForestRegressor is not fitted"),
         (DecisionTreeClassifier().fit([[0]], [[0, 1]]), None, "2 outputs"),

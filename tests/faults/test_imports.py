@@ -9,7 +9,7 @@ from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
 import treealg as ta
-from treealg.io import importing
+from treealg.io.importers import scikit_learn
 from treealg.sklearn import TreeClassifier, TreeRegressor
 
 with_categories = pytest.mark.skipif(
@@ -53,7 +53,7 @@ def test_categories_gaps_and_unseen_levels_go_as_in_the_model(kind):
     model = kind(categorical_features=["town", "floor"], random_state=0).fit(X, y.astype(int))
     imported = ta.from_sklearn(model)
     method = "predict_proba" if hasattr(model, "classes_") else "predict"
-    trees = imported if isinstance(imported, list) else [imported]
+    trees = imported if isinstance(imported, ta.Ensemble) else [imported]
     mean = np.mean([getattr(ta, method)(tree, new) for tree in trees], axis=0)
     assert mean == pytest.approx(getattr(model, method)(new))
 
@@ -86,11 +86,15 @@ Y = X.sum(1) + np.random.default_rng(1).normal(size=60)
     [DecisionTreeClassifier(), DecisionTreeRegressor(), ensemble.RandomForestRegressor(3)],
 )
 @pytest.mark.parametrize(
-    ("name", "misreading"),
-    [("_in_float64", lambda cuts: cuts + 1e-3), ("_LEFT", ta.Routing([0, 1]))],
+    ("field", "misreading"),
+    [("threshold", lambda cuts: cuts + 1e-3), ("gap_goes_left", np.zeros_like)],
 )
-def test_a_model_that_is_misread_is_refused(model, name, misreading, monkeypatch):
-    monkeypatch.setattr(importing, name, misreading)
+def test_a_model_that_is_misread_is_refused(model, field, misreading, monkeypatch):
+    def misread(*arguments, read=scikit_learn._nodes):
+        nodes = read(*arguments)
+        return nodes._replace(**{field: misreading(getattr(nodes, field))})
+
+    monkeypatch.setattr(scikit_learn, "_nodes", misread)
     with pytest.raises(ta.TreeAlgError, match="does not predict as treealg reads its nodes"):
         ta.from_sklearn(model.set_params(random_state=0).fit(X, Y > 0))
 

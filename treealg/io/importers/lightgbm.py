@@ -1,0 +1,202 @@
+"""What a LightGBM model means, read from its text form, which unlike its dump keeps infinity."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from treealg.core.estimand import Estimand
+from treealg.core.links import Link
+from treealg.core.schema import Continuous
+from treealg.data.frames import is_a
+from treealg.io.importers.reading import (
+    Input,
+    Nodes,
+    Reading,
+    as_numbers,
+    bits_of,
+    coded,
+    in_turn,
+    names_of,
+    not_fitted,
+    unknown_objective,
+)
+from treealg.runtime.arrays import Array, Ints
+from treealg.runtime.errors import BadValueError
+
+_PLAIN = "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg"
+_LINKS: dict[str, Link] = {
+    **dict.fromkeys(_PLAIN.split(), "identity"),
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], "exp"),
+    **dict.fromkeys(["binary", "cross_entropy", "multiclassova"], "logistic"),
+    "cross_entropy_lambda": "softplus",
+    "multiclass": "softmax",
+}
+_TINY = float(np.float32(1e-35))
+_ZEROS = math.nextafter(-_TINY, -1), _TINY
+"""LightGBM reads every number in this `(low, high]` as zero."""
+
+_IS_CATEGORICAL, _GAP_GOES_LEFT = 1, 2  # The low bits of a `decision_type`.
+_NAN_IS_ZERO, _ZERO_IS_GAP, _NAN_IS_GAP = range(3)  # The bits above those.
+
+
+def is_lightgbm(model: Any) -> bool:
+    """Whether `read_lightgbm` takes the model."""
+    return is_a(model, "lightgbm", "Booster") or is_a(model, "lightgbm.sklearn", "LGBMModel")
+
+
+def read_lightgbm(model: Any, feature_names: Sequence[str] | None) -> Reading:
+    """An estimator or a Booster. Its text stops at the best round, as its `predict` does."""
+    is_booster = is_a(model, "lightgbm", "Booster")
+    if not is_booster and not model.__sklearn_is_fitted__():
+        raise not_fitted(model)
+    booster = model if is_booster else model.booster_
+    text, _, settings = booster.model_to_string().partition("\nend of trees")
+    header, *trees = map(_fields, re.split(r"\nTree=\d+\n", text))
+    objective, *options = header.get("objective", "custom").split()
+    if objective not in _LINKS:
+        raise unknown_objective(objective, _LINKS)
+    outputs = int(header["num_tree_per_iteration"])
+    steepness = float(dict(option.partition(":")[::2] for option in options).get("sigmoid", 1))
+    own = header["feature_names"].split(" ")
+    is_unnamed = own == [f"Column_{at}" for at in range(len(own))]
+    names = names_of(None if is_unnamed else own, len(own), feature_names)
+    inputs = _inputs(names, header["feature_infos"].split(), settings, booster.pandas_categorical)
+    for column in {column for tree in trees for column in _taking_zero_for_a_gap(tree)}:
+        inputs[column] = inputs[column]._replace(as_gap=_ZEROS)
+    return Reading(
+        [own.feature for own in inputs],
+        inputs,
+        list(map(_nodes, trees)),
+        getattr(model, "predict_proba", model.predict),
+        partial(as_numbers, inputs),
+        _classes(model, objective, outputs),
+        "signed_square" if "sqrt" in options else _LINKS[objective],
+        scale=steepness * (outputs / len(trees) if "average_output" in header else 1),
+        outputs=in_turn(len(trees), outputs),
+        estimand=_estimand(objective, settings),
+        is_boosted=True,
+    )
+
+
+def _fields(text: str) -> dict[str, str]:
+    return dict(line.partition("=")[::2] for line in text.split("\n"))
+
+
+def _classes(model: Any, objective: str, outputs: int) -> Sequence[Any] | None:
+    if hasattr(model, "classes_"):
+        if _LINKS[objective] not in ("logistic", "softmax"):
+            raise unknown_objective(objective, ["binary", "cross_entropy", "multiclass"])
+        return list(model.classes_)
+    is_binary = objective == "binary" and is_a(model, "lightgbm", "Booster")
+    return range(max(outputs, 2)) if is_binary or outputs > 1 else None
+
+
+def _estimand(objective: str, settings: str) -> Estimand:
+    if objective == "quantile":
+        alpha = re.search(r"\[alpha: (.+)\]", settings)
+        return Estimand("quantile", float(alpha[1])) if alpha else Estimand("own")
+    if objective == "regression_l1":
+        return Estimand("median")
+    return Estimand("rate" if objective == "poisson" else "mean")
+
+
+def _inputs(
+    names: Sequence[str], infos: Sequence[str], settings: str, lists: Sequence[Any] | None
+) -> list[Input]:
+    """An info is a column's range as `[low:high]`, its codes as `-1:0:1`, or `none` if unused."""
+    setting = re.search(r"\[categorical_feature: ([\d,]+)\]", settings)
+    declared = set(map(int, setting[1].split(","))) if setting else set()
+    declared |= {at for at, info in enumerate(infos) if info != "none" and info[0] != "["}
+    levels = dict(zip(_category_columns(infos, declared, lists or []), lists or []))
+
+    def read(at: int, name: str) -> Input:
+        if at in levels:
+            return coded(name, levels[at])
+        if at in declared and infos[at] != "none":
+            codes = sorted(code for code in map(int, infos[at].split(":")) if code >= 0)
+            return coded(name, codes, codes)
+        return Input(Continuous(name))
+
+    return [read(at, name) for at, name in enumerate(names)]
+
+
+def _category_columns(infos: Sequence[str], declared: set[int], lists: Sequence[Any]) -> list[int]:
+    """The column of each list of levels. LightGBM keeps the lists in order, but not their columns.
+
+    Those that it splits as categories are `declared`. It cuts an ordered one as a number, so that
+    one is known only by a range that its codes could have.
+    """
+    ways: dict[int, list[list[int]]] = {0: [[]]}  # Up to two ways to place the first n lists.
+    for at, info in enumerate(infos):
+        seen = [] if info == "none" else list(map(float, info.strip("[]").split(":")))
+        are_codes = all(code.is_integer() and code >= -(at in declared) for code in seen)
+        may_hold = are_codes and (at in declared or len(lists) > len(declared))
+        must_hold = at in declared and len(lists) >= len(declared)
+        before, ways = ways, {} if must_hold else dict(ways)
+        for placed, found in before.items():
+            if may_hold and placed < len(lists) and max(seen, default=-1) < len(lists[placed]):
+                ways[placed + 1] = [*ways.get(placed + 1, []), *([*way, at] for way in found)][:2]
+    if len(ways.get(len(lists), [])) != 1:
+        raise BadValueError(
+            "LightGBM kept the levels of the category columns but not which columns they were, "
+            "and here that cannot be told. Fit it with every category column unordered and "
+            'categorical_feature="auto", and with ordered ones as their codes.'
+        )
+    return ways[len(lists)][0]
+
+
+def _numbers(tree: Mapping[str, str], key: str, kind: type = float) -> Array:
+    return np.array(tree.get(key, "").split(), kind)
+
+
+def _taking_zero_for_a_gap(tree: Mapping[str, str]) -> list[int]:
+    decisions = _numbers(tree, "decision_type", int)
+    chosen = (decisions >> 2 == _ZERO_IS_GAP) & (decisions & _IS_CATEGORICAL == 0)
+    return list(_numbers(tree, "split_feature", int)[chosen].tolist())
+
+
+def _nodes(tree: Mapping[str, str]) -> Nodes:
+    """The splits, and then the leaves, which LightGBM numbers -1, -2 and so on."""
+    numbers = partial(_numbers, tree)
+    if tree.get("is_linear", "0") != "0":
+        raise BadValueError(
+            "The model has linear_tree=True, so its leaves hold linear functions, and treealg's "
+            "hold constants. Fit it without."
+        )
+    decisions, cuts, leaves = (
+        numbers("decision_type", int),
+        numbers("threshold"),
+        numbers("leaf_value"),
+    )
+    if (decisions >> 2 > _NAN_IS_GAP).any():
+        raise BadValueError(
+            f"The model has a split of kind {decisions.max()}, which treealg does not know. "
+            "Upgrade treealg, or fit it in an earlier LightGBM."
+        )
+
+    def padded(of_splits: Array, filler: int = 0) -> Array:
+        return np.concatenate([of_splits, np.full(len(leaves), filler, of_splits.dtype)])
+
+    def children(numbered: Ints) -> Ints:
+        return padded(np.where(numbered < 0, len(cuts) + ~numbered, numbered), -1)
+
+    of_levels = decisions & _IS_CATEGORICAL > 0
+    gap_goes_left = np.where(
+        decisions >> 2 == _NAN_IS_ZERO, cuts >= 0, decisions & _GAP_GOES_LEFT > 0
+    )
+    bitsets = np.split(numbers("cat_threshold", np.uint32), numbers("cat_boundaries", int)[1:])
+    counts = np.r_[numbers("internal_count"), numbers("leaf_count")]
+    return Nodes(
+        children(numbers("left_child", int)),
+        children(numbers("right_child", int)),
+        padded(numbers("split_feature", int)),
+        padded(np.where(abs(cuts) <= _TINY, np.where(cuts < 0, *_ZEROS), cuts)),
+        padded(gap_goes_left & ~of_levels),
+        np.r_[np.zeros(len(cuts)), leaves][:, None],
+        np.column_stack([counts, counts]),
+        {int(node): bits_of(bitsets[int(cuts[node])]) for node in np.flatnonzero(of_levels)},
+    )

@@ -1,0 +1,247 @@
+"""What a scikit-learn Pipeline means, if each of its steps acts on one column at a time.
+
+Each column that a step puts out is followed back to the raw column that it is a function of. So
+the model's splits can be restated as tests of the raw columns.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from toolz import compose, concat, unique
+
+from treealg.core.schema import Continuous, Discrete, Feature, Nominal
+from treealg.data.frames import is_a
+from treealg.io.importers.probes import blank_cells
+from treealg.io.importers.reading import Input, Read, Reading, levels_among, names_of, not_fitted
+from treealg.io.importers.tables import table_for
+from treealg.runtime.arrays import Array, Floats
+from treealg.runtime.errors import BadValueError
+
+_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
+
+
+class _Column(NamedTuple):
+    """A function of the raw column `source`.
+
+    It is "raw" while it has at most had its gaps filled, then "scaled", or "coded" if it can have
+    only a few values. `categories` are the raw values that an encoder tells apart.
+    """
+
+    source: int
+    read: Read = np.asarray
+    stage: Literal["raw", "scaled", "coded"] = "raw"
+    categories: Sequence[Any] | None = None
+    takes_unseen: bool = True
+
+    def then(self, step: Read, **changes: Any) -> "_Column":
+        return self._replace(read=compose(step, self.read), **changes)
+
+
+def read_pipeline(
+    pipeline: Any, feature_names: Sequence[str] | None, read_model: Callable[[Any], Reading]
+) -> Reading:
+    """The last step's reading, with the raw columns for its features."""
+    reading, steps = read_model(pipeline.steps[-1][1]), [step for _, step in pipeline.steps[:-1]]
+    steps = [step for step in steps if step not in (None, "passthrough")]
+    first = steps[0] if steps else pipeline.steps[-1][1]
+    count = getattr(first, "n_features_in_", len(reading.features))
+    own_names = getattr(first, "feature_names_in_", None)
+    names = names_of(own_names, count, feature_names)
+    made = _through_all(steps, list(map(_Column, range(count))))
+    columns = list(map(_into_model, made, reading.inputs))
+    features = [_feature(n, [c for c in columns if c.source == at]) for at, n in enumerate(names)]
+    categorical = [names[a.source] for a, b in zip(made, columns) if a.stage == "raw" != b.stage]
+    table = table_for(first, features, categorical)
+
+    def transformed(cells: Array) -> Any:
+        rows = table(cells)
+        for step in steps:
+            rows = step.transform(rows)
+        return rows
+
+    inputs = [
+        Input(features[column.source], column.read, own.as_gap, column.takes_unseen)
+        for column, own in zip(columns, reading.inputs)
+    ]
+    if reading.absent_is_gap and hasattr(transformed(blank_cells(features)), "toarray"):
+        inputs = list(map(_without_zeros, inputs))
+    reading = reading._replace(features=features, inputs=inputs, table=transformed)
+    return reading if own_names is None else _without_dropped(reading)
+
+
+def _without_zeros(own: Input) -> Input:
+    """An input that arrives in a sparse matrix, to a model that takes what is absent for a gap."""
+    if own.as_gap and not own.as_gap[0] < 0 <= own.as_gap[1]:
+        raise BadValueError(
+            "The model has missing= and is given a sparse matrix, so two numbers are gaps to it, "
+            "and treealg follows one. Fit it with sparse_threshold=0 or sparse_output=False."
+        )
+    return own._replace(as_gap=own.as_gap or (math.nextafter(0, -1), 0.0))
+
+
+def _without_dropped(reading: Reading) -> Reading:
+    """Columns that are found by name need no feature if they are dropped. Their kind is unknown."""
+    used = {own.feature.name for own in reading.inputs}
+    kept = [at for at, feature in enumerate(reading.features) if feature.name in used]
+
+    def table(cells: Array) -> Any:
+        whole = np.zeros((len(cells), len(reading.features)), cells.dtype)
+        whole[:, kept] = cells
+        return reading.table(whole)
+
+    return reading._replace(features=[reading.features[at] for at in kept], table=table)
+
+
+def _into_model(column: _Column, own: Input) -> _Column:
+    """A model that takes categories is one more encoder."""
+    if isinstance(own.feature, Discrete) and own.read:
+        return _coded(column, own.feature.levels, own.read, "the model")
+    return column.then(own.read) if own.read else column
+
+
+def _feature(name: str, columns: Sequence[_Column]) -> Feature:
+    categories = [column.categories for column in columns if column.categories is not None]
+    if not categories:
+        return Continuous(name)
+    if any(column.stage != "coded" for column in columns):
+        raise BadValueError(
+            f"The pipeline reads {name!r} both as categories and as a number, and a feature is "
+            "one or the other. Give it a copy of the column under another name."
+        )
+    return Nominal(name, unique(levels_among(name, concat(categories))))
+
+
+def _through_all(steps: Sequence[Any], columns: list[_Column]) -> list[_Column]:
+    for step in steps:
+        columns = _through(step, columns)
+    return columns
+
+
+def _through(step: Any, columns: list[_Column]) -> list[_Column]:
+    """The columns that a step makes of those that it is given."""
+    is_function = is_a(step, "sklearn.preprocessing", "FunctionTransformer")
+    if step in (None, "passthrough") or (is_function and step.func is None):
+        return columns
+    if is_a(step, "sklearn.pipeline", "Pipeline"):
+        return _through_all([inner for _, inner in step.steps], columns)
+    for module, kinds, follow in [
+        ("compose", ["ColumnTransformer"], _side_by_side),
+        ("impute", ["SimpleImputer"], _imputed),
+        ("preprocessing", ["OneHotEncoder", "OrdinalEncoder"], _encoded),
+        ("preprocessing", _SCALERS, _scaled),
+    ]:
+        if is_a(step, f"sklearn.{module}", *kinds):
+            if not hasattr(step, "n_features_in_"):
+                raise not_fitted(step)
+            return list(follow(step, columns))
+    raise BadValueError(
+        f"The pipeline has a {type(step).__name__}, which may mix columns, so its splits cannot be "
+        "told in terms of the raw ones. treealg follows OneHotEncoder, OrdinalEncoder, "
+        f"SimpleImputer, {', '.join(_SCALERS)} and ColumnTransformer. Import the last step alone, "
+        "and give it transformed rows."
+    )
+
+
+def _side_by_side(step: Any, columns: list[_Column]) -> Iterator[_Column]:
+    for name, inner, _ in step.transformers_:
+        chosen = [columns[at] for at in step._transformer_to_input_indices[name]]
+        if inner == "drop" or not chosen:
+            continue
+        if name in (step.transformer_weights or {}):
+            raise BadValueError(
+                "The ColumnTransformer has transformer_weights, which treealg does not follow. "
+                "They change nothing that a tree can learn, so fit it without them."
+            )
+        yield from _through(inner, chosen)
+
+
+def _imputed(step: Any, columns: list[_Column]) -> Iterator[_Column]:
+    """The imputer drops a column in which it saw no value, and puts its indicators last."""
+    if str(step.missing_values) not in ("nan", "<NA>"):
+        raise BadValueError(
+            f"The SimpleImputer has missing_values={step.missing_values!r}, and treealg follows "
+            "only NaN. Put NaN in the gaps, and fit it again."
+        )
+    kind = getattr(step, "_fill_dtype", step.statistics_.dtype)
+    for column, filler in zip(columns, step.statistics_):
+        if filler == filler:
+            yield column.then(partial(_filled, np.array(filler, kind).item()))
+    for at in step.indicator_.features_ if step.add_indicator else ():
+        yield columns[at].then(lambda cells: (cells != cells).astype(float), stage="coded")
+
+
+def _filled(filler: Any, cells: Array) -> Array:
+    return np.where(cells != cells, np.array(filler, cells.dtype), cells)
+
+
+def _scaled(step: Any, columns: list[_Column]) -> Iterator[_Column]:
+    for at, column in enumerate(columns):
+        stage = "coded" if column.stage == "coded" else "scaled"
+        yield column.then(partial(_scale, step, at), stage=stage)
+
+
+def _scale(step: Any, at: int, numbers: Floats) -> Floats:
+    """A scaler's arithmetic in its own order, so that it rounds alike."""
+    if hasattr(step, "min_"):
+        numbers = numbers * step.scale_[at] + step.min_[at]
+    else:
+        if getattr(step, "with_mean", False):
+            numbers = numbers - step.mean_[at]
+        if getattr(step, "with_centering", False):
+            numbers = numbers - step.center_[at]
+        if step.scale_ is not None:
+            numbers = numbers / step.scale_[at]
+    if getattr(step, "clip", False):
+        low, high = getattr(step, "feature_range", (-1, 1))
+        return np.asarray(np.clip(numbers, low, high))
+    return numbers
+
+
+def _encoded(step: Any, columns: list[_Column]) -> Iterator[_Column]:
+    """The encoder itself is asked what it makes of each category, and of one that it lacks."""
+    takes_unseen = step.handle_unknown != "error"
+    asked = [[*known, *[_unseen(known)] * takes_unseen] for known in step.categories_]
+    rows = [
+        [cells[min(row, len(cells) - 1)] for cells in asked] for row in range(max(map(len, asked)))
+    ]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        answers = step.transform(np.array(rows, object))
+    outputs = iter(np.array(answers.toarray() if hasattr(answers, "toarray") else answers, float).T)
+    widths = getattr(step, "_n_features_outs", [1] * len(columns))
+    for column, known, width in zip(columns, step.categories_, widths):
+        column = column._replace(takes_unseen=column.takes_unseen and takes_unseen)
+        for _, codes in zip(range(width), outputs):
+            code_of = dict(zip(map(_key, known), codes))
+            read = partial(_looked_up, code_of, codes[-1] if takes_unseen else math.nan)
+            yield _coded(column, known, read, f"a {type(step).__name__}")
+
+
+def _unseen(categories: Array) -> Any:
+    known = [category for category in categories.tolist() if category == category]
+    if all(isinstance(category, int | float) for category in known):
+        return 2 * max(map(abs, known), default=0) + 2
+    return "?" + max(map(str, known), key=len)
+
+
+def _key(cell: Any) -> Any:
+    """NaN equals nothing, so a dict cannot find it."""
+    return cell if cell == cell else None
+
+
+def _looked_up(code_of: dict[Any, float], otherwise: float, cells: Array) -> Floats:
+    return np.array([code_of.get(_key(cell), otherwise) for cell in cells.tolist()])
+
+
+def _coded(column: _Column, categories: Sequence[Any], read: Read, encoder: str) -> _Column:
+    if column.stage == "scaled":
+        raise BadValueError(
+            f"The pipeline scales column {column.source} before {encoder} reads it as categories, "
+            "so its levels have no names. Encode the raw column."
+        )
+    own = categories if column.stage == "raw" else column.categories
+    return column.then(read, stage="coded", categories=own)
