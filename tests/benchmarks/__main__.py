@@ -8,12 +8,14 @@ import sys
 
 from tests.benchmarks.ensemble_prediction import ensemble_prediction
 from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
+from tests.benchmarks.importing import agreement, importing
 from tests.benchmarks.operations import operations
 from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
 SECTIONS += (ensemble_prediction,)
+SECTIONS += (importing, agreement)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, with no extras, and run the quickstart from elsewhere.
-# Then run the import and adapter tests against the newest scikit-learn.
+# Then run the import and adapter tests against the newest scikit-learn, XGBoost and LightGBM.
 # It downloads the dependencies, so it is not among the default tests.
 #
 #     tests/packaging/check.sh [PYTHON...]
@@ -75,8 +75,10 @@ for python in "$@"; do
 done
 
 install "$recent" "$work/newest" "$(echo "$work"/dist/*.whl)[sklearn,laws]"
-"$work/newest/bin/pip" install -q --disable-pip-version-check -U scikit-learn pandas polars pyarrow pytest
+"$work/newest/bin/pip" install -q --disable-pip-version-check -U scikit-learn pandas polars pyarrow pytest \
+    lightgbm "xgboost-cpu; sys_platform != 'darwin'" "xgboost; sys_platform == 'darwin'"
 cd "$work/clone"
 rm -r treealg # so that the tests import the wheel
-"$work/newest/bin/python" -m pytest -q tests/sklearn tests/export/test_importing.py tests/faults/test_imports.py
-"$work/newest/bin/python" -c 'import sklearn; print("ok: scikit-learn", sklearn.__version__)'
+"$work/newest/bin/python" -m pytest -q tests/sklearn tests/importers tests/export/test_importing.py tests/faults/test_imports.py
+"$work/newest/bin/python" -c 'import lightgbm, sklearn, xgboost
+for library in sklearn, xgboost, lightgbm: print("ok:", library.__name__, library.__version__)'

@@ -25,10 +25,10 @@ def build(schema: Schema, forest: Forest, *, splits_have_values: bool) -> list[T
     validate(Tree(schema, Leaf(0.0)))
     if np.isnan(forest.values).any() or np.isnan(forest.questions.threshold).any():
         raise BadValueError("The model has NaN in its nodes, so its fit diverged. Fit it again.")
-    tests, lone_side = _tests(schema, forest.questions)
-    values, summaries, content = _contents(forest)
     at = np.flatnonzero(forest.asked >= 0)
     asked, splits = forest.asked[at], _objects(blanks(Split, len(at)))
+    tests, lone_side = _tests(schema, forest.questions)
+    values, summaries, content = _contents(forest)
     nodes = _objects(many(Leaf, len(values), values, summaries))[content]
     nodes[at] = splits
 
@@ -38,15 +38,12 @@ def build(schema: Schema, forest: Forest, *, splits_have_values: bool) -> list[T
     gap_side = forest.questions.gap_side[asked] ^ is_swapped
     is_idle = (lone_side[asked] >= 0) & ~gap_side
     nodes = nodes[_skipping(len(nodes), at[is_idle], children[is_idle, 0])]
-    fill(
-        Split,
-        splits.tolist(),
-        tests[asked].tolist(),
-        zip(*nodes[children.T].tolist()),
-        _objects(_WHOLE)[gap_side.astype(int)].tolist(),
-        values[content[at]].tolist() if splits_have_values else repeat(None),
-        summaries[content[at]].tolist(),
-    )
+
+    # The garbage collector walks lists and finished splits whenever it runs, but no arrays. So
+    # everything is made first and kept in arrays, and filling the splits allocates nothing.
+    pairs, routings = _objects(zip(*nodes[children.T])), _objects(_WHOLE)[gap_side.astype(int)]
+    own_values = values[content[at]] if splits_have_values else repeat(None)
+    fill(Split, splits.tolist(), tests[asked], pairs, routings, own_values, summaries[content[at]])
     return [known_valid(Tree(schema, root)) for root in nodes[forest.roots]]
 
 

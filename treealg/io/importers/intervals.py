@@ -5,10 +5,11 @@ several intervals, and is copied for each. A copy leaves out what its interval h
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -66,38 +67,46 @@ def _within(steps: _Steps, low: float, high: float) -> _Steps:
     return [(min(end, high), to) for at, (end, to) in zip(starts, steps) if at < high and end > low]
 
 
-def _rewritten(tree: Nodes, steps_of: Callable[[int], _Steps], room: int) -> Nodes:
-    """Unfold the tree breadth first. Its summaries go, since no copy's share of them is known."""
-    lefts, rights, columns, thresholds, gaps_go_left = (field.tolist() for field in tree[:5])
-    pending: list[tuple[int, _Known]] = [(0, {})]
-    made = []
-    for node, known in pending:
-        cut, sides = thresholds[node], []
-        while lefts[node] >= 0 and not sides:
-            column, children = columns[node], (lefts[node], rights[node])
-            if not steps_of(node):
-                cut, gap_left, sides = (
-                    thresholds[node],
-                    gaps_go_left[node],
-                    [(c, known) for c in children],
-                )
-                break
-            low, high, has_gaps = known.get(column, (-math.inf, math.inf, True))
-            steps = _within(steps_of(node), low, high) if low < high else []
-            default = children[not gaps_go_left[node]]
-            if has_gaps and all(to != default for _, to in steps):
-                steps = [*steps, (high, default)]  # An empty interval, which only gaps reach.
-            if len(steps) <= 1:
-                node = steps[0][1] if steps else default
-                continue
-            half = len(steps) // 2
+class _Cut(NamedTuple):
+    """A node of the new tree: the old one that it stands for, its test, and what lies below it."""
+
+    origin: int
+    threshold: float = 0.0
+    gap_goes_left: bool = False
+    below: Sequence[tuple[int, _Known]] = ()
+
+
+def _next_cut(tree: Nodes, steps_of: Callable[[int], _Steps], node: int, known: _Known) -> _Cut:
+    """The first cut from a node down that what is known leaves open. It halves the intervals."""
+    while tree.left[node] >= 0:
+        column, children = int(tree.column[node]), (int(tree.left[node]), int(tree.right[node]))
+        if not steps_of(node):
+            below = [(child, known) for child in children]
+            return _Cut(node, tree.threshold[node], bool(tree.gap_goes_left[node]), below)
+        low, high, has_gaps = known.get(column, (-math.inf, math.inf, True))
+        steps = _within(steps_of(node), low, high) if low < high else []
+        default = children[not tree.gap_goes_left[node]]
+        if has_gaps and all(to != default for _, to in steps):
+            steps = [*steps, (high, default)]  # An empty interval, which only gaps reach.
+        if half := len(steps) // 2:
             cut, gap_left = steps[half - 1][0], any(to == default for _, to in steps[:half])
             spans = (low, cut, has_gaps and gap_left), (cut, high, has_gaps and not gap_left)
-            sides = [(node, {**known, column: span}) for span in spans]
-        made.append((node, len(pending), cut, gap_left) if sides else (node, -1, 0.0, False))
-        pending += sides
-        if len(pending) > room:
+            return _Cut(node, cut, gap_left, [(node, {**known, column: span}) for span in spans])
+        node = steps[0][1] if steps else default
+    return _Cut(node)
+
+
+def _rewritten(tree: Nodes, steps_of: Callable[[int], _Steps], room: int) -> Nodes:
+    """Unfold the tree breadth first. Its summaries go, since no copy's share of them is known."""
+    pending: deque[tuple[int, _Known]] = deque([(0, {})])
+    made: list[tuple[int, int, float, bool]] = []
+    while pending:
+        cut, first_child = _next_cut(tree, steps_of, *pending[0]), len(made) + len(pending)
+        if first_child > room:
             raise _too_large()
+        made.append((cut.origin, first_child if cut.below else -1, *cut[1:3]))
+        pending.popleft()
+        pending += cut.below
     origins, left, threshold, gap_goes_left = map(np.array, zip(*made))
     kept = {new: old for new, old in enumerate(origins.tolist()) if old in tree.codes}
     codes = {new: tree.codes[old] for new, old in kept.items() if not steps_of(old)}

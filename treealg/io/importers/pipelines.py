@@ -45,9 +45,8 @@ def read_pipeline(
     pipeline: Any, feature_names: Sequence[str] | None, read_model: Callable[[Any], Reading]
 ) -> Reading:
     """The last step's reading, with the raw columns for its features."""
-    reading, steps = read_model(pipeline.steps[-1][1]), [step for _, step in pipeline.steps[:-1]]
-    steps = [step for step in steps if step not in (None, "passthrough")]
-    first = steps[0] if steps else pipeline.steps[-1][1]
+    *steps, last = _steps(pipeline) or [None]
+    reading, first = read_model(last), [*steps, last][0]
     count = getattr(first, "n_features_in_", len(reading.features))
     own_names = getattr(first, "feature_names_in_", None)
     names = names_of(own_names, count, feature_names)
@@ -71,6 +70,13 @@ def read_pipeline(
         inputs = list(map(_without_zeros, inputs))
     reading = reading._replace(features=features, inputs=inputs, table=transformed)
     return reading if own_names is None else _without_dropped(reading)
+
+
+def _steps(step: Any) -> list[Any]:
+    """The steps that do something, with those of inner pipelines in their places."""
+    if is_a(step, "sklearn.pipeline", "Pipeline"):
+        return list(concat(_steps(inner) for _, inner in step.steps))
+    return [] if step in (None, "passthrough") else [step]
 
 
 def _without_zeros(own: Input) -> Input:
@@ -124,10 +130,8 @@ def _through_all(steps: Sequence[Any], columns: list[_Column]) -> list[_Column]:
 def _through(step: Any, columns: list[_Column]) -> list[_Column]:
     """The columns that a step makes of those that it is given."""
     is_function = is_a(step, "sklearn.preprocessing", "FunctionTransformer")
-    if step in (None, "passthrough") or (is_function and step.func is None):
+    if is_function and step.func is None:
         return columns
-    if is_a(step, "sklearn.pipeline", "Pipeline"):
-        return _through_all([inner for _, inner in step.steps], columns)
     for module, kinds, follow in [
         ("compose", ["ColumnTransformer"], _side_by_side),
         ("impute", ["SimpleImputer"], _imputed),
@@ -156,7 +160,7 @@ def _side_by_side(step: Any, columns: list[_Column]) -> Iterator[_Column]:
                 "The ColumnTransformer has transformer_weights, which treealg does not follow. "
                 "They change nothing that a tree can learn, so fit it without them."
             )
-        yield from _through(inner, chosen)
+        yield from _through_all(_steps(inner), chosen)
 
 
 def _imputed(step: Any, columns: list[_Column]) -> Iterator[_Column]:

@@ -15,7 +15,8 @@ def at_most_in_float32(thresholds: Floats) -> Floats:
         nearest = thresholds.astype(np.float32)
         low = np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
         middle = low.astype(float) / 2 + np.nextafter(low, np.inf).astype(float) / 2
-        return np.where(middle.astype(np.float32) == low, middle, np.nextafter(middle, -np.inf))
+        last = np.where(middle.astype(np.float32) == low, middle, np.nextafter(middle, -np.inf))
+    return np.asarray(last)
 
 
 def below_in_float32(cuts: Array) -> Floats:

@@ -71,7 +71,7 @@ def _inputs(model: Any, names: Sequence[str]) -> list[Input]:
     flags = getattr(model, "is_categorical_", None)
     if flags is None:
         return [Input(Continuous(name)) for name in names]
-    encoder = getattr(model, "_categorical_encoder", None)
+    encoder: Any = getattr(model, "_categorical_encoder", None)
     if is_a(model, "sklearn.ensemble", *_HISTOGRAMS):
         encoder = model._preprocessor.named_transformers_["encoder"]
     if not hasattr(encoder, "categories_"):
