@@ -54,7 +54,8 @@ def models(frame, task, trees):
     light = getattr(lightgbm, f"LGBM{kind}")(n_estimators=trees, verbose=-1)
     yield light, ta.from_lightgbm, typed, {}
     extreme = getattr(xgboost, f"XGB{kind}")(n_estimators=trees, enable_categorical=True)
-    yield extreme, ta.from_xgboost, typed, {"unseen": False}
+    escaped = {name: typed[name].cat.rename_categories(ascii) for name in few}  # 3.2 needs ASCII.
+    yield extreme, ta.from_xgboost, typed.assign(**escaped), {"unseen": False}
 
 
 def distances(reference, name, trees=10):

@@ -66,6 +66,11 @@ def read_xgboost(model: Any, feature_names: Sequence[str] | None) -> Reading:
         raise unknown_objective(objective, _LINKS)
     outputs = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)))
     stored, weights = _stored_trees(learner["gradient_booster"])
+    if "cats" not in stored and learner["feature_names"] and "c" in learner["feature_types"]:
+        raise BadValueError(
+            "The model has category columns, and this XGBoost does not keep their levels. Fit it "
+            "in XGBoost 3.1 or later, or on an array of codes."
+        )
     best = learner["attributes"].get("best_iteration") if is_estimator else None
     count = len(weights) if best is None else stored["iteration_indptr"][int(best) + 1]
     names = names_of(learner.get("feature_names") or None, int(sizes["num_feature"]), feature_names)
