@@ -64,6 +64,11 @@ def test_early_stopping_ends_an_estimator_at_its_best_round_but_not_a_booster():
     assert len(ta.from_xgboost(fitted.get_booster())) == fitted.best_iteration + 3
 
 
+def test_small_steps_that_float32_loses_do_not_get_a_model_refused():
+    fitted = XGBRegressor(n_estimators=300, max_depth=1, learning_rate=0.01, n_jobs=1)
+    assert len(ta.from_xgboost(fitted.fit(NUMBERS, Y + 1e6))) == 300
+
+
 def test_categories_without_names_stay_numbers(monkeypatch):
     table = NUMBERS.assign(town=X.town.cat.codes.astype(float).where(X.town.notna()))
     fitted = XGBRegressor(**SMALL, feature_types=["q", "q", "c"]).fit(table.to_numpy(), Y)

@@ -90,7 +90,7 @@ def read_xgboost(model: Any, feature_names: Sequence[str] | None) -> Reading:
         outputs=stored["tree_info"][:count] if is_by_output else None,
         estimand=_estimand(learner["objective"], outputs),
         is_boosted=True,
-        precision=float(np.finfo(np.float32).eps) * (8 + math.sqrt(count)),
+        precision=(16 + count) * 2.0**-24,  # Each addition may round by this much.
         absent_is_gap=True,
     )
 
