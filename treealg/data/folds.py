@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from treealg.data.dataset import Dataset
-from treealg.runtime.arrays import Ints
+from treealg.runtime.arrays import Array, Ints
 from treealg.runtime.errors import BadValueError, counted, require_number
 
 Fold: TypeAlias = tuple[Ints, Ints]
@@ -35,10 +35,25 @@ def folds_of(data: Dataset, folds: Any = 10, seed: int | None = None) -> list[Fo
     return _from_labels(data, np.asarray(folds))
 
 
-def _dealt(data: Dataset, count: int, seed: int | None) -> Ints:
+def sorted_rows(data: Dataset, last: Iterable[Array] = ()) -> Ints:
+    """The rows that have weight, by target, feature, weight, and then any `last` columns.
+
+    What is drawn or added up in this order does not depend on the order that the rows came in.
+    """
     rows = data.weights.nonzero()[0]
-    keys = [data.weights, *data.matrix.T[::-1], *data.y.reshape(len(data), -1).T[::-1]]
-    rows = rows[np.lexsort([key[rows] for key in keys])]
+    keys = [*last, data.weights, *data.matrix.T[::-1], *data.y.reshape(len(data), -1).T[::-1]]
+    ordered: Ints = rows[np.lexsort([key[rows] for key in keys])]
+    return ordered
+
+
+def extra_keys(data: Dataset) -> list[Array]:
+    """The extra columns in a form that sorts, to tell apart rows that are otherwise the same."""
+    columns = (c for extra in data.extras.values() for c in extra.reshape(len(data), -1).T)
+    return [column.astype(str) if column.dtype == object else column for column in columns]
+
+
+def _dealt(data: Dataset, count: int, seed: int | None) -> Ints:
+    rows = sorted_rows(data)
     if seed is not None:
         require_number("seed", seed, whole=True)
         strata = data.y[rows] if data.schema.classes else np.arange(len(rows)) // count

@@ -1,8 +1,7 @@
 """Comparing learners on the same folds."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor
 from functools import partial
 from itertools import chain, product
 from numbers import Integral
@@ -25,14 +24,13 @@ from treealg.runtime.errors import (
     require_type,
     require_unset,
 )
+from treealg.runtime.executors import require_sendable, run_jobs
 from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
-from treealg.runtime.threads import threads
 
 Metric: TypeAlias = Callable[[Tree, Dataset], float]
 
 _Result: TypeAlias = tuple[Schema, tuple[float, ...]]
-_Job: TypeAlias = Callable[[], _Result]
 
 
 def cross_validate(
@@ -73,10 +71,10 @@ def cross_validate(
         trials = (_trials(each, measured, data, [*numbered.values()]) for each in learners.values())
         found = list(with_progress(chain.from_iterable(trials), len(keys), "cross_validate"))
     else:
-        if isinstance(executor, ProcessPoolExecutor):
-            _require_picklable(learners | metrics)
+        require_sendable(executor, learners | metrics)
         pairs = product(learners.values(), numbered.values())
-        found = _run([partial(_trial, each, measured, data, f) for each, f in pairs], executor)
+        jobs = [partial(_trial, each, measured, data, fold) for each, fold in pairs]
+        found = run_jobs(jobs, executor, "cross_validate")
     schemas, results = zip(*found)
     _require_one_task(schemas)
     if score in metrics.values():
@@ -129,9 +127,8 @@ def _trials(
 
 
 def _trial(learner: Learner, metrics: Sequence[Metric], data: Dataset, fold: Fold) -> _Result:
-    """One fold, as a job for an executor, which has other work for the other threads."""
-    with threads(1):
-        return next(_trials(learner, metrics, data, [fold]))
+    """One fold, as a job for an executor."""
+    return next(_trials(learner, metrics, data, [fold]))
 
 
 def _require_one_task(schemas: Sequence[Schema]) -> None:
@@ -150,32 +147,6 @@ def _require_one_scale(estimands: Iterable[Estimand]) -> None:
             "The learners estimate different things, so `score` would judge them by different "
             'losses. Choose one: metrics={"score": partial(score, risk="squared_error")}.'
         )
-
-
-def _require_picklable(functions: Mapping[str, Any]) -> None:
-    for name, function in functions.items():
-        try:
-            pickle.dumps(function)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise BadTypeError(
-                f"{name!r} cannot be sent to another process: {error}. Define it at the top of a "
-                "module, or write it as functools.partial(ta.grow, ...), with no lambda in it."
-            ) from None
-
-
-def _run(jobs: Sequence[_Job], executor: Executor) -> list[_Result]:
-    require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
-    futures = []
-    try:
-        for job in jobs:
-            futures.append(executor.submit(job))
-        for future in with_progress(as_completed(futures), len(jobs), "cross_validate"):
-            future.result()
-        return [future.result() for future in futures]
-    finally:
-        # After Ctrl-C or an error, the jobs that have not started never do.
-        for future in futures:
-            future.cancel()
 
 
 def _averages(names: list[str], measures: list[str], results: Sequence[tuple[float, ...]]) -> Table:

@@ -1,5 +1,7 @@
 """Random numbers that depend only on the seed and a node's path."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from treealg import kernels
@@ -9,6 +11,16 @@ from treealg.runtime.arrays import Floats, Ints
 def root_key(seed: int) -> Ints:
     """The key of a tree's root."""
     return np.array([int(seed) % 2**63])
+
+
+def root_keys(seeds: Iterable[int]) -> Ints:
+    """The keys of several roots."""
+    return np.concatenate(list(map(root_key, seeds)))
+
+
+def tree_seeds(seed: int, count: int) -> Ints:
+    """A seed for each of an ensemble's trees. More trees leave those of the first as they were."""
+    return child_keys(root_key(seed), np.array([0, count]), 1 << 62) & (2**63 - 1)
 
 
 def child_keys(keys: Ints, firsts: Ints, origin: int = 1) -> Ints:

@@ -4,9 +4,9 @@ Each step takes a few calls whatever the layer's size: sum, list candidates, sco
 and divide. What it finds stays in arrays, of which `assembly` makes the nodes at the end.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from attrs import define, frozen
@@ -28,7 +28,7 @@ from treealg.growth.routings import branch, learned, within_limits
 from treealg.growth.search import Search
 from treealg.growth.splitters import Splitters, best_offers
 from treealg.inference.flat_tests import FlatTests
-from treealg.inference.frontier import descend
+from treealg.inference.frontier import Frontier, descend
 from treealg.kernels.layouts import WIDTH
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BudgetError
@@ -182,13 +182,27 @@ class _Growth:
 
 
 def grow_layers(
-    data: Dataset, codes: LevelCodes | None, parts: Parts, roots: Layer
+    data: Dataset,
+    codes: LevelCodes | None,
+    parts: Parts,
+    roots: Layer,
+    watch: Callable[[Frontier, Grown], None] | None = None,
 ) -> Iterator[Grown]:
-    """Every layer under some roots. The children of its splits have the next numbers, in order."""
+    """Every layer under some roots. The children of its splits have the next numbers, in order.
+
+    `watch` is shown each finished layer with its rows.
+    """
     targets, starts = data.y.reshape(len(data), -1).astype(float, copy=False), roots.frontier.starts
     sizes = np.column_stack([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])])
     places_gaps = parts.routing in (learned, branch) and bool(np.isnan(data.matrix).any())
     features = ordered_columns(data.schema), codes
     growth = _Growth(data, parts, targets, *features, sizes, places_gaps, len(sizes))
     width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
-    return descend(roots, growth.step, lambda layer: layer.is_too_large(len(data), *width))
+
+    def watched(layer: Layer) -> tuple[Grown, list[Layer]]:
+        grown, below = growth.step(layer)
+        cast(Callable[..., None], watch)(layer.frontier, grown)
+        return grown, below
+
+    step = watched if watch else growth.step
+    return descend(roots, step, lambda layer: layer.is_too_large(len(data), *width))

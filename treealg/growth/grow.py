@@ -1,31 +1,33 @@
 """`grow`: from data to a tree, under any six parts."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypedDict, Unpack, cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
-from attrs import evolve, fields_dict
+from attrs import evolve, fields_dict, frozen
 
 from treealg.core.best_first import best_first
 from treealg.core.levels import without_levels
-from treealg.core.nodes import Node, walk
+from treealg.core.nodes import Leaf, Node, walk
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
 from treealg.core.walks import cut, parents_of
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
+from treealg.data.conforming import matrix_for
 from treealg.data.costs import Loss, Priors, with_costs
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.growth.assembly import assemble
-from treealg.growth.codes import level_codes, unseen_levels
+from treealg.growth.codes import LevelCodes, level_codes, unseen_levels
 from treealg.growth.contest import Selector
-from treealg.growth.engine import Parts, grow_layers
+from treealg.growth.engine import Grown, Parts, grow_layers
 from treealg.growth.layer import roots
 from treealg.growth.limits import Limits, Stop
+from treealg.growth.order import sort_table
 from treealg.growth.routings import RoutingLike, as_routing
 from treealg.growth.selectors import highest
 from treealg.growth.splitters import MaxFeatures, SplitterLike, share_out
-from treealg.runtime.arrays import Floats
+from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.errors import BadTypeError, require_number, unknown
 
 
@@ -98,33 +100,79 @@ def grow_together(
     A row of weight 0 is absent, so a weighting can be a fold or a bootstrap sample. The trees
     share one sort, and the fixed cost of each depth.
     """
-    settings = cast(Settings, grow.__kwdefaults__) | given
-    if unknown_names := given.keys() - Settings.__annotations__:
-        raise unknown("setting", min(unknown_names), Settings.__annotations__)
     samples = [data if weights is None else evolve(data, weights=weights) for weights in weightings]
     for sample in samples:
         require_dataset(sample)
-    samples = [with_costs(s, priors=settings["priors"], loss=settings["loss"]) for s in samples]
-    data, criterion, statistics = resolve(samples[0], settings["criterion"], settings["statistics"])
-    seed, max_leaves = settings["seed"], settings["max_leaf_nodes"]
-    require_number("seed", seed := 0 if seed is None else seed, whole=True)
-    selector, limits = _selector(settings["selector"]), _limits(settings)
-    splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
-    parts = Parts(
-        statistics, splitters, criterion, selector, as_routing(settings["routing"]), limits
-    )
-    codes, weights = level_codes(data), [sample.weights for sample in samples]
-    layers = grow_layers(data, codes, parts, roots(data, weights, seed, max_leaves))
-    nodes, gains = assemble(data.schema, layers)
-    found = nodes[: len(samples)]
-    if max_leaves is not None:
-        gain_of = dict(zip(map(id, nodes), gains.tolist()))
-        found = [_best_first(root, gain_of, max_leaves) for root in found]
-    trees = [Tree(data.schema, root) for root in found]
-    if codes:
-        unseen = (unseen_levels(data.schema, codes, w, splitters.subset_columns) for w in weights)
-        trees = list(map(without_levels, trees, unseen))
-    return list(map(known_valid, trees))
+    priors, loss = given.pop("priors", None), given.pop("loss", None)
+    samples = [with_costs(sample, priors=priors, loss=loss) for sample in samples]
+    grower, weights = Grower.of(samples[0], given), [sample.weights for sample in samples]
+    data, codes = grower.data, grower.codes
+    trees = grower.trees(weights, [grower.seed] * len(weights))
+    if not codes:
+        return trees
+    columns = grower.parts.splitters.subset_columns
+    unseen = (unseen_levels(data.schema, codes, own, columns) for own in weights)
+    return list(map(known_valid, map(without_levels, trees, unseen)))
+
+
+@frozen(eq=False)
+class Grower:
+    """A table and the parts to grow its trees with: all that is worked out once for many trees.
+
+    `order` is that of the whole table, once it is `presorted`.
+    """
+
+    data: Dataset
+    settings: Settings
+    parts: Parts
+    codes: LevelCodes | None
+    seed: int
+    order: Array | None = None
+
+    @staticmethod
+    def of(data: Dataset, given: Settings) -> "Grower":
+        """The grower for some of `grow`'s settings, checked. Any costs are in the data already."""
+        settings = cast(Settings, grow.__kwdefaults__) | given
+        if unknown_names := given.keys() - Settings.__annotations__:
+            raise unknown("setting", min(unknown_names), Settings.__annotations__)
+        data, criterion, statistics = resolve(data, settings["criterion"], settings["statistics"])
+        require_number("seed", seed := 0 if settings["seed"] is None else settings["seed"], whole=True)
+        selector, limits = _selector(settings["selector"]), _limits(settings)
+        splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
+        routing = as_routing(settings["routing"])
+        parts = Parts(statistics, splitters, criterion, selector, routing, limits)
+        return Grower(data, given, parts, level_codes(data), seed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Grower.of, (self.data, self.settings)  # Settings pickle, where parts may not.
+
+    def presorted(self) -> "Grower":
+        """The grower with its table sorted, so that no later tree has to."""
+        return evolve(self, order=sort_table(self.data))
+
+    def on_seen_levels(self) -> "Grower":
+        """The grower without the levels that `grow` would drop, so that its trees share a schema."""
+        data, columns = self.data, self.parts.splitters.subset_columns
+        unseen = unseen_levels(data.schema, self.codes, data.weights, columns) if self.codes else {}
+        if not any(unseen.values()):
+            return self
+        schema = without_levels(Tree(data.schema, Leaf(None)), unseen).schema
+        narrowed = evolve(data, schema=schema, matrix=matrix_for(schema, data))
+        return Grower.of(narrowed, self.settings)
+
+    def trees(self, weightings: Sequence[Floats], seeds: Sequence[int]) -> list[Tree]:
+        """A tree for each weighting of the rows, with its own seed."""
+        first = roots(self.data, weightings, seeds, self.parts.limits.max_leaf_nodes, self.order)
+        return self.assembled(grow_layers(self.data, self.codes, self.parts, first), len(seeds))
+
+    def assembled(self, layers: Iterable[Grown], count: int) -> list[Tree]:
+        """The trees in the layers that grew from so many roots."""
+        nodes, gains = assemble(self.data.schema, layers)
+        found, max_leaves = nodes[:count], self.parts.limits.max_leaf_nodes
+        if max_leaves is not None:
+            gain_of = dict(zip(map(id, nodes), gains.tolist()))
+            found = [_best_first(root, gain_of, max_leaves) for root in found]
+        return [known_valid(Tree(self.data.schema, root)) for root in found]
 
 
 def _selector(selector: Selector) -> Selector:

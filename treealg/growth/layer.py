@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treealg.data.dataset import Dataset
-from treealg.growth.draws import root_key
+from treealg.growth.draws import root_keys
 from treealg.growth.leaf_bound import BestFirstBound
-from treealg.growth.order import ParentOrder, ordered_columns, sort_features
+from treealg.growth.order import ParentOrder, ordered_columns, sort_table
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.arrays import Array, Floats, Ints, starts_of
 
 MOST_CELLS = 2**22
 """A layer goes down in halves once its entries by features, or its nodes by sums, pass this."""
@@ -60,20 +60,29 @@ class Layer(NamedTuple):
         return has_too_many_entries or per_node > MOST_CELLS // 2
 
 
-def roots(data: Dataset, weightings: Sequence[Floats], seed: int, max_leaves: int | None) -> Layer:
-    """A root for each weighting of the rows, with those that have weight. One sort serves all."""
+def roots(
+    data: Dataset,
+    weightings: Sequence[Floats],
+    seeds: Sequence[int],
+    max_leaves: int | None,
+    order: Array | None = None,
+) -> Layer:
+    """A root for each weighting of the rows, with those that have weight.
+
+    One sort serves all, and none is needed given the whole table's `order`.
+    """
     count, chosen = len(weightings), [weights.nonzero()[0] for weights in weightings]
     rows, starts = np.concatenate(chosen), starts_of(np.array(list(map(len, chosen))))
     weights = np.concatenate([weights[own] for weights, own in zip(weightings, chosen)])
     parent_order = None
-    if count > 1:
-        table, columns = Frontier.of(np.arange(len(data))), ordered_columns(data.schema)
-        parents = np.zeros(count, np.int64)
-        parent_order = ParentOrder(sort_features(data, table), columns, table.starts, parents, rows)
+    if count > 1 or order is not None:
+        order, columns = sort_table(data) if order is None else order, ordered_columns(data.schema)
+        whole, parents = np.array([0, len(data)]), np.zeros(count, np.int64)
+        parent_order = ParentOrder(order, columns, whole, parents, rows)
     return Layer(
         Frontier(rows, np.ones(len(rows)), starts),
         0,
-        *(np.arange(count), np.arange(count), root_key(seed).repeat(count), np.array(np.nan)),
+        *(np.arange(count), np.arange(count), root_keys(seeds), np.array(np.nan)),
         weights if np.count_nonzero(weights != 1) else None,
         None if max_leaves is None else BestFirstBound.at_roots(max_leaves, count),
         parent_order,

@@ -51,10 +51,16 @@ def sort_features(data: Dataset, frontier: Frontier) -> Array:
     return sort_within(data.matrix, ordered_columns(data.schema), frontier.rows, frontier.starts)
 
 
+def sort_table(data: Dataset) -> Array:
+    """The order of a dataset's features at one node that has every row."""
+    return sort_features(data, Frontier.of(np.arange(len(data))))
+
+
 class ParentOrder(NamedTuple):
     """The order of some `columns` at a batch's parents, which have the entries between `starts`.
 
     `parents` has each node's parent, and `sources` the parents' entry that each entry is from.
+    Nodes that are their own parents have the order as it stands, and it `is_own`.
     """
 
     order: Array
@@ -62,13 +68,23 @@ class ParentOrder(NamedTuple):
     starts: Ints
     parents: Ints
     sources: Ints
+    is_own: bool = False
+
+    @staticmethod
+    def own(data: Dataset, frontier: Frontier) -> "ParentOrder":
+        """The order of a frontier that is to be grown from again and again."""
+        order, columns = sort_features(data, frontier), ordered_columns(data.schema)
+        themselves = np.arange(frontier.n_nodes), np.arange(len(frontier.rows))
+        return ParentOrder(order, columns, frontier.starts, *themselves, is_own=True)
 
     def take(self, nodes: Ints, entries: Ints) -> "ParentOrder":
         """The same for some of the nodes, which have these entries."""
-        return self._replace(parents=self.parents[nodes], sources=self.sources[entries])
+        return ParentOrder(*self[:3], self.parents[nodes], self.sources[entries])
 
     def inherit(self, starts: Ints, nodes: Ints) -> Array:
         """The order at some of the batch's own nodes, in time linear in their parents' entries."""
+        if self.is_own:
+            return self.order
         count, columns = len(self.sources), self.columns
         order = np.empty((len(self.order), count + 1), np.uint32)
         family = self.order, self.starts, self.parents, self.sources, starts, nodes

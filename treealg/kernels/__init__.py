@@ -12,7 +12,7 @@ _MODULES = {
     "orders": ("arrange", "inherit"),
     "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),
     "variation": ("find_varied", "find_gaps", "find_mixed"),
-    "cuts": ("drifts", "count_entries", "list_cuts"),
+    "cuts": ("drifts", "count_entries", "list_cuts", "draw_cuts"),
     "sweeps": ("sweep",),
     "thresholds": ("cut_tests", "count_close", "midpoint"),
     "levels": ("encode_levels", "mark_levels", "tabulate"),

@@ -10,6 +10,7 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
+    Matrix,
     Order,
     OutDoubles,
     OutRecords,
@@ -169,3 +170,56 @@ def list_cuts(
         offsets[n_kept + 1] = offsets[n_kept] + count
         n_kept += 1
     return n_kept
+
+
+@step
+def _value(column: Array, rows: Array, items: Array, position: int) -> float:
+    return float(column[U(rows[items[U(position)] & ENTRY])])
+
+
+@step
+def _drawn(column: Array, rows: Array, items: Array, luck: float) -> float:
+    """The point at `luck` along a segment's finite values, or else its least value."""
+    first, last = 0, len(items) - 1
+    while first < last and _value(column, rows, items, first) == -np.inf:
+        first += 1
+    while first < last and _value(column, rows, items, last) == np.inf:
+        last -= 1
+    low, high = _value(column, rows, items, first), _value(column, rows, items, last)
+    point = low * (1 - luck) + high * luck
+    return point if low <= point < high else _value(column, rows, items, 0)
+
+
+@lean_kernel
+def draw_cuts(
+    order: Order,
+    starts: Indices,
+    nodes: Indices,
+    columns: Indices,
+    matrix: Matrix,
+    rows: Indices,
+    fractions: Doubles,
+    least: float,
+    luck: Doubles,
+    cuts: OutSlots,
+    thresholds: OutDoubles,
+) -> None:
+    """A threshold for each segment, at its `luck` along its values, and the cut that this makes.
+
+    The cut is 0 unless it leaves `least` known rows on both sides.
+    """
+    for segment in range(len(nodes)):
+        start, cuts[segment] = U(starts[U(nodes[segment])]), 0
+        items = segment_of(order, starts, nodes[segment], columns[segment])
+        items, column = items[: U(count_known(items))], matrix[:, columns[segment]]
+        if len(items) < 2:
+            continue
+        mine, parts, low, high = rows[start:], fractions[start:], 0, len(items)
+        thresholds[segment] = threshold = _drawn(column, mine, items, luck[segment]) + 0.0
+        while low < high:
+            middle = (low + high) // 2
+            is_left = _value(column, mine, items, middle) <= threshold
+            low, high = (middle + 1, high) if is_left else (low, middle)
+        highest = len(items) - _fewest(items, parts, len(items) - 1, -1, least)
+        if _fewest(items, parts, 0, 1, least) <= low <= highest:
+            cuts[segment] = low

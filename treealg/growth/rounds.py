@@ -1,0 +1,103 @@
+"""Growing trees on the same features again and again, for targets and weights that change."""
+
+
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealg.core.tree import Tree
+from treealg.data.dataset import Dataset
+from treealg.growth.draws import root_keys
+from treealg.growth.engine import Grown, grow_layers
+from treealg.growth.grow import Grower, Settings
+from treealg.growth.layer import Layer, roots
+from treealg.growth.order import ParentOrder
+from treealg.inference.frontier import Frontier
+from treealg.inference.prediction import predict
+from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.errors import BadValueError
+from treealg.runtime.threads import in_parallel, slices
+
+CELLS_AT_ONCE = 2**19
+"""Targets share a frontier until it has this many cells. Beyond that, the cache matters more."""
+
+
+@frozen(eq=False)
+class Stack:
+    """Copies of a table end to end, with a sorted root for each, so that each can have a target."""
+
+    grower: Grower
+    roots: Layer
+
+    @staticmethod
+    def of(data: Dataset, settings: Settings, count: int) -> "Stack":
+        """So many copies of a table whose rows all have weight."""
+        grower = Grower.of(data.take(np.tile(np.arange(len(data)), count)), settings)
+        grower, weightings = grower.on_seen_levels(), np.eye(count).repeat(len(data), 1)
+        max_leaves = grower.parts.limits.max_leaf_nodes
+        layer = roots(grower.data, list(weightings), [0] * count, max_leaves)
+        order = ParentOrder.own(grower.data, layer.frontier)
+        return Stack(grower, layer._replace(parent_order=order))
+
+    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Tree], Floats]:
+        """A tree for each row of `(copies, rows)` targets, and its values for the table's rows."""
+        grower, fitted = self.grower, np.zeros(targets.size)
+        data = evolve(grower.data, y=targets.ravel(), weights=weights.ravel())
+        first = self.roots._replace(keys=root_keys(seeds), row_weights=data.weights)
+        layers = grow_layers(data, grower.codes, grower.parts, first, partial(_add_leaves, fitted))
+        trees = grower.assembled(layers, len(seeds))
+        if grower.parts.limits.max_leaf_nodes is not None:  # Some of those leaves were cut off.
+            table = evolve(data, matrix=data.matrix[: targets.shape[1]])
+            fitted = np.array([predict(tree, table) for tree in trees])
+        return trees, fitted.reshape(targets.shape)
+
+
+def _add_leaves(fitted: Floats, frontier: Frontier, grown: Grown) -> None:
+    """Add to each row its part of the values of a layer's leaves."""
+    values = grown.values
+    if values.ndim > 1:
+        raise BadValueError(
+            "A boosted tree needs one number in each leaf, and these statistics give "
+            f"{values.shape[1]}. Have their `value` return one."
+        )
+    if grown.splits:
+        if len(grown.splits.nodes) == len(values):
+            return
+        values = values.copy()
+        values[grown.splits.nodes] = 0
+    np.add.at(fitted, frontier.rows, frontier.per_entry(values) * frontier.fractions)
+
+
+@frozen(eq=False)
+class Rounds:
+    """What grows a round of trees, one for each of several targets, with one sort for all rounds.
+
+    It learns from the table's `rows`, in that order. Each of the `groups` of targets is grown
+    on the stack that has as many copies.
+    """
+
+    rows: Ints
+    groups: list[slice]
+    stacks: dict[int, Stack]
+
+    @staticmethod
+    def of(data: Dataset, rows: Ints, settings: Settings, n_targets: int) -> "Rounds":
+        """The rounds on some rows of a dataset that has one numeric target."""
+        groups = slices(n_targets, CELLS_AT_ONCE // max(data.matrix.size, 1))
+        counts = {group.stop - group.start for group in groups}
+        return Rounds(rows, groups, {n: Stack.of(data.take(rows), settings, n) for n in counts})
+
+    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Tree], Floats]:
+        """A tree for each column of `(rows, targets)` arrays, and the trees' values for the rows."""
+        own_targets, own_weights = targets.T.take(self.rows, 1), weights.T.take(self.rows, 1)
+
+        def fit_group(group: slice) -> tuple[list[Tree], Floats]:
+            stack = self.stacks[group.stop - group.start]
+            return stack.fit(own_targets[group], own_weights[group], seeds[group])
+
+        trees, values = zip(*in_parallel(fit_group, self.groups))
+        fitted = np.zeros(targets.shape)
+        fitted[self.rows] = np.concatenate(values).T
+        return list(chain(*trees)), fitted
