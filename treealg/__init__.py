@@ -57,6 +57,7 @@ from treealg.criteria.gains import (
     squared_error,
 )
 from treealg.criteria.impurities import concave, entropy, gini, misclassification
+from treealg.criteria.newton import newton
 from treealg.criteria.quantiles import absolute_error, quantile_loss
 from treealg.criteria.row_loss import row_loss
 from treealg.criteria.statistics import (
@@ -83,6 +84,7 @@ from treealg.growth.multiway import multiway
 from treealg.growth.node_data import NodeData
 from treealg.growth.oblique import oblique
 from treealg.growth.proposals import propose
+from treealg.growth.random_thresholds import random_thresholds
 from treealg.growth.routings import branch, fractional, learned, majority, refuse, surrogate
 from treealg.growth.selectors import c45_selector, highest, random_ties
 from treealg.growth.split_table import split_table
@@ -93,10 +95,13 @@ from treealg.inference.prediction import apply, margin, predict, predict_proba
 from treealg.io.importing import from_sklearn
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
+from treealg.learners.boost import boost
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
 from treealg.learners.discretisation import discretise
+from treealg.learners.forest import OutOfBag, forest, out_of_bag
 from treealg.learners.id3 import id3
+from treealg.learners.objectives import Objective
 from treealg.learners.pruning_curve import PruningCurve, pruning_curve
 from treealg.missing.expanding import expand_missing
 from treealg.missing.rerouting import route_missing
@@ -163,6 +168,11 @@ __all__ = [
     "id3",
     "c45",
     "cart",
+    "forest",
+    "out_of_bag",
+    "OutOfBag",
+    "boost",
+    "Objective",
     "Prospect",
     "threads",
     "part",
@@ -190,6 +200,7 @@ __all__ = [
     "absolute_error",
     "quantile_loss",
     "poisson",
+    "newton",
     "tsallis",
     "renyi",
     "dkm",
@@ -206,6 +217,7 @@ __all__ = [
     "row_loss",
     # search
     "thresholds",
+    "random_thresholds",
     "subsets",
     "multiway",
     "Splitter",

@@ -7,11 +7,13 @@ over treealg's, so that above 1 treealg is faster.
 import sys
 
 from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
+from tests.benchmarks.forests import boosting, ensemble_accuracy, forests
 from tests.benchmarks.operations import operations
 from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
+SECTIONS += (forests, boosting, ensemble_accuracy)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

@@ -136,7 +136,9 @@ class Grower:
         if unknown_names := given.keys() - Settings.__annotations__:
             raise unknown("setting", min(unknown_names), Settings.__annotations__)
         data, criterion, statistics = resolve(data, settings["criterion"], settings["statistics"])
-        require_number("seed", seed := 0 if settings["seed"] is None else settings["seed"], whole=True)
+        require_number(
+            "seed", seed := 0 if settings["seed"] is None else settings["seed"], whole=True
+        )
         selector, limits = _selector(settings["selector"]), _limits(settings)
         splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
         routing = as_routing(settings["routing"])
@@ -148,7 +150,7 @@ class Grower:
 
     def presorted(self) -> "Grower":
         """The grower with its table sorted, so that no later tree has to."""
-        return evolve(self, order=sort_table(self.data))
+        return evolve(self, order=sort_table(self.data)) if self.order is None else self
 
     def on_seen_levels(self) -> "Grower":
         """The grower without the levels that `grow` would drop, so that its trees share a schema."""

@@ -1,12 +1,12 @@
 """Growing trees on the same features again and again, for targets and weights that change."""
 
-
 from functools import partial
 from itertools import chain
 
 import numpy as np
 from attrs import evolve, frozen
 
+from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset
 from treealg.growth.draws import root_keys
@@ -84,20 +84,26 @@ class Rounds:
 
     @staticmethod
     def of(data: Dataset, rows: Ints, settings: Settings, n_targets: int) -> "Rounds":
-        """The rounds on some rows of a dataset that has one numeric target."""
+        """The rounds on some rows of a dataset, whose own target plays no part."""
+        schema = Schema(data.schema.features, "margin")
+        table = Dataset(schema, data.matrix, np.zeros(len(data)), data.weights, data.extras)
         groups = slices(n_targets, CELLS_AT_ONCE // max(data.matrix.size, 1))
         counts = {group.stop - group.start for group in groups}
-        return Rounds(rows, groups, {n: Stack.of(data.take(rows), settings, n) for n in counts})
+        return Rounds(rows, groups, {n: Stack.of(table.take(rows), settings, n) for n in counts})
+
+    @property
+    def seed(self) -> int:
+        """The seed among the settings."""
+        return next(iter(self.stacks.values())).grower.seed
 
     def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Tree], Floats]:
-        """A tree for each column of `(rows, targets)` arrays, and the trees' values for the rows."""
-        own_targets, own_weights = targets.T.take(self.rows, 1), weights.T.take(self.rows, 1)
+        """A tree for each seed, from arrays `(rows,)` or `(targets, rows)`, and its values so."""
+        y, sizes = (each.reshape(len(seeds), -1).take(self.rows, 1) for each in (targets, weights))
 
         def fit_group(group: slice) -> tuple[list[Tree], Floats]:
-            stack = self.stacks[group.stop - group.start]
-            return stack.fit(own_targets[group], own_weights[group], seeds[group])
+            return self.stacks[len(y[group])].fit(y[group], sizes[group], seeds[group])
 
         trees, values = zip(*in_parallel(fit_group, self.groups))
-        fitted = np.zeros(targets.shape)
-        fitted[self.rows] = np.concatenate(values).T
-        return list(chain(*trees)), fitted
+        fitted = np.zeros((len(seeds), targets.shape[-1]))
+        fitted[:, self.rows] = np.concatenate(values)
+        return list(chain(*trees)), fitted.reshape(targets.shape)
