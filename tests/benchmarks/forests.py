@@ -100,7 +100,8 @@ def held_out(reference, name):
     """
     data, folds = reference.dataset(name), np.array(reference.answers(f"{name}.folds")["folds"])
     known = np.isfinite(data.matrix).any(0)
-    x, is_nominal = data.matrix[:, known], data.schema.n_levels[known] > 0
+    x, n_levels = data.matrix[:, known], data.schema.n_levels[known]
+    is_nominal = (n_levels > 0) & (n_levels <= 255)  # Histogram boosting takes no more levels.
     truth, predicted = [], []
     for fold in np.unique(folds)[: 2 if len(data) > 10_000 else None]:
         train, test, own = folds != fold, folds == fold, []

@@ -50,6 +50,17 @@ def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Float
     return nodes, np.concatenate([batch.gains for batch in batches])[places]
 
 
+def side_by_side(growths: Sequence[Sequence[Grown]], counts: Sequence[int]) -> Iterator[Grown]:
+    """The layers of several runs of the engine, from so many roots each, numbered as one run."""
+    next_root, next_child = 0, sum(counts)
+    for layers, count in zip(growths, counts):
+        for numbers, *rest in layers:
+            shift = next_root if numbers[0] < count else next_child - count
+            yield Grown(numbers + shift, *rest)  # type: ignore[arg-type]
+        next_root += count
+        next_child += sum(len(layer.numbers) for layer in layers) - count
+
+
 def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
     batch, size = [], 0
     for layer in layers:

@@ -6,7 +6,7 @@ and divide. What it finds stays in arrays, of which `assembly` makes the nodes a
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import define, frozen
@@ -64,6 +64,9 @@ class Grown(NamedTuple):
     totals: Floats
     values: Floats
     splits: Splits | None = None
+
+
+Watch: TypeAlias = Callable[[Frontier, Grown], None]
 
 
 @define(eq=False)
@@ -186,7 +189,7 @@ def grow_layers(
     codes: LevelCodes | None,
     parts: Parts,
     roots: Layer,
-    watch: Callable[[Frontier, Grown], None] | None = None,
+    watch: Watch | None = None,
 ) -> Iterator[Grown]:
     """Every layer under some roots. The children of its splits have the next numbers, in order.
 
@@ -199,10 +202,13 @@ def grow_layers(
     growth = _Growth(data, parts, targets, *features, sizes, places_gaps, len(sizes))
     width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
 
-    def watched(layer: Layer) -> tuple[Grown, list[Layer]]:
-        grown, below = growth.step(layer)
-        cast(Callable[..., None], watch)(layer.frontier, grown)
-        return grown, below
-
-    step = watched if watch else growth.step
+    step = growth.step if watch is None else partial(_watched, growth.step, watch)
     return descend(roots, step, lambda layer: layer.is_too_large(len(data), *width))
+
+
+def _watched(
+    step: Callable[[Layer], tuple[Grown, list[Layer]]], watch: Watch, layer: Layer
+) -> tuple[Grown, list[Layer]]:
+    grown, below = step(layer)
+    watch(layer.frontier, grown)
+    return grown, below

@@ -8,13 +8,12 @@ from attrs import evolve, fields_dict, frozen
 
 from treealg.core.best_first import best_first
 from treealg.core.levels import without_levels
-from treealg.core.nodes import Leaf, Node, walk
+from treealg.core.nodes import Node, walk
 from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
 from treealg.core.walks import cut, parents_of
 from treealg.criteria.resolving import CriterionLike, resolve
 from treealg.criteria.statistics import Statistics
-from treealg.data.conforming import matrix_for
 from treealg.data.costs import Loss, Priors, with_costs
 from treealg.data.dataset import Dataset, require_dataset
 from treealg.growth.assembly import assemble
@@ -136,9 +135,8 @@ class Grower:
         if unknown_names := given.keys() - Settings.__annotations__:
             raise unknown("setting", min(unknown_names), Settings.__annotations__)
         data, criterion, statistics = resolve(data, settings["criterion"], settings["statistics"])
-        require_number(
-            "seed", seed := 0 if settings["seed"] is None else settings["seed"], whole=True
-        )
+        seed = 0 if settings["seed"] is None else settings["seed"]
+        require_number("seed", seed, whole=True)
         selector, limits = _selector(settings["selector"]), _limits(settings)
         splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
         routing = as_routing(settings["routing"])
@@ -151,16 +149,6 @@ class Grower:
     def presorted(self) -> "Grower":
         """The grower with its table sorted, so that no later tree has to."""
         return evolve(self, order=sort_table(self.data)) if self.order is None else self
-
-    def on_seen_levels(self) -> "Grower":
-        """The grower without the levels that `grow` would drop, so that its trees share a schema."""
-        data, columns = self.data, self.parts.splitters.subset_columns
-        unseen = unseen_levels(data.schema, self.codes, data.weights, columns) if self.codes else {}
-        if not any(unseen.values()):
-            return self
-        schema = without_levels(Tree(data.schema, Leaf(None)), unseen).schema
-        narrowed = evolve(data, schema=schema, matrix=matrix_for(schema, data))
-        return Grower.of(narrowed, self.settings)
 
     def trees(self, weightings: Sequence[Floats], seeds: Sequence[int]) -> list[Tree]:
         """A tree for each weighting of the rows, with its own seed."""

@@ -1,7 +1,8 @@
 """Growing trees on the same features again and again, for targets and weights that change."""
 
+from collections.abc import Iterable
 from functools import partial
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve, frozen
@@ -9,7 +10,7 @@ from attrs import evolve, frozen
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.data.dataset import Dataset
-from treealg.growth.draws import root_keys
+from treealg.growth.assembly import side_by_side
 from treealg.growth.engine import Grown, grow_layers
 from treealg.growth.grow import Grower, Settings
 from treealg.growth.layer import Layer, roots
@@ -24,6 +25,13 @@ CELLS_AT_ONCE = 2**19
 """Targets share a frontier until it has this many cells. Beyond that, the cache matters more."""
 
 
+class Run(NamedTuple):
+    """Trees that are still arrays. Their nodes cost least when those of many are made at once."""
+
+    layers: list[Grown]
+    n_trees: int
+
+
 @frozen(eq=False)
 class Stack:
     """Copies of a table end to end, with a sorted root for each, so that each can have a target."""
@@ -35,23 +43,23 @@ class Stack:
     def of(data: Dataset, settings: Settings, count: int) -> "Stack":
         """So many copies of a table whose rows all have weight."""
         grower = Grower.of(data.take(np.tile(np.arange(len(data)), count)), settings)
-        grower, weightings = grower.on_seen_levels(), np.eye(count).repeat(len(data), 1)
+        weightings = np.eye(count).repeat(len(data), 1)
         max_leaves = grower.parts.limits.max_leaf_nodes
         layer = roots(grower.data, list(weightings), [0] * count, max_leaves)
         order = ParentOrder.own(grower.data, layer.frontier)
         return Stack(grower, layer._replace(parent_order=order))
 
-    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Tree], Floats]:
+    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[Run, Floats]:
         """A tree for each row of `(copies, rows)` targets, and its values for the table's rows."""
-        grower, fitted = self.grower, np.zeros(targets.size)
-        data = evolve(grower.data, y=targets.ravel(), weights=weights.ravel())
-        first = self.roots._replace(keys=root_keys(seeds), row_weights=data.weights)
+        grower, fitted, old = self.grower, np.zeros(targets.size), self.grower.data
+        data = Dataset(old.schema, old.matrix, targets.ravel(), weights.ravel(), old.extras)
+        first = self.roots._replace(keys=seeds, row_weights=data.weights)
         layers = grow_layers(data, grower.codes, grower.parts, first, partial(_add_leaves, fitted))
-        trees = grower.assembled(layers, len(seeds))
-        if grower.parts.limits.max_leaf_nodes is not None:  # Some of those leaves were cut off.
+        run = Run(list(layers), len(seeds))
+        if grower.parts.limits.max_leaf_nodes is not None:  # Some of those leaves will be cut off.
             table = evolve(data, matrix=data.matrix[: targets.shape[1]])
-            fitted = np.array([predict(tree, table) for tree in trees])
-        return trees, fitted.reshape(targets.shape)
+            fitted = np.array([predict(tree, table) for tree in grower.assembled(*run)])
+        return run, fitted.reshape(targets.shape)
 
 
 def _add_leaves(fitted: Floats, frontier: Frontier, grown: Grown) -> None:
@@ -92,18 +100,24 @@ class Rounds:
         return Rounds(rows, groups, {n: Stack.of(table.take(rows), settings, n) for n in counts})
 
     @property
-    def seed(self) -> int:
-        """The seed among the settings."""
-        return next(iter(self.stacks.values())).grower.seed
+    def grower(self) -> Grower:
+        """A grower of the stacks, which all have the same schema, parts and seed."""
+        return next(iter(self.stacks.values())).grower
 
-    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Tree], Floats]:
+    def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[list[Run], Floats]:
         """A tree for each seed, from arrays `(rows,)` or `(targets, rows)`, and its values so."""
-        y, sizes = (each.reshape(len(seeds), -1).take(self.rows, 1) for each in (targets, weights))
-
-        def fit_group(group: slice) -> tuple[list[Tree], Floats]:
-            return self.stacks[len(y[group])].fit(y[group], sizes[group], seeds[group])
-
-        trees, values = zip(*in_parallel(fit_group, self.groups))
+        y = targets.reshape(len(seeds), -1).take(self.rows, 1)
+        sizes = weights.reshape(len(seeds), -1).take(self.rows, 1)
         fitted = np.zeros((len(seeds), targets.shape[-1]))
-        fitted[:, self.rows] = np.concatenate(values)
-        return list(chain(*trees)), fitted.reshape(targets.shape)
+
+        def fit_group(group: slice) -> Run:
+            stack = self.stacks[group.stop - group.start]
+            run, fitted[group, self.rows] = stack.fit(y[group], sizes[group], seeds[group])
+            return run
+
+        return in_parallel(fit_group, self.groups), fitted.reshape(targets.shape)
+
+    def trees(self, runs: Iterable[Run]) -> list[Tree]:
+        """The trees of some runs, in order."""
+        growths, counts = zip(*runs)
+        return self.grower.assembled(side_by_side(growths, counts), sum(counts))

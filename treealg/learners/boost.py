@@ -4,14 +4,11 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.ensemble import Ensemble
-from treealg.core.schema import Schema
-from treealg.core.tree import Tree
 from treealg.criteria.impurities import is_concave
 from treealg.criteria.newton import newton
 from treealg.criteria.resolving import statistics_of
@@ -21,10 +18,11 @@ from treealg.data.dataset import Dataset, require_dataset
 from treealg.data.folds import extra_keys, sorted_rows
 from treealg.growth.draws import tree_seeds
 from treealg.growth.grow import Settings
-from treealg.growth.rounds import Rounds
+from treealg.growth.rounds import Rounds, Run
 from treealg.inference.prediction import predict
 from treealg.learners.objectives import Objective, ObjectiveLike, newton_steps, resolve_objective
 from treealg.learners.presets import over, under_costs
+from treealg.learners.rare_levels import without_rare_levels
 from treealg.runtime.arrays import Floats, lowest_tie, read_only
 from treealg.runtime.errors import BadValueError, require_number, require_unset
 from treealg.runtime.parts import name_of
@@ -41,6 +39,7 @@ def boost(
     objective: ObjectiveLike = None,
     validation: Any = None,
     patience: int | None = None,
+    min_level_rows: int = 10,
     **settings: Unpack[Settings],
 ) -> Ensemble:
     """Gradient boosting: `n_trees` rounds, each of which fits Newton steps on what is still lost.
@@ -53,7 +52,7 @@ def boost(
     It takes `grow`'s settings. A tree's target is each row's step, -gradient / Hessian, and its
     weight is multiplied by the Hessian, so any criterion for numbers will do. By default that is
     `newton()`, with `max_depth=6` unless `max_leaf_nodes` is given, `min_samples_leaf=5`, a gain
-    above 0, and gaps sent to a learned side.
+    above 0, and gaps sent to a learned side. `min_level_rows` is as in `forest`.
 
     >>> data = ta.datasets.watermelon("3.0")
     >>> model = ta.boost(data, n_trees=30, max_depth=2)
@@ -65,61 +64,64 @@ def boost(
     require_number("learning_rate", learning_rate, math.ulp(0), sys.float_info.max)
     data, settings = under_costs(data, settings)
     data, objective, link = resolve_objective(data, objective)
+    data = without_rare_levels(data, settings.get("splitter"), min_level_rows)
     rows = sorted_rows(data, extra_keys(data))
     shape = (len(data.schema.classes or ()),) if link == "softmax" else data.y.shape[1:]
     start = _start(objective, data.take(rows), shape)
-    grower = Rounds.of(data, rows, _with_defaults(settings), start.size)
-    rounds = _rounds(grower, data, objective, start, learning_rate, n_trees)
-    rounds = iter(with_progress(rounds, n_trees, "boost"))
+    rounds = Rounds.of(data, rows, _with_defaults(settings), start.size)
+    descent = _Descent(rounds, objective, start, learning_rate)
+    kept = with_progress(descent.steps(data, n_trees), n_trees, "boost")
     if validation is None:
         require_unset("without validation=", patience=patience)
     else:
         held_out = require_known_classes(conform_costs(data.schema, validation, "validation"))
-        patience = 10 if patience is None else patience
-        rounds = _until_no_better(rounds, held_out, objective, start, learning_rate, patience)
-    trees = list(chain.from_iterable(rounds))
+        kept = descent.until_no_better(kept, held_out, 10 if patience is None else patience)
+    trees = rounds.trees(chain.from_iterable(kept))
     outputs = [at % start.size for at in range(len(trees))] if shape else None
-    weights, schema = [learning_rate] * len(trees), _schema(data.schema, trees[0])
-    return Ensemble(trees, weights, start.tolist(), link, outputs=outputs, schema=schema)
+    weights = [learning_rate] * len(trees)
+    return Ensemble(trees, weights, start.tolist(), link, outputs=outputs, schema=data.schema)
 
 
-def _rounds(
-    grower: Rounds, data: Dataset, objective: Objective, start: Floats, rate: float, count: int
-) -> Iterator[list[Tree]]:
-    """Each round's trees."""
-    margins = np.zeros((len(data), *start.shape)) + start
-    for seeds in tree_seeds(grower.seed, count * start.size).reshape(count, -1):
-        steps, hessians = newton_steps(objective, data.y, read_only(margins))
-        trees, fitted = grower.fit(steps.T, hessians.T * data.weights, seeds)
-        margins = margins + rate * fitted.T
-        yield trees
+class _Descent(NamedTuple):
+    """What grows the trees, the loss that they descend, the margin to start at, and the rate."""
 
+    rounds: Rounds
+    objective: Objective
+    start: Floats
+    rate: float
 
-def _until_no_better(
-    rounds: Iterable[list[Tree]],
-    held_out: Dataset,
-    objective: Objective,
-    start: Floats,
-    rate: float,
-    patience: int,
-) -> Iterator[list[Tree]]:
-    """The rounds up to the one after which the held-out loss is least."""
-    require_number("patience", patience, 1, whole=True)
-    if objective.loss is None:
-        raise BadValueError(
-            "validation= needs a loss to watch. Pass objective=Objective(derivatives, loss=...)."
-        )
-    margins, least, waiting = np.zeros((len(held_out), *start.shape)) + start, np.inf, []
-    for trees in rounds:
-        fitted = np.column_stack([predict(tree, held_out) for tree in trees])
-        margins = margins + rate * fitted.reshape(margins.shape)
-        loss = _mean_loss(objective.loss(held_out.y, margins), held_out)
-        waiting.append(trees)
-        if loss < least:
-            yield from waiting
-            least, waiting = lowest_tie(loss), []
-        elif len(waiting) == patience:
-            return
+    def steps(self, data: Dataset, count: int) -> Iterator[list[Run]]:
+        """Each round's trees."""
+        margins = np.zeros((len(data), *self.start.shape)) + self.start
+        for seeds in tree_seeds(self.rounds.grower.seed, count * self.start.size).reshape(
+            count, -1
+        ):
+            steps, hessians = newton_steps(self.objective, data.y, read_only(margins))
+            runs, fitted = self.rounds.fit(steps.T, hessians.T * data.weights, seeds)
+            margins = margins + self.rate * fitted.T
+            yield runs
+
+    def until_no_better(
+        self, steps: Iterable[list[Run]], held_out: Dataset, patience: int
+    ) -> Iterator[list[Run]]:
+        """The rounds up to the one after which the held-out loss is least."""
+        require_number("patience", patience, 1, whole=True)
+        if self.objective.loss is None:
+            raise BadValueError(
+                "validation= needs a loss to watch. Pass objective=Objective(derivatives, loss=f)."
+            )
+        margins = np.zeros((len(held_out), *self.start.shape)) + self.start
+        bar, waiting = np.inf, []
+        for runs in steps:
+            fitted = np.column_stack([predict(tree, held_out) for tree in self.rounds.trees(runs)])
+            margins = margins + self.rate * fitted.reshape(margins.shape)
+            loss = _mean_loss(self.objective.loss(held_out.y, margins), held_out)
+            waiting.append(runs)
+            if loss < bar:
+                yield from waiting
+                bar, waiting = lowest_tie(loss), []
+            elif len(waiting) == patience:
+                return
 
 
 def _mean_loss(losses: Any, data: Dataset) -> float:
@@ -154,8 +156,3 @@ def _with_defaults(settings: Settings) -> Settings:
     if settings.get("max_leaf_nodes") is None:
         defaults["max_depth"] = 6
     return over(defaults, settings)
-
-
-def _schema(schema: Schema, tree: Tree) -> Schema:
-    """The data's schema, with only the levels that the trees know."""
-    return evolve(schema, features=tree.schema.features)

@@ -18,6 +18,7 @@ from treealg.growth.draws import root_key, tree_seeds, uniforms
 from treealg.growth.grow import Grower, Settings
 from treealg.inference.prediction import predict, predict_proba
 from treealg.learners.presets import over, under_costs
+from treealg.learners.rare_levels import without_rare_levels
 from treealg.runtime.arrays import Floats, Ints, read_only
 from treealg.runtime.errors import BadValueError, require_number, require_type
 from treealg.runtime.executors import require_sendable, run_jobs
@@ -136,7 +137,8 @@ class _Bags(NamedTuple):
         require_type("bootstrap", bootstrap, bool, "Pass True or False.")
         data, settings = under_costs(data, settings)
         task = resolve(data, settings.get("criterion"), settings.get("statistics"))[0].task
-        grower = Grower.of(data, over(FOREST[task], settings)).on_seen_levels()
+        data = without_rare_levels(data, settings.get("splitter"), min_level_rows)
+        grower = Grower.of(data, over(FOREST[task], settings))
         rows = sorted_rows(grower.data, extra_keys(data)) if bootstrap else None
         return _Bags(grower, tree_seeds(grower.seed, n_trees).tolist(), rows)
 

@@ -114,19 +114,19 @@ def resolve_objective(data: Dataset, given: ObjectiveLike) -> tuple[Dataset, Obj
 
 def newton_steps(objective: Objective, y: Array, margins: Floats) -> tuple[Floats, Floats]:
     """Where each row's margins would go by Newton's method alone, and its Hessian, checked."""
-    result, name = objective.derivatives(y, margins), name_of(objective.derivatives)
+    result = objective.derivatives(y, margins)
     is_pair = isinstance(result, tuple | list) and len(result) == 2
     shapes = [np.shape(each) for each in result] if is_pair else []
     if shapes not in ([margins.shape, margins.shape], [margins.shape, ()]):
         raise BadValueError(
-            f"The objective {name} must return a pair, (gradient, hessian), each in the margins' "
-            f"shape {margins.shape}, and gave {shapes or type(result).__name__}."
+            f"The objective {name_of(objective.derivatives)} must return (gradient, hessian), each "
+            f"in the margins' shape {margins.shape}, and gave {shapes or type(result).__name__}."
         )
     gradient, hessian = (np.asarray(each, float) for each in result)
     if not (np.isfinite(gradient.sum() + hessian.sum()) and hessian.min() >= 0):
         raise BadValueError(
-            f"The objective {name} gave NaN, infinity or a negative Hessian. Lower the "
-            "learning_rate if the margins run away; for plain gradient steps, give a Hessian of 1."
+            f"The objective {name_of(objective.derivatives)} gave NaN, infinity or a negative "
+            "Hessian. Lower the learning_rate if the margins run away, or give a Hessian of 1."
         )
     hessian = np.maximum(hessian, LEAST_HESSIAN, out=np.empty(margins.shape))
     return -gradient / hessian, hessian
