@@ -16,7 +16,7 @@ from tests.benchmarks.timing import duration, heading, ratio, row
 from tests.reference import Reference
 from treealg.runtime.threads import thread_count
 
-MOST_BOOSTED_CELLS = 150_000_000
+MOST_BOOSTED_CELLS = 60_000_000
 """Rows by columns by trees. A larger job gets fewer rounds, on every side, to keep a run short."""
 
 
@@ -66,31 +66,47 @@ def forests():
 
 
 def boosting():
-    """Trees of depth 3 with leaves of any size. scikit-learn refuses gaps, so it gets medians."""
-    heading("Boosting", "Table", "Size", "Rounds", "`boost`", "scikit-learn", "XGBoost exact")
+    """Trees of depth 3 with leaves of any size.
+
+    scikit-learn refuses gaps, so beside it both sides get the table with its gaps filled. Beside
+    XGBoost both learn where gaps go, and the last column sets that time against scikit-learn's.
+    """
+    columns = "`boost`, filled", "scikit-learn", "`boost`", "XGBoost exact", "scikit-learn, filled"
+    heading("Boosting", "Table", "Size", "Rounds", *columns)
     ratios, limits = [], {"max_depth": 3, "min_samples_leaf": 1}
     for name, read, x, y, task in public_tables():
         n_classes = 0 if task == "regression" else len(set(y))
         rounds = min(100, MOST_BOOSTED_CELLS // (x.size * (n_classes if n_classes > 2 else 1)))
         ta.boost(read(), n_trees=1)  # Loads the kernels, off the clock.
-        ours = least_time(partial(fit, ta.boost, read, n_trees=rounds, **limits))
-        exact = (XGBClassifier if n_classes else XGBRegressor)(
-            n_estimators=rounds,
-            learning_rate=0.1,
-            max_depth=3,
-            min_child_weight=0,
-            tree_method="exact",
-            n_jobs=thread_count(),
-        )
+        boosted, (frame, target) = partial(fit, ta.boost, n_trees=rounds, **limits), read.args
+        ours = ours_filled = least_time(partial(boosted, read))
+        if frame.isna().any(axis=None):
+            read_filled = partial(ta.dataset, filled(frame), target, **read.keywords)
+            ours_filled = least_time(partial(boosted, read_filled))
         model = peer("GradientBoosting", task, n_estimators=rounds, **limits)
-        calls = partial(model.fit, x.fillna(x.median()).fillna(0), y), partial(exact.fit, x, y)
-        theirs = list(map(least_time, calls))
-        cells = (ratio(each, ours) for each in theirs)
-        row(name, f"{len(x):,} × {x.shape[1]}", rounds, duration(ours), *cells)
-        ratios.append([each / ours for each in theirs])
+        theirs = least_time(partial(model.fit, filled(x), y))
+        exact = least_time(partial(exact_xgboost(task, rounds).fit, x, y))
+        cells = duration(ours_filled), ratio(theirs, ours_filled), duration(ours)
+        size = f"{len(x):,} × {x.shape[1]}"
+        row(name, size, rounds, *cells, ratio(exact, ours), ratio(theirs, ours))
+        ratios.append([theirs / ours_filled, exact / ours, theirs / ours])
     if ratios:
-        means = (f"**{geometric_mean(column):.2f}**" for column in zip(*ratios))
-        row("**Geometric mean**", f"{len(ratios)} tables", "", "", *means)
+        first, *rest = (f"**{geometric_mean(column):.2f}**" for column in zip(*ratios))
+        row("**Geometric mean**", f"{len(ratios)} tables", "", "", first, "", *rest)
+
+
+def filled(frame):
+    """The frame with each column's commonest value in its gaps."""
+    modes = {name: column.mode() for name, column in frame.items()}
+    empty = [name for name, mode in modes.items() if mode.empty]
+    frame = frame.assign(**{name: "none" if name in text_columns(frame) else 0.0 for name in empty})
+    return frame.fillna({name: mode[0] for name, mode in modes.items() if len(mode)})
+
+
+def exact_xgboost(task, rounds):
+    model = XGBRegressor if task == "regression" else XGBClassifier
+    limits = {"max_depth": 3, "min_child_weight": 0, "n_jobs": thread_count()}
+    return model(n_estimators=rounds, learning_rate=0.1, tree_method="exact", **limits)
 
 
 def held_out(reference, name):

@@ -93,9 +93,8 @@ class _Descent(NamedTuple):
     def steps(self, data: Dataset, count: int) -> Iterator[list[Run]]:
         """Each round's trees."""
         margins = np.zeros((len(data), *self.start.shape)) + self.start
-        for seeds in tree_seeds(self.rounds.grower.seed, count * self.start.size).reshape(
-            count, -1
-        ):
+        all_seeds = tree_seeds(self.rounds.grower.seed, count * self.start.size)
+        for seeds in all_seeds.reshape(count, -1):
             steps, hessians = newton_steps(self.objective, data.y, read_only(margins))
             runs, fitted = self.rounds.fit(steps.T, hessians.T * data.weights, seeds)
             margins = margins + self.rate * fitted.T

@@ -41,6 +41,7 @@ def forest(
     *,
     n_trees: int = 100,
     bootstrap: bool = True,
+    min_level_rows: int = 10,
     executor: Executor | None = None,
     **settings: Unpack[Settings],
 ) -> Ensemble:
@@ -49,14 +50,15 @@ def forest(
     It takes `grow`'s settings. By default gaps go to a learned side, and `max_features` is "sqrt"
     for classes and all for numbers. `max_features=1.0` is bagging, and `bootstrap=False,
     splitter=random_thresholds()` gives extremely randomised trees. A row that is drawn twice has
-    twice its weight, and counts once in sizes. The forest is the same on any `executor`.
+    twice its weight, and counts once in sizes. In a nominal feature of over 32 levels, those with
+    fewer than `min_level_rows` rows are read as gaps. The forest is the same on any `executor`.
 
     >>> data = ta.datasets.watermelon("3.0")
     >>> model = ta.forest(data, n_trees=20, seed=1)
     >>> len(model), ta.score(model, data)
     (20, 1.0)
     """
-    return _Bags.of(data, n_trees, bootstrap, settings).grown(executor)
+    return _Bags.of(data, n_trees, bootstrap, min_level_rows, settings).grown(executor)
 
 
 @frozen(eq=False)
@@ -100,6 +102,7 @@ def out_of_bag(
     data: Dataset,
     *,
     n_trees: int = 100,
+    min_level_rows: int = 10,
     executor: Executor | None = None,
     **settings: Unpack[Settings],
 ) -> OutOfBag:
@@ -112,7 +115,7 @@ def out_of_bag(
     """
     if "bootstrap" in settings:
         raise BadValueError("Only a bootstrap leaves rows out of the bag. Leave bootstrap= out.")
-    bags = _Bags.of(data, n_trees, True, settings)
+    bags = _Bags.of(data, n_trees, True, min_level_rows, settings)
     model, rows = bags.grown(executor), bags.grower.data
     answer = predict_proba if model.schema.classes else predict
     counts, totals = np.zeros(len(rows), np.int64), np.array(0.0)
@@ -131,7 +134,9 @@ class _Bags(NamedTuple):
     rows: Ints | None
 
     @staticmethod
-    def of(data: Dataset, n_trees: int, bootstrap: bool, settings: Settings) -> "_Bags":
+    def of(
+        data: Dataset, n_trees: int, bootstrap: bool, min_level_rows: int, settings: Settings
+    ) -> "_Bags":
         require_dataset(data)
         require_number("n_trees", n_trees, 1, whole=True)
         require_type("bootstrap", bootstrap, bool, "Pass True or False.")

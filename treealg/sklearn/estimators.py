@@ -1,6 +1,6 @@
 """`TreeClassifier` and `TreeRegressor`."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from attrs import evolve
@@ -9,6 +9,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
 
+from treealg.analysis.importance import importance
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.nodes import leaves_of
 from treealg.core.outputs import output_of
 from treealg.core.tree import Tree, memoised, require_tree
@@ -16,7 +18,7 @@ from treealg.core.validity import known_valid, validate
 from treealg.data.dataset import Dataset
 from treealg.inference.prediction import apply, predict, predict_proba
 from treealg.runtime.arrays import Array, Floats, Ints
-from treealg.runtime.errors import BadValueError, require_number
+from treealg.runtime.errors import BadValueError, require_number, require_unset
 from treealg.sklearn.inputs import by_position, has_names, target_array, training_data
 from treealg.sklearn.losses import alphas_and_impurities, importances, needs_rows, pruned
 from treealg.sklearn.settings import as_learner, criterion_of, learner_of
@@ -36,17 +38,21 @@ def _with_numbered_classes(tree: Tree) -> Tree | None:
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """What the classifier and the regressor share."""
 
-    tree_: Tree
+    tree_: Model
 
     def _fit(self, data: Dataset, is_named: bool) -> Self:
         require_number("ccp_alpha", self.ccp_alpha)
-        tree = learner_of(self, data)(data)
-        require_tree(tree)
-        self._criterion = criterion_of(self, data)
-        self.tree_ = pruned(tree, self.ccp_alpha, self._criterion, data) if self.ccp_alpha else tree
-        self._importances = None
-        if needs_rows(self.tree_, self._criterion):
-            self._importances = importances(self.tree_, self._criterion, data)
+        model = learner_of(self, data)(data)
+        self._criterion, self._importances = criterion_of(self, data), None
+        if isinstance(model, Ensemble):
+            require_unset("to a sum of trees", ccp_alpha=self.ccp_alpha or None)
+        else:
+            require_tree(model)
+            if self.ccp_alpha:
+                model = pruned(model, self.ccp_alpha, self._criterion, data)
+            if needs_rows(model, self._criterion):
+                self._importances = importances(model, self._criterion, data)
+        self.tree_ = model
         self._names = data.schema.names
         self.n_features_in_ = len(self._names)
         self.__dict__.pop("feature_names_in_", None)
@@ -57,14 +63,18 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The distinct `ccp_alphas` at which the tree changes, and its `impurities` at each."""
         data = self._read(X, y, sample_weight)
-        tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).tree_
+        tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)._one_tree()
         alphas, impurities = alphas_and_impurities(tree, criterion_of(self, data), data)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
-    def _fitted(self) -> Tree:
+    def _fitted(self) -> Model:
         if not hasattr(self, "tree_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.tree_
+
+    def _one_tree(self) -> Tree:
+        require_tree(model := self._fitted())
+        return cast(Tree, model)
 
     def _rows(self, X: Any) -> Any:
         """New rows: by name if both they and the training rows have names, or else by position."""
@@ -81,21 +91,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of the decrease in the criterion's impurity."""
-        tree = self._fitted()
-        shares = self._importances or importances(tree, self._criterion)
+        if isinstance(model := self._fitted(), Ensemble):
+            shares = importance(model)
+        else:
+            shares = self._importances or importances(model, self._criterion)
         return np.array([shares.get(name, 0.0) for name in self._names])
 
     def apply(self, X: Any) -> Ints:
         """The leaf of each row, as its row number in `node_table(tree_)`."""
-        return apply(self._fitted(), self._rows(X))
+        return apply(self._one_tree(), self._rows(X))
 
     def get_depth(self) -> int:
         """The number of tests on the longest path."""
-        return self._fitted().depth
+        return self._one_tree().depth
 
     def get_n_leaves(self) -> int:
         """The number of leaves."""
-        return self._fitted().n_leaves
+        return self._one_tree().n_leaves
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters and, if `deep`, the settings inside the criterion and the learner."""
@@ -133,8 +145,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """`DecisionTreeClassifier`'s parameters over treealg's learners. `tree_` is the Tree.
 
     `X` may have text columns and gaps. `criterion` may be any of treealg's, and its settings tune
-    as `criterion__q`. `learner` is "grow", "id3", "c45", "cart" or a function of a Dataset. A
-    parameter left at None is the learner's own, and those of "grow" are scikit-learn's defaults.
+    as `criterion__q`. `learner` is "grow", "id3", "c45", "cart" or a function of a Dataset; or
+    "forest" or "boost", which make `tree_` an Ensemble. A parameter left at None is the learner's
+    own, and those of "grow" are scikit-learn's defaults.
 
     >>> model = TreeClassifier(criterion=ta.gain(ta.tsallis(2))).set_params(criterion__q=3)
     >>> model.fit({"sky": ["sun", "rain", None]}, ["go", "stay", "go"]).predict({"sky": "rain"})
@@ -195,7 +208,12 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The class of each row."""
         tree, rows = self._fitted(), self._rows(X)
-        if self.classes_.dtype.kind == "U" and (numbered := memoised(tree, _with_numbered_classes)):
+        is_text = self.classes_.dtype.kind == "U"
+        if (
+            is_text
+            and isinstance(tree, Tree)
+            and (numbered := memoised(tree, _with_numbered_classes))
+        ):
             return np.asarray(self.classes_.take(predict(numbered, rows)))
         return predict(tree, rows).astype(self.classes_.dtype, copy=False)
 

@@ -10,8 +10,8 @@ from typing import Any, cast
 import numpy as np
 from sklearn.utils import check_random_state
 
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.nodes import leaves_of
-from treealg.core.tree import Tree
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import constrained
 from treealg.criteria.criterion import RowCriterion
@@ -19,21 +19,25 @@ from treealg.criteria.resolving import as_criterion
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
 from treealg.growth.limits import Prospect
+from treealg.learners.boost import boost
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
+from treealg.learners.forest import forest
 from treealg.learners.id3 import id3
 from treealg.runtime.arrays import Flags, lowest_tie
-from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
+from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number, require_unset
 from treealg.runtime.parts import name_of
 
-PRESETS: dict[str, Callable[..., Tree]] = {"grow": grow, "id3": id3, "c45": c45, "cart": cart}
+PRESETS: dict[str, Callable[..., Model]] = {
+    learner.__name__: learner for learner in (grow, id3, c45, cart, forest, boost)
+}
 
 _USUAL = {"classification": "gini", "regression": "squared_error"}
 _SIZES = ("min_samples_split", "min_samples_leaf")
 _PASSED_ON = ("criterion", "max_depth", "max_features", "max_leaf_nodes", *_SIZES)
 
 
-def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
+def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Model]:
     """The estimator's learner, given each parameter that is not None.
 
     Unless it has a routing of its own, `grow` sends gaps to a learned side, as scikit-learn does.
@@ -49,6 +53,12 @@ def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
     _require_set_once(learner, settings)
     if getattr(learner, "func", learner) is grow and "routing" not in _own_settings(learner):
         settings["routing"] = "learned"
+    if getattr(learner, "func", learner) is boost:
+        require_unset(
+            "with boost, which weighs rows by their Hessians and takes min_gain",
+            min_impurity_decrease=estimator.min_impurity_decrease or None,
+            min_weight_fraction_leaf=estimator.min_weight_fraction_leaf or None,
+        )
     settings |= _limits_on_weight(estimator, data)
     if refused := [name for name in settings if not _takes(learner, name)]:
         raise BadTypeError(
@@ -58,9 +68,10 @@ def learner_of(estimator: Any, data: Dataset) -> Callable[[Dataset], Tree]:
     return lambda data: _without_light_leaves(estimator, learner(data, **settings))
 
 
-def _without_light_leaves(estimator: Any, tree: Tree) -> Tree:
-    """The tree, unless a leaf that the criterion never saw is under the least weight."""
-    if fraction := estimator.min_weight_fraction_leaf:
+def _without_light_leaves(estimator: Any, model: Model) -> Model:
+    """The model, unless a leaf that the criterion never saw is under the least weight."""
+    fraction = estimator.min_weight_fraction_leaf
+    for tree in () if not fraction else model if isinstance(model, Ensemble) else [model]:
         weights = [leaf.summary.weight for leaf in leaves_of(tree.root) if leaf.summary]
         if any(0 < weight < lowest_tie(fraction * sum(weights)) for weight in weights):
             raise BadValueError(
@@ -68,7 +79,7 @@ def _without_light_leaves(estimator: Any, tree: Tree) -> Tree:
                 f"min_weight_fraction_leaf={fraction}, as a branch for gaps or priors can. Use "
                 "min_samples_leaf instead."
             )
-    return tree
+    return model
 
 
 def _own_settings(learner: Any) -> dict[str, Any]:
@@ -112,7 +123,9 @@ def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
 def _known_criterion(estimator: Any, data: Dataset) -> Any:
     """The criterion that the learner will use, or None if it is a function that does not say."""
     learner = as_learner(estimator.learner)
-    of_presets = {grow: _USUAL[data.task], cart: _USUAL[data.task], id3: "entropy", c45: "entropy"}
+    of_presets = dict.fromkeys([grow, cart, forest], _USUAL[data.task]) | dict.fromkeys(
+        [id3, c45], "entropy"
+    )
     inner = getattr(learner, "func", learner)
     own = next((name for preset, name in of_presets.items() if preset is inner), None)
     return estimator.criterion or _own_settings(learner).get("criterion") or own
@@ -123,10 +136,10 @@ def criterion_of(estimator: Any, data: Dataset) -> Any:
     return _known_criterion(estimator, data) or _USUAL[data.task]
 
 
-def as_learner(learner: Any) -> Callable[..., Tree]:
+def as_learner(learner: Any) -> Callable[..., Model]:
     """A function as it is, or the preset of this name."""
     if callable(learner):
-        return cast(Callable[..., Tree], learner)
+        return cast(Callable[..., Model], learner)
     return named("learner", learner, PRESETS)
 
 
@@ -148,7 +161,7 @@ def _gains_too_little(least: float, stop: Any, node: Prospect) -> bool:
     return bool(node.weight * node.score < lowest_tie(least) or (stop and stop(node)))
 
 
-def _takes(learner: Callable[..., Tree], setting: str) -> bool:
+def _takes(learner: Callable[..., Model], setting: str) -> bool:
     parameters = inspect.signature(learner).parameters
     return setting in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
