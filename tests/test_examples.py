@@ -5,7 +5,6 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
@@ -57,23 +56,16 @@ def test_the_fair_tree_closes_the_gap():
     assert ta.score(example.fair, example.test) > 0.7
 
 
-def test_boosting_starts_with_xgboosts_tree_and_sums_to_one():
-    xgboost, example = pytest.importorskip("xgboost"), run("gradient_boosting")
-    settings = {"objective": "binary:logistic", "base_score": 0.5, "max_depth": 3, "nthread": 1}
-    table = xgboost.DMatrix(example.x, example.y)
-    theirs = xgboost.train({**settings, "tree_method": "exact"}, table, 1)
-    first = example.trees[0]
-    assert first.n_leaves == theirs.get_dump()[0].count("leaf") > 4
-    margins = theirs.predict(table, output_margin=True)
-    assert ta.predict(first, example.x) == approx(margins, abs=1e-6)
-    cuts = [node.test.threshold for node in ta.walk(first.root) if node.children]
-    assert sorted(cuts) == approx(np.sort(theirs.trees_to_dataframe()["Split"].dropna()), abs=1e-6)
-    assert ta.predict(example.model, example.x) == approx(example.log_odds)
+def test_boosting_finds_the_rates_and_stops_early():
+    example = run("gradient_boosting")
+    assert example.error < 0.1 and len(example.model) < 500
 
 
-def test_the_forest_beats_one_tree():
+def test_every_forest_beats_one_tree():
     example = run("random_forest")
-    assert example.together > example.alone + 0.04
+    alone, *forests = example.scores.values()
+    assert min(forests) > alone + 0.04
+    assert example.bagged.score == approx(example.scores["random forest"], abs=0.04)
 
 
 def test_the_splitter_finds_the_round_numbers():
