@@ -205,6 +205,7 @@ def test_the_parts_print_and_pickle():
         (ta.out_of_bag, TWO, {"bootstrap": False}, "Leave bootstrap= out"),
         (ta.boost, TWO, {"executor": 2}, "no setting 'executor'"),
         (ta.boost, TWO, {"learning_rate": 0}, "`learning_rate` must be"),
+        (ta.boost, MELONS, {"routing": "refuse"}, "Row 0 is missing"),
         (ta.boost, TWO, {"patience": 3}, "patience= would do nothing"),
         (ta.boost, TWO, {"validation": TWO, "patience": 0}, "`patience` must be"),
         (ta.boost, TWO, {"criterion": "gini"}, "'gini' is for classes"),

@@ -10,7 +10,7 @@ from treealg.growth.draws import uniforms
 from treealg.growth.listing import Splitter
 from treealg.growth.search import Search, Segments
 from treealg.inference.flat_tests import FlatTests
-from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.parts import part
 
 _PURPOSE = 2
@@ -46,7 +46,7 @@ class _DrawnCuts(Cuts):
         return tests._replace(thresholds=np.where(is_ordinal, np.floor(drawn), drawn))
 
 
-def _listing(search: Search, segments: Segments, cuts: Ints, thresholds: Floats) -> _DrawnCuts:
+def _listing(search: Search, segments: Segments, cuts: Array, thresholds: Floats) -> _DrawnCuts:
     offsets, tried = np.arange(len(cuts) + 1), np.ones(len(cuts), np.int64)
     return _DrawnCuts(search, segments, offsets, search.order, cuts, tried, CutRules(), thresholds)
 

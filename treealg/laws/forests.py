@@ -106,7 +106,7 @@ def one_round_is_xgboosts_exact_tree(boost: Learner, rows: list[Any], l2: float)
     def check(node: Node, here: Flags) -> None:
         cuts = [column <= value for column in x.T for value in np.unique(column[here])[:-1]]
         best = max((gain(here, left) for left in cuts), default=0)
-        assert abs(node.value + g[here].sum() / (h[here].sum() + l2)) < 1e-9  # type: ignore[operator]
+        assert abs(node.value + g[here].sum() / (h[here].sum() + l2)) < 1e-9
         assert isinstance(node, Split) == (best > 1e-9)
         if isinstance(node, Split):
             assert isinstance(node.test, Threshold)

@@ -19,8 +19,8 @@ from treealg.growth.grow import Grower, Settings
 from treealg.inference.prediction import predict, predict_proba
 from treealg.learners.presets import over, under_costs
 from treealg.learners.rare_levels import without_rare_levels
-from treealg.runtime.arrays import Floats, Ints, read_only
-from treealg.runtime.errors import BadValueError, require_number, require_type
+from treealg.runtime.arrays import Array, Floats, Ints, read_only
+from treealg.runtime.errors import BadValueError, counted, require_number, require_type
 from treealg.runtime.executors import require_sendable, run_jobs
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import slices, thread_count
@@ -30,8 +30,10 @@ FOREST: dict[str, Settings] = {
     "regression": {"routing": "learned"},
 }
 
-MOST_ROOTS, CELLS_AT_ONCE = 25, 2**20
-"""Trees share a frontier up to these sizes, which leaves jobs enough for several threads."""
+MOST_ROOTS = 25
+"""How many trees may share a frontier, which leaves jobs enough for several threads."""
+CELLS_AT_ONCE = 2**20
+"""Fewer do if their tables would together have more cells than this."""
 
 _PURPOSE = 3
 
@@ -61,21 +63,34 @@ def forest(
     return _Bags.of(data, n_trees, bootstrap, min_level_rows, settings).grown(executor)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class OutOfBag:
     """A forest, and what the trees that never saw each training row say of it.
 
     `values` has the mean of their class shares or numbers, and `counts` how many they are. A row
     that every tree saw has NaN, and no part in the `score`, which is the weighted accuracy or R².
 
-    >>> ta.out_of_bag(ta.datasets.tax(), n_trees=20).values.shape
-    (10, 2)
+    >>> found = ta.out_of_bag(ta.datasets.tax(), n_trees=20)
+    >>> found, found.values.shape, found.predictions[1]
+    (OutOfBag(20 trees; values for 10 of 10 rows), (10, 2), 'Yes')
     """
 
-    model: Ensemble = field(repr=False)
-    values: Floats = field(converter=read_only, repr=False)
-    counts: Ints = field(converter=read_only, repr=False)
-    _data: Dataset = field(repr=False)
+    model: Ensemble
+    values: Floats = field(converter=read_only)
+    counts: Ints = field(converter=read_only)
+    _data: Dataset
+
+    def __repr__(self) -> str:
+        rows = f"{np.count_nonzero(self.counts):,} of {counted(len(self.counts), 'row')}"
+        return f"OutOfBag({counted(len(self.model), 'tree')}; values for {rows})"
+
+    @property
+    def predictions(self) -> Array:
+        """Each row's number, or its label, which is None where it has no values."""
+        if (classes := self.model.schema.classes) is None:
+            return self.values
+        chosen = self.model.schema.choose(np.nan_to_num(self.values))
+        return np.where(self.counts > 0, np.array(classes, object)[chosen], np.array(None))
 
     @property
     def score(self) -> float:
