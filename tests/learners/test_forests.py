@@ -8,7 +8,7 @@ from attrs import evolve
 from pytest import approx
 
 import treealg as ta
-from treealg.growth import layer, rounds
+from treealg.growth import assembly, layer, rounds
 from treealg.sklearn import TreeClassifier, TreeRegressor
 
 RNG = np.random.default_rng(0)
@@ -238,3 +238,12 @@ def test_the_estimators_take_both_by_name(learner):
         fitted.set_params(ccp_alpha=0.1).fit(X, y)
     with pytest.raises(ta.BadTypeError, match="single tree"):
         fitted.get_depth()
+
+
+def test_nodes_that_share_their_parts_are_the_same_nodes(monkeypatch):
+    learn = partial(ta.forest, THREE, n_trees=25, bootstrap=False, seed=1)
+    shared = learn()
+    summaries = [node.summary for tree in shared for node in ta.walk(tree)]
+    assert len(set(map(id, summaries))) == len(set(summaries)) < len(summaries) / 2
+    monkeypatch.setattr(assembly, "_MANY_NODES", np.inf)
+    assert learn() == shared

@@ -1,15 +1,17 @@
 """Making the nodes of finished trees out of the arrays that growth leaves."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from toolz import concat
 
 from treealg.core.nodes import Leaf, Node, Split
+from treealg.core.routing import Routing
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
+from treealg.growth.draws import child_keys, root_key
 from treealg.growth.engine import Grown
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
@@ -17,8 +19,11 @@ from treealg.inference.flat_tests import joined, lift
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
 
+T = TypeVar("T")
+
 MOST_WAITING = 2**19
 """How many numbers may wait as arrays, before the layers that they are in are made objects."""
+_MANY_NODES = 1000
 _NONE = np.empty(0, np.int64)
 
 
@@ -75,15 +80,40 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
 
 def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
     numbers, totals, values = map(np.concatenate, zip(*(layer[:3] for layer in layers)))
-    held = plain_rows(values), summaries(totals)
+    held = _shared(plain_rows, values), _shared(summaries, totals)
     at, tests, routings, gains = _splits_of(schema, layers)
     is_split, all_gains = np.zeros(len(numbers), bool), np.zeros(len(numbers))
     is_split[at], all_gains[len(numbers) - len(at) :] = True, gains
     of_splits, of_leaves = is_split.tolist(), (~is_split).tolist()
     leaves = many(Leaf, len(numbers) - len(at), *(compress(each, of_leaves) for each in held))
-    fields: Any = tests, routings.lift(), *(compress(each, of_splits) for each in held)
+    fields: Any = tests, _routings(routings), *(compress(each, of_splits) for each in held)
     numbers = np.concatenate([numbers[~is_split], numbers[at]])
     return _Unlinked(numbers, leaves, blanks(Split, len(at)), routings.widths, fields, all_gains)
+
+
+def _shared(build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
+    """`build(rows)`, with one object for all the rows that are the same.
+
+    Most nodes of a deep tree are small, and so alike. Fewer objects are less to make, and less
+    for the garbage collector to visit, which can otherwise take half of a forest's time.
+    """
+    if len(rows) < _MANY_NODES:
+        return build(rows)
+    bits = np.ascontiguousarray(rows, float).reshape(len(rows), -1).view(np.int64)
+    hashes = (bits ^ bits >> 32) @ child_keys(root_key(0), np.array([0, bits.shape[1]]))
+    distinct, groups = np.unique(hashes, return_inverse=True)
+    examples = np.empty(len(distinct), np.int64)
+    examples[groups] = np.arange(len(rows))
+    if 2 * len(distinct) > len(rows) or (bits[examples[groups]] != bits).any():
+        return build(rows)
+    return list(map(build(rows[examples]).__getitem__, groups.tolist()))
+
+
+def _routings(flat: FlatRoutings) -> list[Routing]:
+    if flat.surrogates or len(flat.widths) < _MANY_NODES or (flat.widths != 2).any():
+        return flat.lift()
+    pairs = flat.shares.reshape(-1, 2)
+    return _shared(lambda own: FlatRoutings(flat.widths[: len(own)], own.ravel(), ()).lift(), pairs)
 
 
 def _splits_of(
