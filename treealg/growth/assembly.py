@@ -104,7 +104,7 @@ def _shared(build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
     distinct, groups = np.unique(hashes, return_inverse=True)
     examples = np.empty(len(distinct), np.int64)
     examples[groups] = np.arange(len(rows))
-    if 2 * len(distinct) > len(rows) or (bits[examples[groups]] != bits).any():
+    if len(distinct) > 0.8 * len(rows) or (bits[examples[groups]] != bits).any():
         return build(rows)
     return list(map(build(rows[examples]).__getitem__, groups.tolist()))
 
