@@ -24,7 +24,7 @@ from treealg.growth.layer import Layer
 from treealg.growth.limits import Limits
 from treealg.growth.node_sums import NodeSums, node_sums
 from treealg.growth.order import ParentOrder, ordered_columns, sort_features
-from treealg.growth.routings import branch, learned, within_limits
+from treealg.growth.routings import branch, within_limits
 from treealg.growth.search import Search
 from treealg.growth.splitters import Splitters, best_offers
 from treealg.inference.flat_tests import FlatTests
@@ -38,7 +38,7 @@ MOST_EMPTY_LEAVES = 1_000_000
 
 @frozen(eq=False)
 class Parts:
-    """The six parts that grow a tree."""
+    """The six parts that grow a tree, and whether there are gaps for its search to place."""
 
     statistics: Statistics
     splitters: Splitters
@@ -46,6 +46,7 @@ class Parts:
     selector: Selector
     routing: RoutingRule
     limits: Limits
+    places_gaps: bool
 
 
 class Splits(NamedTuple):
@@ -82,7 +83,6 @@ class _Growth:
     ordered: Ints
     codes: LevelCodes | None
     tree_sizes: Floats
-    places_gaps: bool
     n_nodes: int
     n_empty: int = 0
 
@@ -137,8 +137,8 @@ class _Growth:
     ) -> tuple[Ints, FlatTests | None, Floats]:
         """Splitters offer, the selector picks, and the limits have the last word."""
         splitters, limits = self.parts.splitters, self.parts.limits
-        tasks = splitters.tasks(search, searched, self.places_gaps)
-        if self.places_gaps:
+        tasks = splitters.tasks(search, searched, self.parts.places_gaps)
+        if self.parts.places_gaps:
             offers = offers_with_gaps(search, tasks, apart=self.parts.routing is branch)
         else:
             offers = best_offers(search, tasks)
@@ -196,10 +196,9 @@ def grow_layers(
     `watch` is shown each finished layer with its rows.
     """
     targets, starts = data.y.reshape(len(data), -1).astype(float, copy=False), roots.frontier.starts
-    sizes = np.column_stack([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])])
-    places_gaps = parts.routing in (learned, branch) and bool(np.isnan(data.matrix).any())
+    sizes = np.array([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])]).T
     features = ordered_columns(data.schema), codes
-    growth = _Growth(data, parts, targets, *features, sizes, places_gaps, len(sizes))
+    growth = _Growth(data, parts, targets, *features, sizes, len(sizes))
     width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
 
     step = growth.step if watch is None else partial(_watched, growth.step, watch)

@@ -23,7 +23,7 @@ from treealg.growth.engine import Grown, Parts, grow_layers
 from treealg.growth.layer import roots
 from treealg.growth.limits import Limits, Stop
 from treealg.growth.order import sort_table
-from treealg.growth.routings import RoutingLike, as_routing
+from treealg.growth.routings import RoutingLike, as_routing, branch, learned
 from treealg.growth.selectors import highest
 from treealg.growth.splitters import MaxFeatures, SplitterLike, share_out
 from treealg.runtime.arrays import Array, Floats
@@ -140,7 +140,8 @@ class Grower:
         selector, limits = _selector(settings["selector"]), _limits(settings)
         splitters = share_out(data.schema, settings["splitter"], settings["max_features"])
         routing = as_routing(settings["routing"])
-        parts = Parts(statistics, splitters, criterion, selector, routing, limits)
+        places_gaps = routing in (learned, branch) and bool(np.isnan(data.matrix).any())
+        parts = Parts(statistics, splitters, criterion, selector, routing, limits, places_gaps)
         return Grower(data, given, parts, level_codes(data), seed)
 
     def __reduce__(self) -> tuple[Any, ...]:

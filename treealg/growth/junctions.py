@@ -190,7 +190,7 @@ def divide(junctions: Junctions, routings: FlatRoutings) -> Divided:
     firsts = starts_of(widths)
     if np.count_nonzero(shares) < len(shares):
         refuses = np.add.reduceat(shares, firsts[nodes]) == 0
-        if refuses.any():
+        if np.count_nonzero(refuses):
             tests = dict(zip(nodes.tolist(), junctions.tests))
             frontier.require_placed(tests, branch, refuses[asked])
     return Divided(*frontier.divide(None, branch, firsts, shares), firsts)

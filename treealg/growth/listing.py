@@ -159,6 +159,13 @@ def first_best_in_runs(scores: Floats, offsets: Ints, slack: float = 0.0) -> tup
     return firsts, bests
 
 
+def first_best_in_rows(table: Floats, slack: float = 0.0) -> Ints:
+    """The winning column in each row of a table, or -1."""
+    best = np.empty(len(table), np.int64)
+    kernels.best_columns(np.ascontiguousarray(table), slack, best)
+    return best
+
+
 def between_rivals(offer: Offer) -> Offer:
     """The offer under its listing's `rivalries`: the best of the segments that share a column."""
     if (columns := offer.listing.rivalries) is None:

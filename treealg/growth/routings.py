@@ -7,19 +7,20 @@ from attrs import frozen
 
 from treealg.core.tests import WEIGHTED_SUM
 from treealg.growth.junctions import Junctions, RoutingRule, WithSurrogates
-from treealg.growth.listing import Listing, scored
+from treealg.growth.listing import Listing, first_best_in_rows, scored
 from treealg.growth.search import Segments
 from treealg.growth.surrogates import find_surrogates
 from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import COLUMN, OPERATION
-from treealg.runtime.arrays import Floats, Ints, first_best, lowest_tie, ranges
+from treealg.runtime.arrays import Floats, Ints, lowest_tie, ranges
 from treealg.runtime.errors import BadTypeError, named
 
 RoutingLike: TypeAlias = RoutingRule | str
 
 
 def _all_to_the_best(merits: Floats) -> Floats:
-    shares: Floats = (first_best(merits)[:, None] == np.arange(merits.shape[1])).astype(float)
+    shares = np.zeros(merits.shape)
+    shares[np.arange(len(merits)), first_best_in_rows(merits)] = 1
     return shares
 
 
@@ -84,7 +85,7 @@ def learned(junctions: Junctions) -> Floats:
     for _, found in scored(search.criterion, [ways]):
         scores[at, joined] = found
     best = _all_to_the_best(weights * (scores >= lowest_tie(scores.max(-1, keepdims=True))))
-    return _or_apart(junctions, np.pad(best, [(0, 0), (0, 1)]))
+    return _or_apart(junctions, np.column_stack([best, np.zeros(len(best))]))
 
 
 def _or_apart(junctions: Junctions, shares: Floats) -> Floats:

@@ -2,24 +2,17 @@
 
 import numpy as np
 
-from treealg import kernels
 from treealg.core.schema import Nominal
 from treealg.criteria.criterion import Criterion
 from treealg.criteria.gains import split_information
 from treealg.growth.contest import Contest
-from treealg.runtime.arrays import Floats, Ints, lowest_tie
+from treealg.growth.listing import first_best_in_rows
+from treealg.runtime.arrays import Ints, lowest_tie
 
 C45_SLACK = 1e-6
 """In C4.5, one gain or ratio beats another only by more than this."""
 
 _SPLIT_INFORMATION = Criterion(split_information, ignores_empty=True)
-
-
-def _first_best(table: Floats, slack: float = 0.0) -> Ints:
-    """The winning column in each row of a table, or -1: see `kernels.contests`."""
-    best = np.empty(len(table), np.int64)
-    kernels.best_columns(np.ascontiguousarray(table), slack, best)
-    return best
 
 
 def highest(contest: Contest) -> Ints:
@@ -28,7 +21,7 @@ def highest(contest: Contest) -> Ints:
     >>> ta.id3(ta.datasets.tax(), selector=ta.highest).root.test.feature
     'MaritalStatus'
     """
-    return _first_best(contest.scores)
+    return first_best_in_rows(contest.scores)
 
 
 def random_ties(contest: Contest) -> Ints:
@@ -67,4 +60,4 @@ def c45_selector(contest: Contest) -> Ints:
 
     information = contest.measure(_SPLIT_INFORMATION, where=contends)
     ratios = np.where(contends, gains, 0) / np.where(information > 0, information, np.inf)
-    return _first_best(ratios, C45_SLACK)
+    return first_best_in_rows(ratios, C45_SLACK)

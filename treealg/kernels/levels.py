@@ -57,23 +57,29 @@ def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) 
 
     Taking the features in turn spares each addition the wait for the one before.
     """
-    (codes, rows, starts, slot, amounts, fractions, weights), (firsts, bins, words) = (
-        entries,
-        scratch,
-    )
-    width = amounts.shape[1]
+    codes, rows, starts, slot, amounts, fractions, weights = entries
+    (firsts, bins, _), width = scratch, amounts.shape[1]
     for entry in range(U(starts[node]), U(starts[node + 1])):
         row, at = U(rows[entry]), U(slot[entry] * width)
         amount, fraction, weight = amounts[entry, 0], fractions[entry], weights[entry]
         for place in places:
-            code = U(codes[row, U(place)])
-            own = U(firsts[U(place)]) + code
-            words[_first_word(firsts, place) + (code >> U(6))] |= 1 << Int(code & U(63))
+            own = U(firsts[U(place)]) + U(codes[row, U(place)])
             bins[own, at] += amount
             for j in range(1, size if width == size else width):
                 bins[own, at + U(j)] += amounts[entry, j]
             bins[own, size] += fraction
             bins[own, size + 1] += weight
+
+
+@step
+def _mark_bins(size: int, place: int, codes: Array, rows: Array, scratch: Any) -> None:
+    """Set the bit of each of a feature's bins that has rows, by the shorter of two searches."""
+    firsts, bins, words = scratch
+    first, n_bins = firsts[U(place)], firsts[U(place + 1)] - firsts[U(place)]
+    for at in range(min(n_bins, len(rows))):
+        code = at if n_bins <= len(rows) else Int(codes[U(rows[at]), U(place)])
+        is_used = Int(bins[U(first + code), size] > 0)
+        words[_first_word(firsts, place) + U(code >> 6)] |= is_used << (code & 63)
 
 
 @step
@@ -106,7 +112,9 @@ def _tabulate(size: int, entries: Any, segments: Any, scratch: Any, results: Any
     for last in range(len(nodes)):
         if last + 1 == len(nodes) or nodes[last + 1] != nodes[last]:
             _fill_bins(size, entries, nodes[last], places[first : last + 1], scratch)
+            rows = entries[1][entries[2][nodes[last]] : entries[2][nodes[last] + 1]]
             for segment in range(first, last + 1):
+                _mark_bins(size, places[segment], entries[0], rows, scratch)
                 kept[0, count], kept[1, count] = nodes[segment], columns[segment]
                 count += _empty_bins(size, places[segment], scratch, count, results) > 1
             first = last + 1
