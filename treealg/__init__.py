@@ -25,6 +25,7 @@ from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
 from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
+from treealg.core.ensemble import Ensemble
 from treealg.core.estimand import Estimand
 from treealg.core.nodes import Leaf, Split, Summary, as_leaf, walk, with_children
 from treealg.core.recursion import fold, unfold
@@ -56,6 +57,7 @@ from treealg.criteria.gains import (
     squared_error,
 )
 from treealg.criteria.impurities import concave, entropy, gini, misclassification
+from treealg.criteria.newton import newton
 from treealg.criteria.quantiles import absolute_error, quantile_loss
 from treealg.criteria.row_loss import row_loss
 from treealg.criteria.statistics import (
@@ -82,20 +84,24 @@ from treealg.growth.multiway import multiway
 from treealg.growth.node_data import NodeData
 from treealg.growth.oblique import oblique
 from treealg.growth.proposals import propose
+from treealg.growth.random_thresholds import random_thresholds
 from treealg.growth.routings import branch, fractional, learned, majority, refuse, surrogate
 from treealg.growth.selectors import c45_selector, highest, random_ties
 from treealg.growth.split_table import split_table
 from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
-from treealg.inference.prediction import apply, predict, predict_proba
+from treealg.inference.prediction import apply, margin, predict, predict_proba
 from treealg.io.importing import from_sklearn
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
+from treealg.learners.boost import boost
 from treealg.learners.c45 import c45
 from treealg.learners.cart import cart
 from treealg.learners.discretisation import discretise
+from treealg.learners.forest import OutOfBag, forest, out_of_bag
 from treealg.learners.id3 import id3
+from treealg.learners.objectives import Objective
 from treealg.learners.pruning_curve import PruningCurve, pruning_curve
 from treealg.missing.expanding import expand_missing
 from treealg.missing.rerouting import route_missing
@@ -124,6 +130,7 @@ from treealg.runtime.threads import threads
 __all__ = [
     # values
     "Tree",
+    "Ensemble",
     "Leaf",
     "Split",
     "Summary",
@@ -161,6 +168,11 @@ __all__ = [
     "id3",
     "c45",
     "cart",
+    "forest",
+    "out_of_bag",
+    "OutOfBag",
+    "boost",
+    "Objective",
     "Prospect",
     "threads",
     "part",
@@ -188,6 +200,7 @@ __all__ = [
     "absolute_error",
     "quantile_loss",
     "poisson",
+    "newton",
     "tsallis",
     "renyi",
     "dkm",
@@ -204,6 +217,7 @@ __all__ = [
     "row_loss",
     # search
     "thresholds",
+    "random_thresholds",
     "subsets",
     "multiway",
     "Splitter",
@@ -220,6 +234,7 @@ __all__ = [
     # use
     "predict",
     "predict_proba",
+    "margin",
     "score",
     "apply",
     "flow",
