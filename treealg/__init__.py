@@ -20,6 +20,8 @@ from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.rules import from_rules, rule_table, rules
 from treealg.algebra.simplification import simplify
+from treealg.analysis.attribution.partial_dependence import partial_dependence
+from treealg.analysis.attribution.shap import Attribution, shap_values
 from treealg.analysis.comparison import counterexample, equivalent
 from treealg.analysis.disagreement import disagreement
 from treealg.analysis.explanation import Explanation, explain
@@ -243,6 +245,9 @@ __all__ = [
     "node_table",
     "split_table",
     "importance",
+    "shap_values",
+    "Attribution",
+    "partial_dependence",
     "explain",
     "Explanation",
     # prune

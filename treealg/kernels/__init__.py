@@ -19,6 +19,8 @@ _MODULES = {
     "subsets": ("rank_levels", "sum_subsets", "subset_tests"),
     "contests": ("first_best", "best_columns", "enter", "select", "find_won"),
     "keys": ("derive_keys",),
+    "shap_paths": ("path_shap",),
+    "shap_groups": ("background_shap",),
     "quantiles": ("running_quantiles",),
 }
 

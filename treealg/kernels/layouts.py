@@ -24,3 +24,9 @@ HOP = np.dtype(
     ]
 )
 """A node for `kernels.descend`, in one record so that one fetch brings all of it."""
+
+NODE, TEST, BRANCH, BRANCHES, BEFORE, SLOT, SLOTS, ROW_GROUPS, GROUPS = FRAME = range(9)
+"""A depth of the stack of `kernels.background_shap`: a split, and its test or a surrogate; the next
+branch, of how many; the depth after the last test of the same feature; the feature's place among
+those of the path, of how many; and the groups of the rows, and of the rows and background together.
+"""
