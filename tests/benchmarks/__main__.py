@@ -14,8 +14,7 @@ from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
-SECTIONS += (forests, boosting, ensemble_accuracy)
-SECTIONS += (ensemble_prediction,)
+SECTIONS += (ensemble_prediction, forests, boosting, ensemble_accuracy)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):
