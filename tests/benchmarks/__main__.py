@@ -6,6 +6,7 @@ over treealg's, so that above 1 treealg is faster.
 
 import sys
 
+from tests.benchmarks.attribution import attribution
 from tests.benchmarks.ensemble_prediction import ensemble_prediction
 from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
 from tests.benchmarks.forests import boosting, ensemble_accuracy, forests
@@ -17,6 +18,7 @@ from tests.benchmarks.resources import gaps, memory, startup
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
 SECTIONS += (ensemble_prediction, forests, boosting, ensemble_accuracy)
 SECTIONS += (importing, agreement)
+SECTIONS += (attribution,)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):

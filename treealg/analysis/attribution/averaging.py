@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealg.core.ensemble import Ensemble, Model, as_ensemble
+from treealg.core.nodes import Leaf
 from treealg.core.schema import Schema
 from treealg.core.terms import margin_shape
 from treealg.core.tests import WEIGHTED_SUM
-from treealg.core.tree import memoised
+from treealg.core.tree import Tree, memoised
 from treealg.core.validity import validate
 from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
@@ -148,8 +149,9 @@ class Terms:
 
 def _terms(model: Model) -> Terms:
     model = validate(as_ensemble(validate(model)))
-    if not model.trees:
-        raise BadValueError("This ensemble has no trees, so no feature has any effect. Give it one.")
+    if not model.trees:  # The arrays need a node, so add a term of zero.
+        zero = Tree(Schema([]), Leaf(np.zeros(margin_shape(model)).tolist()))
+        model = evolve(model, trees=[zero], weights=None, outputs=None)
     return Terms(model)
 
 
