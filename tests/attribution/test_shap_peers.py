@@ -10,7 +10,9 @@ import treealg as ta
 X, Y = datasets.load_wine(return_X_y=True, as_frame=True)
 X = X.astype(np.float32).astype(float).rename(columns=lambda name: name.replace("/", "_"))
 GAPPY = X.mask(np.random.default_rng(0).random(X.shape) < 0.15)
-MIXED = GAPPY.assign(proline=pd.Categorical(pd.qcut(GAPPY.proline, 6, labels=list("cafbed")), ordered=False))
+MIXED = GAPPY.assign(
+    proline=pd.Categorical(pd.qcut(GAPPY.proline, 6, labels=list("cafbed")), ordered=False)
+)
 TARGETS = {"two classes": Y % 2, "three classes": Y}
 
 

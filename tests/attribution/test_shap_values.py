@@ -24,8 +24,8 @@ def leaf(value, weight=1.0):
 
 def noisy(rows, columns, gaps=0.0):
     random = np.random.default_rng(0)
-    x = random.normal(size=(rows, 1)) + random.normal(size=(rows, columns))
-    y = x[:, 0] * x[:, 1] + random.normal(size=rows)
+    x = 3 * random.normal(size=(rows, 1)) + random.normal(size=(rows, columns))
+    y = x[:, 0] + np.sin(x[:, 1]) + random.normal(size=rows)
     x[random.random(x.shape) < gaps] = np.nan
     return ta.dataset({f"x{i}": column for i, column in enumerate(x.T)}, y)
 
@@ -34,7 +34,10 @@ def chain(depth, n_features):
     """A tree that goes on while features are at most 0, and rows that stop at many depths."""
     random, node = np.random.default_rng(0), leaf(5.0)
     for at in reversed(range(depth)):
-        test, stop = ta.Threshold(f"x{at % n_features}", -at / 1000), leaf(*random.uniform(0.1, 9, 2))
+        test, stop = (
+            ta.Threshold(f"x{at % n_features}", -at / 1000),
+            leaf(*random.uniform(0.1, 9, 2)),
+        )
         node = ta.Split(test, [node, stop], ta.Routing([0.9, 0.1]))
     schema = ta.Schema([ta.Continuous(f"x{i}") for i in range(n_features)])
     rows = random.choice([-9, 1, np.nan], (40, n_features), p=[0.97, 0.015, 0.015])
@@ -70,9 +73,9 @@ def test_the_learners_models_add_up(learn):
 
 
 def test_learned_surrogates_get_their_credit():
-    data = noisy(200, 4, gaps=0.3)
-    tree = ta.cart(data, max_depth=4)
-    assert any(node.routing.surrogates for node in ta.walk(tree) if node.children)
+    data = noisy(200, 4, gaps=0.15)
+    tree = ta.cart(data, max_depth=4, prune=False)
+    assert sum(len(node.routing.surrogates) for node in ta.walk(tree) if node.children) > 5
     rows = [dict(zip(data.schema.names, row)) for row in data.matrix[:30].tolist()]
     SHAPLEY(ta.shap_values, tree, rows[:15], rows[15:])
     with pytest.raises(ta.BudgetError, match="budget of 3 surrogates"):
@@ -82,7 +85,9 @@ def test_learned_surrogates_get_their_credit():
 def test_rules_have_the_values_of_their_tree():
     tree = ta.id3(MELONS)
     for background in (None, MELONS):
-        ours, theirs = (ta.shap_values(m, MELONS, background=background) for m in (ta.rules(tree), tree))
+        ours, theirs = (
+            ta.shap_values(m, MELONS, background=background) for m in (ta.rules(tree), tree)
+        )
         assert np.array_equal(ours.values, theirs.values)
 
 

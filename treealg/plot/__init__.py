@@ -10,4 +10,13 @@ from treealg.plot.dependence import partial_dependence
 from treealg.plot.diagram import tree
 from treealg.plot.plane import regions
 
-__all__ = ["tree", "regions", "error_by_size", "impurities", "scores", "attributions", "attribution_summary", "partial_dependence"]
+__all__ = [
+    "tree",
+    "regions",
+    "error_by_size",
+    "impurities",
+    "scores",
+    "attributions",
+    "attribution_summary",
+    "partial_dependence",
+]

@@ -11,7 +11,7 @@ from treealg.core.plain import Level, show_number
 from treealg.core.schema import Feature, Nominal
 from treealg.plot.canvas import add_legend, as_written, axes, fitted
 from treealg.plot.outputs import chosen_output
-from treealg.render.colours import FAINT, INK, LINE, NEUTRAL, RAMP, class_colour, ramp_colour
+from treealg.render.colours import FAINT, INK, LINE, NEUTRAL, PAPER, RAMP, class_colour, ramp_colour
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadTypeError, BadValueError, counted, require_number
 
@@ -58,12 +58,12 @@ def attributions(
     ax.vlines(ends[1:], places[:-1], places[1:], FAINT, linewidth=0.7, zorder=1)
     for place, step, right in zip(places, steps, np.maximum(ends, ends - steps)):
         text = "+" * int(step > 0) + show_number(step, 3)
-        ax.annotate(text, (right, place), (4, 0), textcoords="offset points", va="center")
-    lines = [ax.axvline(x, color=c, linestyle=":", zorder=0) for x, c in [(base, NEUTRAL), (total, INK)]]
-    lines[1].set_linestyle("--")
+        note = ax.annotate(text, (right, place), (4, 0), textcoords="offset points", va="center")
+        note.set_bbox({"color": PAPER, "pad": 0.5})
+    lines = ax.axvline(base, color=NEUTRAL, ls=":"), ax.axvline(total, color=INK, ls="--", lw=1)
     marks = [f"base value {show_number(base, 4)}", f"this row {show_number(total, 4)}"]
     add_legend(ax, lines, marks, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-    ax.margins(x=0.16)
+    ax.margins(x=0.2)
     ax.set_xlabel(fitted(f"margin of {name}", 60), **as_written())
     return ax
 

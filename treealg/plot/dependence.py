@@ -1,18 +1,16 @@
 """Partial dependence on one feature as steps or dots, and on two as a map of colours."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from treealg.analysis.attribution.averaging import unlabelled
 from treealg.core.lowering import checked
 from treealg.core.nodes import splits_of
 from treealg.core.plain import Level
 from treealg.core.schema import Discrete, Feature
 from treealg.core.tests import LARGEST, Threshold
 from treealg.core.tree import Tree
-from treealg.data.dataset import Dataset
 from treealg.inference.prediction import margin
 from treealg.plot.canvas import add_legend, as_written, axes, fitted, name_axis
 from treealg.plot.outputs import chosen_output
@@ -58,8 +56,8 @@ def partial_dependence(tree: Tree, *, of: Level | None = None, ax: Axes | None =
         name_axis(ax.yaxis, features[1])
     name_axis(ax.xaxis, features[0])
     if isinstance(features[0], Discrete) and len(features[0].levels) > 5:
-        for text in ax.get_xticklabels():
-            text.set(rotation=90, va="center", ha="right", rotation_mode="anchor")
+        names = [fitted(features[0].levels[int(code)], 14) for code in ax.get_xticks()]
+        ax.set_xticklabels(names, rotation=45, ha="right", rotation_mode="anchor", **as_written())
     return ax
 
 
@@ -68,7 +66,8 @@ def _edges(tree: Tree, feature: Feature) -> Floats:
     if isinstance(feature, Discrete):
         return np.arange(len(feature.levels) + 1) - 0.5
     tests = [split.test for split in splits_of(tree.root)]
-    cuts = np.unique([t.threshold for t in tests if isinstance(t, Threshold) and t.feature == feature.name])
+    own = [test for test in tests if isinstance(test, Threshold) and test.feature == feature.name]
+    cuts = np.unique([test.threshold for test in own])
     cuts = cuts[np.abs(cuts) < LARGEST]
     if not len(cuts):
         return np.array([0.0, 1.0])
@@ -77,8 +76,7 @@ def _edges(tree: Tree, feature: Feature) -> Floats:
 
 
 def _margins(tree: Tree, matrix: Floats) -> Floats:
-    nothing: Any = np.zeros(len(matrix))
-    return margin(tree, Dataset(tree.schema, matrix, nothing, nothing + 1, {})).reshape(len(matrix), -1)
+    return margin(tree, unlabelled(tree.schema, matrix)).reshape(len(matrix), -1)
 
 
 def _profile(ax: Axes, feature: Feature, edges: Floats, heights: Floats) -> None:

@@ -99,11 +99,13 @@ def _cells(terms: Terms, column: int) -> Floats:
 
 
 def _schema_of(terms: Terms, columns: Sequence[int], grid: Floats) -> Schema:
-    """The chosen features, with the classes if the means are their shares."""
+    """The chosen features. The classes stay if the means are their shares, or else name them."""
     own = terms.model.schema
     features, means = [own.features[column] for column in columns], grid[~np.isnan(grid).any(-1)]
-    if own.classes is None or len(own.classes) != terms.n_outputs:
+    if own.classes is None:
         return Schema(features, own.target)
+    if len(own.classes) > terms.n_outputs:
+        return Schema(features, f"{own.target} = {own.classes[1]}")
     if terms.model.link == "identity" and (means >= 0).all() and np.allclose(means.sum(1), 1, TIE):
         return Schema(features, own.target, own.classes, own.loss)
     return Schema(features, tuple(map(str, own.classes)))
@@ -159,7 +161,9 @@ class _Walk:
                 yield child, flat.asked[child], _scaled(own, terms.covers[child])
             return
         answers, span = np.empty(len(own.rows), np.int64), np.array([0, len(own.rows)])
-        kernels.branches(*terms.lone_tests.arrays, np.array([test]), matrix, own.rows, span, answers)
+        kernels.branches(
+            *terms.lone_tests.arrays, np.array([test]), matrix, own.rows, span, answers
+        )
         unplaced, shares = answers < 0, flat.shares[children.start : children.stop].tolist()
         for branch, (child, share) in enumerate(zip(children, shares)):
             taken = np.where(unplaced, share if surrogate < 0 else 0.0, answers == branch)

@@ -8,7 +8,13 @@ import numpy as np
 from attrs import frozen
 from toolz import partition_all
 
-from treealg.analysis.attribution.averaging import Background, Terms, read_background, terms_of
+from treealg.analysis.attribution.averaging import (
+    Background,
+    Terms,
+    read_background,
+    terms_of,
+    unlabelled,
+)
 from treealg.analysis.attribution.walks import SCRATCH, ByBackground, ByCovers, Walk
 from treealg.core.ensemble import Model
 from treealg.core.reports import Table
@@ -16,7 +22,6 @@ from treealg.core.schema import Discrete, Schema
 from treealg.core.terms import margin_shape
 from treealg.core.tree import memoised
 from treealg.data.conforming import matrix_for
-from treealg.data.dataset import Dataset
 from treealg.inference.sums import margins
 from treealg.runtime.arrays import Floats, read_only
 from treealg.runtime.errors import require_number
@@ -105,7 +110,7 @@ def _by_covers(model: Model) -> ByCovers:
 
 
 def _mean_margin(terms: Terms, rows: Background) -> Floats:
-    data = Dataset(terms.model.schema, rows.matrix, np.zeros(len(rows.matrix)), rows.weights, {})
+    data = unlabelled(terms.model.schema, rows.matrix)
     mean: Floats = (margins(terms.model, data) * rows.weights[:, None]).sum(0)
     return mean
 
