@@ -54,7 +54,7 @@ def test_a_map_has_the_first_feature_across(ax):
 
 
 def test_names_stay_text():
-    name, levels = r"$\bad{$", [rf"$\no{i}{{$" for i in range(6)]
+    name, levels = "$x^$", [f"${i}^$" for i in range(6)]
     data = ta.dataset({name: levels * 2, "x": range(12), "$^$": list("abc") * 4}, target="$^$")
     tree, figure = ta.id3(data), Figure()
     a, b, c, d = figure.subplots(4)

@@ -72,7 +72,7 @@ def _edges(tree: Tree, feature: Feature) -> Floats:
     if not len(cuts):
         return np.array([0.0, 1.0])
     room = 0.08 * (np.ptp(cuts) or abs(cuts[0]) or 1)
-    return np.concatenate([[cuts[0] - room], cuts, [cuts[-1] + room]])
+    return np.concatenate([[cuts[0] - room], cuts, [cuts[-1] + room]], dtype=np.float64)
 
 
 def _margins(tree: Tree, matrix: Floats) -> Floats:

@@ -106,7 +106,7 @@ class Terms:
 
     @cached_property
     def covers(self) -> Floats:
-        """Each node's part of its parent's training weight. Where that is 0, all parts are equal."""
+        """Each node's part of its parent's training weight. Where that is 0, parts are equal."""
         nodes, parents = self.flat.nodes, self.parents
         leaves = np.flatnonzero((self.flat.asked < 0) & (parents != np.arange(len(nodes))))
         weights = np.zeros(len(nodes))
@@ -162,7 +162,7 @@ def terms_of(model: Model) -> Terms:
 
 @frozen(eq=False)
 class Background:
-    """Distinct rows, `(rows, features)`, in an order of their own, with weights that add up to 1."""
+    """Distinct rows, `(rows, features)`, sorted, with weights that add up to 1."""
 
     matrix: Floats
     weights: Floats

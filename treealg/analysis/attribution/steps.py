@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treealg.core.nodes import Leaf, Node, Split
-from treealg.core.routing import REFUSE, Routing
+from treealg.core.routing import Routing
 from treealg.core.schema import Discrete, Feature
 from treealg.core.tests import Partition, Threshold, presence_test
 from treealg.runtime.arrays import Floats
@@ -44,8 +44,8 @@ def step_tree(features: Sequence[Feature], cells: Sequence[Floats], values: Floa
         known = top if ends and isinstance(top, Split) else Split(presence_test(feature), [top] * 2)
     if len(set(keys)) == 1:
         return children[0]
-    if np.isnan(values[(-1, *[slice(-1)] * (len(features) - 1))]).any():
-        return Split(known.test, known.children, REFUSE)
+    if np.isnan(values[-1][(slice(-1),) * (len(features) - 1)]).any():
+        return known
     routing = Routing([0.0] * len(known.children) + [1.0])
     return Split(known.test, [*known.children, below(-1)], routing)
 
@@ -57,4 +57,4 @@ def _balanced(name: str, thresholds: Sequence[float], children: Sequence[Node]) 
     middle = len(thresholds) // 2
     low = _balanced(name, thresholds[:middle], children[: middle + 1])
     high = _balanced(name, thresholds[middle + 1 :], children[middle + 1 :])
-    return Split(Threshold(name, thresholds[middle]), [low, high], Routing([1.0, 0.0]))
+    return Split(Threshold(name, thresholds[middle]), [low, high])
