@@ -16,8 +16,7 @@ from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
-SECTIONS += (ensemble_prediction, forests, boosting, ensemble_accuracy)
-SECTIONS += (importing, agreement)
+SECTIONS += (ensemble_prediction, forests, boosting, ensemble_accuracy, importing, agreement)
 SECTIONS += (attribution,)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
