@@ -64,7 +64,7 @@ def partial_dependence(tree: Tree, *, of: Level | None = None, ax: Axes | None =
 def _edges(tree: Tree, feature: Feature) -> Floats:
     """The edges of a feature's cells, with a little room past its first and last thresholds."""
     if isinstance(feature, Discrete):
-        return np.arange(len(feature.levels) + 1) - 0.5
+        return np.arange(-0.5, len(feature.levels), dtype=np.float64)
     tests = [split.test for split in splits_of(tree.root)]
     own = [test for test in tests if isinstance(test, Threshold) and test.feature == feature.name]
     cuts = np.unique([test.threshold for test in own])
@@ -72,7 +72,7 @@ def _edges(tree: Tree, feature: Feature) -> Floats:
     if not len(cuts):
         return np.array([0.0, 1.0])
     room = 0.08 * (np.ptp(cuts) or abs(cuts[0]) or 1)
-    return np.concatenate([[cuts[0] - room], cuts, [cuts[-1] + room]], dtype=np.float64)
+    return np.array([cuts[0] - room, *cuts, cuts[-1] + room], np.float64)
 
 
 def _margins(tree: Tree, matrix: Floats) -> Floats:

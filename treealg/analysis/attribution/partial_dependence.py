@@ -53,12 +53,12 @@ def partial_dependence(
 
     Takes one walk of each tree. The model's tests may cut the features into at most `budget` cells.
 
-    >>> data = ta.dataset({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 0, 2, 6.0]}, target="y")
+    >>> data = ta.dataset({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}, [0, 0, 0.5, 1.5])
     >>> print(ta.partial_dependence(ta.grow(data), "b", background=data))
     y
-    |-- b <= 0.5 -> 1
-    |-- b > 0.5 -> 3
-    |-- b is missing -> 2
+    |-- b <= 0.5 -> 0.25
+    |-- b > 0.5 -> 0.75
+    |-- b is missing -> 0.5
     """
     require_number("budget", budget, 1, whole=True)
     terms = terms_of(model)

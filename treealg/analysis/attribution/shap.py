@@ -82,10 +82,10 @@ def shap_values(
     Takes time for the rows times the nodes times the features on a path. With a background,
     surrogates open more paths, and at most `budget` of them are asked in one walk of a tree.
 
-    >>> data = ta.dataset({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 0, 2, 6.0]}, target="y")
+    >>> data = ta.dataset({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}, [0, 0, 0.5, 1.5])
     >>> found = ta.shap_values(ta.grow(data), {"a": 1, "b": 1}, background=data)
     >>> found.base_values, found.values
-    (array([2.]), array([[2.5, 1.5]]))
+    (array([0.5]), array([[0.625, 0.375]]))
     """
     require_number("budget", budget, whole=True)
     terms = terms_of(model)
