@@ -54,7 +54,7 @@ def memory():
         "Tree",
         "Peak beyond the tree, in bytes a cell",
     )
-    for classes, depth in ((2, 8), (2, None), (100, 8), (100, None)):
+    for classes, depth in ((2, 8), (2, None), (10, None), (100, 4)):
         table = {"rows": 1_000_000, "classes": classes}
         seconds, peak, size, leaves = measured("grow", table, {"max_depth": depth})
         row(
