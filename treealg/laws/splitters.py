@@ -1,6 +1,7 @@
 """Laws of oblique splits, proposed tests and supervised discretisation."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from treealg.growth.grow import grow
 from treealg.growth.node_data import NodeData
 from treealg.growth.oblique import oblique
 from treealg.growth.proposals import propose
+from treealg.growth.routings import branch
 from treealg.growth.split_table import split_table
 from treealg.inference.prediction import apply
 from treealg.laws.law import law
@@ -52,9 +54,10 @@ def an_oblique_split_divides_the_rows_as_scored(
     oblique: Subject, data: Dataset, directions: Subject
 ) -> None:
     """The root's test sends to each branch just the rows that its entry in `split_table` counts."""
-    root = grow(data, splitter=oblique(directions), routing="branch", max_depth=1).root
+    # `split_table` scores with the gaps aside. So does growth, under a routing of the user's own.
+    root = grow(data, splitter=oblique(directions), routing=partial(branch), max_depth=1).root
     if isinstance(root, Split):
-        words = " | ".join(root.test.describe(branch, data.schema) for branch in (0, 1))
+        words = " | ".join(root.test.describe(side, data.schema) for side in (0, 1))
         table = split_table(data, splitter=oblique(directions))
         scored = [list(row["rows"]) for row in table if row["test"] == words]
         assert scored == [[child.summary and child.summary.rows for child in root.children[:2]]]
