@@ -97,6 +97,7 @@ HISTOGRAM = ensemble.HistGradientBoostingRegressor(max_iter=3, min_samples_leaf=
         ),
         (piped(MaxAbsScaler(), "passthrough", HISTOGRAM).set_output(transform="pandas"), True),
         (piped("passthrough", RARE), True),
+        (piped("passthrough", OneHotEncoder(handle_unknown="ignore"), sparse_threshold=0), True),
         (piped(IMPUTED, OneHotEncoder(drop="first"), sparse_threshold=1), False),
         (piped(IMPUTED, "drop", ensemble.GradientBoostingRegressor(n_estimators=3)), False),
         (
@@ -111,7 +112,6 @@ HISTOGRAM = ensemble.HistGradientBoostingRegressor(max_iter=3, min_samples_leaf=
         ),
     ],
 )
-@pytest.mark.filterwarnings("error:The pipeline tells")
 def test_a_pipeline_is_a_model_of_its_raw_columns(pipeline, unseen):
     table = as_categories(X) if "passthrough" in pipeline[0].transformers[1] else X
     model = ta.from_sklearn(pipeline.fit(table, Y))
@@ -120,13 +120,6 @@ def test_a_pipeline_is_a_model_of_its_raw_columns(pipeline, unseen):
     assert distance(model, pipeline, rows) < EXACT
     for tree in [model] if isinstance(model, ta.Tree) else model:
         ta.validate(ta.Tree(tree.schema, tree.root))
-
-
-def test_a_pipeline_that_tells_gaps_from_unseen_levels_is_imported_with_a_warning():
-    pipeline = piped("passthrough", OneHotEncoder(handle_unknown="ignore"), sparse_threshold=0)
-    with pytest.warns(UserWarning, match="never seen in 'town', and"):
-        tree = ta.from_sklearn(pipeline.fit(X, Y))
-    assert distance(tree, pipeline, probes(X, tree, unseen=False)) < EXACT
 
 
 def test_a_pipeline_of_arrays_keeps_the_place_of_a_column_that_it_drops():

@@ -13,7 +13,7 @@ from treealg.core.nodes import Node, Split
 from treealg.core.plain import Level
 from treealg.core.recursion import fold
 from treealg.core.routing import REFUSE
-from treealg.core.schema import Discrete, Feature, Ordinal, Schema
+from treealg.core.schema import Discrete, Feature, Ordinal, Schema, place_unlisted_alike
 from treealg.core.tests import Partition
 from treealg.data.spelling import positions_among
 from treealg.data.type_inference import is_marker, reads_as_number
@@ -38,12 +38,20 @@ def _united(first: Feature, *others: Feature) -> Feature:
                 f"One tree reads {first.name!r} as {first!r}, and another as {other!r}. Declare "
                 "the column alike in both datasets, or rename it in one."
             )
+        if isinstance(first, Discrete) and not place_unlisted_alike(first, cast(Discrete, other)):
+            raise BadValueError(
+                f"One tree reads {first.name!r} as {first!r}, and another as {other!r}, so they "
+                "place unlisted values differently and no one feature can read for both. Give "
+                "them the same levels, other= and truncates=, or compare their predictions."
+            )
     features = first, *others
     united = evolve(first, na_values=tuple(unique(chain(*(f.na_values for f in features)))))
     if isinstance(united, Discrete):
         orders = list(dict.fromkeys(cast(Discrete, feature).levels for feature in features))
         levels = _ranked(first.name, orders) if isinstance(first, Ordinal) else chain(*orders)
         united = evolve(united, levels=dict.fromkeys(levels))
+    elif any(getattr(feature, "finite", False) for feature in features):
+        united = evolve(united, finite=True)
     for feature in features:
         _require_same_gaps(feature, united)
         if isinstance(feature, Discrete):

@@ -124,7 +124,7 @@ def _stating(feature: Feature, given: Any) -> Condition:
             f"conditions: restrict(tree, [Interval({feature.name!r}, low, high)])."
         )
     values = list(given) if is_several else [given]
-    if isinstance(feature, Discrete):
+    if isinstance(feature, Discrete) and feature.other is None and not feature.truncates:
         try:
             require_levels(feature, values)
         except BadValueError as error:

@@ -47,6 +47,8 @@ def _values(feature: Feature, within: Interval | Levels) -> Iterator[Any]:
         return
     unit = cast(Continuous, feature).unit
     for number in _numbers(within, _DAY if unit else 1) if within.has_values else ():
+        if math.isinf(number) and cast(Continuous, feature).finite:
+            continue
         with suppress(OverflowError):
             value = from_microseconds(unit, number) if unit else number
             read = to_microseconds(cast(Any, value))[1] if unit else number

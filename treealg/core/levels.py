@@ -14,7 +14,12 @@ from treealg.core.tree import Tree
 
 
 def without_levels(tree: Tree, unseen: Mapping[str, frozenset[Level]]) -> Tree:
-    """The tree without some levels of some features. Each branch must keep one of its own."""
+    """The tree without some levels of some features. Each branch must keep one of its own.
+
+    A feature with an `other` level keeps them all, since it could read none as a gap.
+    """
+    keeping = {f.name for f in tree.schema.features if getattr(f, "other", None) is not None}
+    unseen = {name: levels for name, levels in unseen.items() if name not in keeping}
     if not any(unseen.values()):
         return tree
     known: dict[int, list[list[Level]]] = {}  # Many nodes may hold the very same test.

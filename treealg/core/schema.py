@@ -35,18 +35,30 @@ def _markers() -> Any:
     return field(default=(), converter=plain_tuple, kw_only=True, eq=_as_set)
 
 
-def _as_written(feature: "Feature") -> str:
-    """The call that makes a feature, which names `na_values` only if there are any."""
-    fields = asdict(feature, recurse=False, filter=lambda f, v: f.name != "na_values" or bool(v))
-    return f"{type(feature).__name__}({', '.join(f'{n}={v!r}' for n, v in fields.items())})"
+class _Feature:
+    """How every kind of feature prints and pickles."""
+
+    __slots__ = ()
+
+    def __repr__(self: Any) -> str:
+        """The call that makes the feature, without the keywords that are at their defaults."""
+        fields = asdict(self, recurse=False, filter=lambda f, v: not f.kw_only or v != f.default)
+        return f"{type(self).__name__}({', '.join(f'{n}={v!r}' for n, v in fields.items())})"
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def __setstate__(self: Any, fields: dict[str, Any]) -> None:
+        """Fields that an older pickle lacks get their defaults."""
+        self.__init__(**fields)
 
 
-@frozen(repr=False)
-class Continuous:
+@frozen(repr=False, getstate_setstate=False)
+class Continuous(_Feature):
     """A feature whose values are numbers or, given a `unit`, dates, times or durations.
 
     Every kind of feature keeps the `na_values` that it was read with, to read new rows alike.
-    Features with other markers are not equal.
+    Features with other markers are not equal. A `finite` feature refuses rows with infinity in it.
 
     >>> ta.Continuous("born", "datetime").show(86_400e6)
     '1970-01-02'
@@ -55,8 +67,7 @@ class Continuous:
     name: str
     unit: Unit | None = None
     na_values: tuple[Level, ...] = _markers()
-
-    __repr__ = _as_written
+    finite: bool = field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if self.unit is not None and self.unit not in get_args(Unit):
@@ -67,18 +78,34 @@ class Continuous:
         return show_moment(self.unit, number) if self.unit else show_number(number, digits)
 
 
-@frozen(repr=False)
-class Discrete:
-    """A feature that takes one of the listed levels. Any other level counts as missing."""
+@frozen(repr=False, getstate_setstate=False)
+class Discrete(_Feature):
+    """A feature that takes one of the listed levels. Any other counts as missing, or as `other`."""
 
     name: str
     levels: tuple[Level, ...] = field(converter=plain_tuple)
     na_values: tuple[Level, ...] = _markers()
-
-    __repr__ = _as_written
+    other: Level | None = field(default=None, converter=plain, kw_only=True)
+    truncates: bool = field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         require_distinct(f"levels of {self.name!r}", self.levels)
+        if self.other is not None and self.other not in self.levels:
+            raise BadValueError(
+                f"other={self.other!r} is not among the levels of {self.name!r}. Add it to them."
+            )
+        if self.truncates and not all(type(level) is int for level in self.typed_levels):
+            raise BadValueError(
+                f"The levels of {self.name!r} are not all integers, so a truncated number could "
+                "not be one. Leave out truncates=."
+            )
+
+    @cached_property
+    def typed_levels(self) -> tuple[Level, ...]:
+        """The levels that show the column's kind: all but an `other` that alone is text."""
+        rest = tuple(level for level in self.levels if level != self.other)
+        is_label = isinstance(self.other, str) and not any(isinstance(v, str) for v in rest)
+        return rest if rest and is_label else self.levels
 
     @cached_property
     def codes(self) -> dict[Level, int]:
@@ -86,16 +113,21 @@ class Discrete:
         return {level: code for code, level in enumerate(self.levels)}
 
 
-@frozen(repr=False)
+@frozen(repr=False, getstate_setstate=False)
 class Nominal(Discrete):
     """A feature whose levels have no order.
 
+    A value that is not listed is a gap, unless `other` names the level that it reads as. A feature
+    that `truncates` has integers for levels, and reads 2.7 as 2.
+
     >>> ta.Nominal("colour", ["red", "blue"])
     Nominal(name='colour', levels=('red', 'blue'))
+    >>> ta.Nominal("colour", ["red", "rest"], other="rest")
+    Nominal(name='colour', levels=('red', 'rest'), other='rest')
     """
 
 
-@frozen(repr=False)
+@frozen(repr=False, getstate_setstate=False)
 class Ordinal(Discrete):
     """A feature whose levels rise in the order given.
 
@@ -105,6 +137,16 @@ class Ordinal(Discrete):
 
 
 Feature: TypeAlias = Continuous | Discrete
+
+
+def place_unlisted_alike(a: Discrete, b: Discrete) -> bool:
+    """Whether one reading of a column can serve both features, though their levels may differ.
+
+    A tree takes a level that it lacks for a gap, so those with an `other` must lack none.
+    """
+    if (a.other, a.truncates) != (b.other, b.truncates):
+        return False
+    return a.other is None or a.codes.keys() == b.codes.keys()
 
 
 def _features(features: Iterable[Feature]) -> tuple[Feature, ...]:
@@ -167,7 +209,8 @@ class Schema:
     def is_numeric(self) -> bool:
         """Whether every feature is a number that can be read as it stands."""
         return all(
-            isinstance(feature, Continuous) and not feature.unit and not feature.na_values
+            isinstance(feature, Continuous)
+            and not (feature.unit or feature.na_values or feature.finite)
             for feature in self.features
         )
 

@@ -10,7 +10,7 @@ from treealg.core.links import CLASS_LINKS
 from treealg.core.nodes import leaves_of, walk
 from treealg.core.outputs import output_of
 from treealg.core.plain import Value
-from treealg.core.schema import Discrete, Feature, Schema
+from treealg.core.schema import Continuous, Discrete, Feature, Schema, place_unlisted_alike
 from treealg.core.tree import Tree, memoised
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import listed
@@ -103,10 +103,14 @@ def _misfits(own: Schema, schema: Schema) -> Iterator[str]:
 
 def _is_within(own: Feature, feature: Feature) -> bool:
     """Whether a feature is another, but for some levels that it lacks."""
-    if own is feature or not isinstance(own, Discrete) or not isinstance(feature, Discrete):
-        return own is feature or own == feature
-    are_alike = evolve(own, levels=()) == evolve(feature, levels=())
-    return are_alike and own.codes.keys() <= feature.codes.keys()
+    if own is feature:
+        return True
+    if isinstance(own, Continuous):
+        return feature in (own, evolve(own, finite=True))
+    if not isinstance(feature, Discrete) or not place_unlisted_alike(own, feature):
+        return False
+    are_within = own.codes.keys() <= feature.codes.keys()
+    return are_within and evolve(own, levels=feature.levels) == feature
 
 
 def _margin_faults(model: Ensemble, shape: Shape) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Between columns and features: deciding a column's kind, and coding it as numbers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -98,23 +99,44 @@ def encode(column: Column, feature: Feature) -> Floats:
     if column.kind == "text" or column.unit != feature.unit:
         require_empty(column, KINDS[feature.unit])
         return np.full(len(column), np.nan)
-    return column.numbers()
+    numbers = column.numbers()
+    if feature.finite and (count := int(np.isinf(numbers).sum())):
+        raise BadValueError(
+            f"Column {column.name!r} has infinity in {counted(count, 'row')}, and the model reads "
+            "only finite numbers there. Clip the column, as with numpy.clip(column, -1e300, 1e300)."
+        )
+    return numbers
 
 
 def _encode_levels(column: Column, feature: Discrete) -> Floats:
     coded = column.coded()
+    if feature.truncates:
+        coded = coded.renamed(map(_truncated, coded.levels or ()))
     positions = list(map(feature.codes.get, coded.levels or ()))
     if None not in positions:
         return coded.looked_up(positions, np.nan, np.float64)
     # What a categorical lists but no row holds can be neither unclear nor of the wrong kind.
-    coded = tidied(evolve(coded, order=None), feature.levels).take(np.s_[:])
+    kept = [*feature.levels, *_unlisted_blanks(coded, feature)]
+    coded = tidied(evolve(coded, order=None), kept).take(np.s_[:])
     values = coded.levels or ()
     found = positions_among(feature.name, values, feature.levels)
     unseen = [value for value, position in zip(values, found) if position < 0]
     if unseen and feature.levels and _is_other_kind(column.unit, values, unseen, feature):
-        expected = Column(feature.name, np.empty(0), feature.levels).kind
+        expected = Column(feature.name, np.empty(0), feature.typed_levels).kind
         require_empty(column if column.unit else coded, expected)
-    return coded.looked_up([p if p >= 0 else np.nan for p in found], np.nan, np.float64)
+    unlisted = np.nan if feature.other is None else feature.codes[feature.other]
+    return coded.looked_up([p if p >= 0 else unlisted for p in found], np.nan, np.float64)
+
+
+def _truncated(value: Any) -> Any:
+    return value if isinstance(value, str) or not abs(value) < math.inf else int(value)
+
+
+def _unlisted_blanks(coded: Column, feature: Discrete) -> list[str]:
+    """Blank text is a gap, except to a feature of texts that has a level for all unlisted ones."""
+    if feature.other is None or not any(isinstance(v, str) for v in feature.typed_levels):
+        return []
+    return [value for value in coded.levels or () if isinstance(value, str) and not value.strip()]
 
 
 def _is_other_kind(
@@ -122,10 +144,10 @@ def _is_other_kind(
 ) -> bool:
     """Whether values that are no levels show a column of another kind, and not just new levels."""
     if unit:
-        return not any(map(reads_as_date, feature.levels))
-    if all(isinstance(level, bool) for level in feature.levels):
+        return not any(map(reads_as_date, feature.typed_levels))
+    if all(isinstance(level, bool) for level in feature.typed_levels):
         return not set(map(denoted, unseen)) <= {False, True}
-    level_kinds = {isinstance(level, str) for level in feature.levels}
+    level_kinds = {isinstance(level, str) for level in feature.typed_levels}
     if True not in level_kinds and any(isinstance(denoted(value), str) for value in unseen):
         return True
     # With markers, a column of numbers is expected to come as text.
@@ -151,6 +173,8 @@ def encode_plain(cell: Any, feature: Feature) -> float | None:
     if isinstance(feature, Discrete):
         return feature.codes.get(cell) if type(cell) in (str, int, bool) else None
     is_plain = type(cell) in PLAIN_NUMBERS and not feature.unit
+    if is_plain and feature.finite and abs(cell) == math.inf:
+        return None
     return cell if is_plain and (type(cell) is not int or abs(cell) < EXACT_INTEGERS) else None
 
 

@@ -1,6 +1,5 @@
 """Fitted models of scikit-learn, XGBoost and LightGBM as treealg's."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,21 +14,23 @@ from treealg.io.importers.building import build
 from treealg.io.importers.lightgbm import is_lightgbm, read_lightgbm
 from treealg.io.importers.pipelines import read_pipeline
 from treealg.io.importers.probes import require_agreement
-from treealg.io.importers.questions import forest_of, parting_unseen
+from treealg.io.importers.questions import restated
 from treealg.io.importers.reading import Reading
 from treealg.io.importers.scikit_learn import is_sklearn, read_sklearn
 from treealg.io.importers.xgboost import is_xgboost, read_xgboost
-from treealg.runtime.errors import BadTypeError, BadValueError, listed
+from treealg.runtime.errors import BadTypeError, BadValueError
 
 
 def from_sklearn(model: Any, *, feature_names: Sequence[str] | None = None) -> Any:
     """A fitted scikit-learn tree as a Tree, or a forest or a boosted model as an Ensemble.
 
     A Pipeline of encoders, scalers and imputers becomes a model of its raw columns, and may end
-    in an estimator of XGBoost or LightGBM too. Where the model rounds rows to float32, each
-    threshold becomes the largest float64 that it would send left. Gaps go whole to the side that
-    it learned. Features are named as in `fit`, or else x0, x1 and so on. The import is refused
-    unless it predicts as the model on probe rows.
+    in an estimator of XGBoost or LightGBM too. If it tells a gap from a level that it has never
+    seen, the feature gains the level "(other)" for those.
+
+    Where the model rounds rows to float32, each threshold becomes the largest float64 that it
+    would send left. Gaps go whole to the side that it learned. Features are named as in `fit`, or
+    else x0, x1 and so on. The import is refused unless it predicts as the model on probe rows.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> model = DecisionTreeClassifier().fit([[10], [20], [40]], ["no", "no", "yes"])
@@ -107,7 +108,8 @@ def _read(model: Any, feature_names: Sequence[str] | None = None) -> Reading:
 def _imported(model: Any, reading: Reading) -> Any:
     if not reading.trees:
         raise BadValueError(f"This {type(model).__name__} has no trees. Train it for some rounds.")
-    forest, schema = forest_of(reading), _schema(reading)
+    reading, forest = restated(reading)
+    schema = _schema(reading)
     # A boosted tree holds steps of the margin, and the libraries keep none for its splits.
     of_trees = (
         evolve(schema, classes=None, estimand=Estimand("own")) if reading.is_boosted else schema
@@ -122,14 +124,6 @@ def _imported(model: Any, reading: Reading) -> Any:
         schema=schema,
     )
     require_agreement(model, reading, forest, ensemble)
-    if names := parting_unseen(reading.features, forest.questions):
-        warnings.warn(
-            f"The pipeline tells a gap from a level that it has never seen in {listed(names)}, and "
-            "to treealg such a level is a gap. So the import differs from it on rows with a new "
-            "level there, and on no others. To cover more levels, list them in the encoder's "
-            "categories=.",
-            stacklevel=3,
-        )
     return ensemble if reading.link else ensemble[0]
 
 

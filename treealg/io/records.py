@@ -241,6 +241,7 @@ def _converter() -> Converter:
         bool: partial(_expect, bool, "true or false"),
         float: _read_number,
         Level: _read_value,
+        Level | None: _read_value,
         Value: _read_value,
         Subject: partial(_text_or, WeightedSum),
         str | tuple[str, ...]: partial(_text_or, tuple[str, ...]),
@@ -250,6 +251,7 @@ def _converter() -> Converter:
         tuple[float, ...]: _write_numbers,
         frozenset[Level]: lambda levels: _write_value(tuple(sorted(levels, key=level_order))),
         Level: _write_value,
+        Level | None: _write_value,
         Value: _write_value,
         Subject: _write_value,
         Node: _write_nodes,
@@ -264,6 +266,12 @@ def _converter() -> Converter:
     always = override(omit_if_default=False)
     brief = make_dict_unstructure_fn(Estimand, converter, _cattrs_omit_if_default=True, kind=always)
     converter.register_unstructure_hook(Estimand, brief)
+    rare = override(omit_if_default=True)
+    for kind in _KINDS[Feature].values():
+        keywords: dict[str, Any] = dict.fromkeys(["finite", "other", "truncates"], rare)
+        converter.register_unstructure_hook(
+            kind, make_dict_unstructure_fn(kind, converter, **keywords)
+        )
     for union, kinds in _KINDS.items():
         _tag(converter, union, kinds)
     for cls in (Routing, RuleList, Leaf, _SplitRecord):

@@ -89,7 +89,8 @@ def each_row_is_predicted_alone(predict: Predict, tree: Tree, table: Rows) -> No
 
 @law(predict, _ANY, domain="every tree", equality="exact")
 def an_unseen_level_is_missing(predict: Predict, tree: Tree, table: Rows) -> None:
-    """A level outside the schema is routed as a gap is."""
-    names = [feature.name for feature in tree.schema.features if isinstance(feature, Discrete)]
-    unseen = [row | {name: "unseen" for name in names if row[name] is None} for row in table]
-    assert predict(tree, unseen).tolist() == predict(tree, table).tolist()
+    """A level outside the schema is routed as a gap is, or as the feature's `other` level."""
+    others = {f.name: f.other for f in tree.schema.features if isinstance(f, Discrete)}
+    unseen = [row | {name: "unseen" for name in others if row[name] is None} for row in table]
+    read = [row | {name: others[name] for name in others if row[name] is None} for row in table]
+    assert predict(tree, unseen).tolist() == predict(tree, read).tolist()

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from treealg.core.estimand import Estimand
 from treealg.core.links import Link
-from treealg.core.schema import Continuous
+from treealg.core.schema import Continuous, Nominal
 from treealg.data.frames import is_a
 from treealg.io.importers.reading import (
     Input,
@@ -24,7 +25,7 @@ from treealg.io.importers.reading import (
     not_fitted,
     unknown_objective,
 )
-from treealg.runtime.arrays import Array, Ints
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError
 
 _PLAIN = "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg"
@@ -118,35 +119,81 @@ def _inputs(
             return coded(name, levels[at])
         if at in declared and infos[at] != "none":
             codes = sorted(code for code in map(int, infos[at].split(":")) if code >= 0)
-            return coded(name, codes, codes)
+            return Input(Nominal(name, codes, truncates=True), _as_codes)
         return Input(Continuous(name))
 
     return [read(at, name) for at, name in enumerate(names)]
 
 
+def _as_codes(cells: Array) -> Floats:
+    """Numbers as they are, which a split truncates. Anything else is no code, like a gap."""
+    numbers = np.array([c if isinstance(c, Real) else math.nan for c in cells], float)
+    return np.asarray(np.trunc(numbers))
+
+
 def _category_columns(infos: Sequence[str], declared: set[int], lists: Sequence[Any]) -> list[int]:
     """The column of each list of levels. LightGBM keeps the lists in order, but not their columns.
 
-    Those that it splits as categories are `declared`. It cuts an ordered one as a number, so that
-    one is known only by a range that its codes could have.
+    Those that it splits as categories are `declared`. It cuts as a number one that is ordered or
+    left out of `categorical_feature`, so that one is known only by a range that its codes could
+    have. The declared columns are preferred, and the model is refused if another is as likely.
     """
-    ways: dict[int, list[list[int]]] = {0: [[]]}  # Up to two ways to place the first n lists.
-    for at, info in enumerate(infos):
-        seen = [] if info == "none" else list(map(float, info.strip("[]").split(":")))
-        are_codes = all(code.is_integer() and code >= -(at in declared) for code in seen)
-        may_hold = are_codes and (at in declared or len(lists) > len(declared))
-        must_hold = at in declared and len(lists) >= len(declared)
-        before, ways = ways, {} if must_hold else dict(ways)
-        for placed, found in before.items():
-            if may_hold and placed < len(lists) and max(seen, default=-1) < len(lists[placed]):
-                ways[placed + 1] = [*ways.get(placed + 1, []), *([*way, at] for way in found)][:2]
-    if len(ways.get(len(lists), [])) != 1:
+    tops = [_top_code(info, at in declared) for at, info in enumerate(infos)]
+    fitting = [[at for at, top in enumerate(tops) if top < len(levels)] for levels in lists]
+    choices = fitting
+    if len(lists) <= len(declared):
+        choices = [[at for at in columns if at in declared] for columns in fitting]
+    ways = _placements(choices, declared if len(lists) >= len(declared) else set(), len(infos))
+    ways = ways or _placements(fitting, set(), len(infos))
+    if len(ways) != 1 or any(map(partial(_has_rival, tops), lists, ways[0], _possible(fitting))):
         raise BadValueError(
             "LightGBM kept the levels of the category columns but not which columns they were, "
-            "and here that cannot be told. Fit it with every category column unordered and "
-            'categorical_feature="auto", and with ordered ones as their codes.'
+            "and here that cannot be told. Fit it with every category column unordered, with text "
+            'for levels and categorical_feature="auto", and with ordered ones as their codes.'
         )
-    return ways[len(lists)][0]
+    return ways[0]
+
+
+def _top_code(info: str, is_declared: bool) -> float:
+    """A column's largest code: -1 if it is unused, and infinity if it cannot hold codes."""
+    seen = [] if info == "none" else list(map(float, info.strip("[]").split(":")))
+    are_codes = all(code.is_integer() and code >= -is_declared for code in seen)
+    return max(seen, default=-1) if are_codes else math.inf
+
+
+def _placements(choices: Sequence[list[int]], needed: set[int], count: int) -> list[list[int]]:
+    """Up to two ways to pick rising columns, one of each list's choices, with all the needed."""
+    ways: dict[int, list[list[int]]] = {0: [[]]}  # By how many lists are placed.
+    allowed = list(map(set, choices))
+    for at in range(count):
+        before, ways = ways, {} if at in needed else dict(ways)
+        for placed, found in before.items():
+            if placed < len(allowed) and at in allowed[placed]:
+                ways[placed + 1] = [*ways.get(placed + 1, []), *([*way, at] for way in found)][:2]
+    return ways.get(len(choices), [])
+
+
+def _possible(choices: Sequence[list[int]]) -> list[list[int]]:
+    """Of each list's columns, those that leave room for the lists before and after it."""
+    kept = list(choices)
+    for at in range(1, len(kept)):
+        kept[at] = [column for column in kept[at] if column > kept[at - 1][0]]
+    for at in reversed(range(len(kept) - 1)):
+        kept[at] = [column for column in kept[at] if column < kept[at + 1][-1]]
+    return kept
+
+
+def _has_rival(tops: Sequence[float], levels: Sequence[Any], own: int, columns: list[int]) -> bool:
+    """Whether another column suits some levels better, or as well where a mistake would be silent.
+
+    A column suits if its codes reach the last level. Text in the wrong column is an error at
+    prediction, and the levels 0, 1 and so on are their own codes. Other numbers would be misread.
+    """
+    suits = [tops[at] == len(levels) - 1 for at in columns if at != own and tops[at] >= 0]
+    is_suited = tops[own] == len(levels) - 1
+    if any(isinstance(level, str) for level in levels) or levels == list(range(len(levels))):
+        return any(suits) and not is_suited and tops[own] >= 0
+    return any(suits) or (bool(suits) and not is_suited)
 
 
 def _numbers(tree: Mapping[str, str], key: str, kind: type = float) -> Array:

@@ -16,7 +16,15 @@ from toolz import compose, concat, unique
 from treealg.core.schema import Continuous, Discrete, Feature, Nominal
 from treealg.data.frames import is_a
 from treealg.io.importers.probes import blank_cells
-from treealg.io.importers.reading import Input, Read, Reading, levels_among, names_of, not_fitted
+from treealg.io.importers.reading import (
+    Input,
+    Read,
+    Reading,
+    levels_among,
+    names_of,
+    not_fitted,
+    unseen_among,
+)
 from treealg.io.importers.tables import table_for
 from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.errors import BadValueError
@@ -28,7 +36,8 @@ class _Column(NamedTuple):
     """A function of the raw column `source`.
 
     It is "raw" while it has at most had its gaps filled, then "scaled", or "coded" if it can have
-    only a few values. `categories` are the raw values that an encoder tells apart.
+    only a few values. `categories` are the raw values that an encoder tells apart, if need be
+    once it `truncates` them. `is_single` says that the column is known to have been float32.
     """
 
     source: int
@@ -36,6 +45,8 @@ class _Column(NamedTuple):
     stage: Literal["raw", "scaled", "coded"] = "raw"
     categories: Sequence[Any] | None = None
     takes_unseen: bool = True
+    truncates: bool = False
+    is_single: bool = False
 
     def then(self, step: Read, **changes: Any) -> "_Column":
         return self._replace(read=compose(step, self.read), **changes)
@@ -51,10 +62,19 @@ def read_pipeline(
     own_names = getattr(first, "feature_names_in_", None)
     names = names_of(own_names, count, feature_names)
     made = _through_all(steps, list(map(_Column, range(count))))
+    if single := {column.source for column in made if column.is_single}:
+        # What one step kept of a column's type holds for the others too. An array has one type.
+        single = set(range(count)) if own_names is None else single
+        made = _through_all(steps, [_Column(at, is_single=at in single) for at in range(count)])
+        made = [_rounded_first(column) if column.source in single else column for column in made]
     columns = list(map(_into_model, made, reading.inputs))
     features = [_feature(n, [c for c in columns if c.source == at]) for at, n in enumerate(names)]
-    categorical = [names[a.source] for a, b in zip(made, columns) if a.stage == "raw" != b.stage]
-    table = table_for(first, features, categorical)
+    categorical = [
+        names[before.source]
+        for before, after in zip(made, columns)
+        if before.stage == "raw" != after.stage and not after.truncates
+    ]
+    table = table_for(first, features, categorical, [names[at] for at in single])
 
     def transformed(cells: Array) -> Any:
         rows = table(cells)
@@ -70,6 +90,21 @@ def read_pipeline(
         inputs = list(map(_without_zeros, inputs))
     reading = reading._replace(features=features, inputs=inputs, table=transformed)
     return reading if own_names is None else _without_dropped(reading)
+
+
+def _rounded_first(column: _Column) -> _Column:
+    """A number of a float32 column is rounded before any step sees it."""
+    if column.categories is not None:
+        return column
+    return column._replace(read=compose(column.read, _in_float32))
+
+
+def _in_float32(cells: Array) -> Array:
+    """The nearest finite float32s. The cells of a nominal feature stay as they are."""
+    if cells.dtype == object:
+        return cells
+    most = np.finfo(np.float32).max
+    return np.asarray(np.clip(cells, -most, most).astype(np.float32), float)
 
 
 def _steps(step: Any) -> list[Any]:
@@ -105,6 +140,7 @@ def _without_dropped(reading: Reading) -> Reading:
 def _into_model(column: _Column, own: Input) -> _Column:
     """A model that takes categories is one more encoder."""
     if isinstance(own.feature, Discrete) and own.read:
+        column = column._replace(truncates=own.feature.truncates and column.stage == "raw")
         return _coded(column, own.feature.levels, own.read, "the model")
     return column.then(own.read) if own.read else column
 
@@ -113,12 +149,13 @@ def _feature(name: str, columns: Sequence[_Column]) -> Feature:
     categories = [column.categories for column in columns if column.categories is not None]
     if not categories:
         return Continuous(name)
-    if any(column.stage != "coded" for column in columns):
+    truncating = {column.truncates for column in columns if column.categories is not None}
+    if len(truncating) > 1 or any(column.stage != "coded" for column in columns):
         raise BadValueError(
             f"The pipeline reads {name!r} both as categories and as a number, and a feature is "
             "one or the other. Give it a copy of the column under another name."
         )
-    return Nominal(name, unique(levels_among(name, concat(categories))))
+    return Nominal(name, unique(levels_among(name, concat(categories))), truncates=any(truncating))
 
 
 def _through_all(steps: Sequence[Any], columns: list[_Column]) -> list[_Column]:
@@ -141,6 +178,8 @@ def _through(step: Any, columns: list[_Column]) -> list[_Column]:
         if is_a(step, f"sklearn.{module}", *kinds):
             if not hasattr(step, "n_features_in_"):
                 raise not_fitted(step)
+            if _was_fitted_in_float32(step):
+                columns = [c._replace(is_single=c.categories is None) for c in columns]
             return list(follow(step, columns))
     raise BadValueError(
         f"The pipeline has a {type(step).__name__}, which may mix columns, so its splits cannot be "
@@ -148,6 +187,13 @@ def _through(step: Any, columns: list[_Column]) -> list[_Column]:
         f"SimpleImputer, {', '.join(_SCALERS)} and ColumnTransformer. Import the last step alone, "
         "and give it transformed rows."
     )
+
+
+def _was_fitted_in_float32(step: Any) -> bool:
+    """Imputers keep the type of their rows, and so do all the scalers but StandardScaler."""
+    kept = [getattr(step, name, None) for name in ("data_min_", "max_abs_", "center_")]
+    kinds = [getattr(step, "_fit_dtype", None), *(a.dtype for a in kept if a is not None)]
+    return any(kind == np.float32 for kind in kinds)
 
 
 def _side_by_side(step: Any, columns: list[_Column]) -> Iterator[_Column]:
@@ -183,9 +229,19 @@ def _filled(filler: Any, cells: Array) -> Array:
 
 
 def _scaled(step: Any, columns: list[_Column]) -> Iterator[_Column]:
+    is_single = _was_fitted_in_float32(step) or all(column.is_single for column in columns)
+    scale = _scale_in_float32 if is_single else _scale
     for at, column in enumerate(columns):
         stage = "coded" if column.stage == "coded" else "scaled"
-        yield column.then(partial(_scale, step, at), stage=stage)
+        yield column.then(partial(scale, step, at), stage=stage)
+
+
+def _scale_in_float32(step: Any, at: int, numbers: Floats) -> Floats:
+    """The scaler itself is asked, since versions differ in when they round."""
+    rows = np.zeros((len(numbers), step.n_features_in_), np.float32)
+    rows[:, at] = _in_float32(numbers.astype(float))
+    with warnings.catch_warnings(action="ignore"):  # The rows have no names, and may overflow.
+        return np.asarray(step.transform(rows), float)[:, at]
 
 
 def _scale(step: Any, at: int, numbers: Floats) -> Floats:
@@ -208,7 +264,7 @@ def _scale(step: Any, at: int, numbers: Floats) -> Floats:
 def _encoded(step: Any, columns: list[_Column]) -> Iterator[_Column]:
     """The encoder itself is asked what it makes of each category, and of one that it lacks."""
     takes_unseen = step.handle_unknown != "error"
-    asked = [[*known, *[_unseen(known)] * takes_unseen] for known in step.categories_]
+    asked = [[*known, *[unseen_among(known)] * takes_unseen] for known in step.categories_]
     rows = [
         [cells[min(row, len(cells) - 1)] for cells in asked] for row in range(max(map(len, asked)))
     ]
@@ -218,18 +274,11 @@ def _encoded(step: Any, columns: list[_Column]) -> Iterator[_Column]:
     outputs = iter(np.array(answers.toarray() if hasattr(answers, "toarray") else answers, float).T)
     widths = getattr(step, "_n_features_outs", [1] * len(columns))
     for column, known, width in zip(columns, step.categories_, widths):
-        column = column._replace(takes_unseen=column.takes_unseen and takes_unseen)
+        column = column._replace(takes_unseen=column.takes_unseen and takes_unseen, is_single=False)
         for _, codes in zip(range(width), outputs):
             code_of = dict(zip(map(_key, known), codes))
             read = partial(_looked_up, code_of, codes[-1] if takes_unseen else math.nan)
             yield _coded(column, known, read, f"a {type(step).__name__}")
-
-
-def _unseen(categories: Array) -> Any:
-    known = [category for category in categories.tolist() if category == category]
-    if all(isinstance(category, int | float) for category in known):
-        return 2 * max(map(abs, known), default=0) + 2
-    return "?" + max(map(str, known), key=len)
 
 
 def _key(cell: Any) -> Any:

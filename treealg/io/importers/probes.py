@@ -10,7 +10,7 @@ import numpy as np
 from treealg.core.ensemble import Ensemble
 from treealg.core.schema import Discrete, Feature
 from treealg.io.importers.questions import Forest
-from treealg.io.importers.reading import Reading, unreadable
+from treealg.io.importers.reading import Reading, unreadable, unseen_among
 from treealg.runtime.arrays import Array, Floats, Ints
 
 MOST_SPLITS = 700
@@ -80,12 +80,14 @@ def _blank(features: Sequence[Feature]) -> Floats:
 
 
 def _cells(features: Sequence[Feature], rows: Floats) -> Array:
-    """Rows with levels in place of their positions."""
+    """Rows with levels in place of their positions, and an unseen value for an `other` level."""
     cells = rows.astype(object if any(isinstance(f, Discrete) for f in features) else float)
     for column, feature in enumerate(features):
         if isinstance(feature, Discrete):
             positions = np.nan_to_num(rows[:, column], nan=-1).astype(int)
-            cells[:, column] = np.array([*feature.levels, math.nan], object)[positions]
+            unseen = unseen_among(feature.typed_levels)
+            levels = [unseen if level == feature.other else level for level in feature.levels]
+            cells[:, column] = np.array([*levels, math.nan], object)[positions]
     return cells
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
+from attrs import evolve
 
-from treealg.core.schema import Discrete, Feature
+from treealg.core.schema import Discrete
 from treealg.core.tests import LARGEST
+from treealg.data.spelling import denoted
 from treealg.io.importers.intervals import with_single_cuts
 from treealg.io.importers.reading import Input, Nodes, Reading
 from treealg.io.importers.rounding import before_reading
@@ -63,7 +64,7 @@ class Forest(NamedTuple):
         return reached.reshape(len(self.roots), -1)
 
 
-def forest_of(reading: Reading) -> Forest:
+def _forest_of(reading: Reading) -> Forest:
     """A model's trees together, with each distinct split restated once."""
     trees = with_single_cuts(reading.inputs, reading.trees)
     starts = starts_of(np.array([len(tree.left) for tree in trees]))
@@ -77,7 +78,7 @@ def forest_of(reading: Reading) -> Forest:
     known = [tree.summaries for tree in trees if tree.summaries is not None]
     summaries = np.concatenate(known) if len(known) == len(trees) else None
     return Forest(
-        starts[:-1], children, asked, _restated(reading, sets, distinct), values, summaries
+        starts[:-1], children, asked, _questions(reading, sets, distinct), values, summaries
     )
 
 
@@ -110,7 +111,7 @@ def _sets_of_codes(trees: Sequence[Nodes], starts: Ints) -> tuple[list[int], Int
     return list(places), which
 
 
-def _restated(reading: Reading, sets: Sequence[int], splits: Sequence[Array]) -> Questions:
+def _questions(reading: Reading, sets: Sequence[int], splits: Sequence[Array]) -> Questions:
     columns, cuts, gaps_go_left, which_set = splits
     positions = {feature.name: at for at, feature in enumerate(reading.features)}
     features = np.array([positions[own.feature.name] for own in reading.inputs])[columns]
@@ -123,7 +124,7 @@ def _restated(reading: Reading, sets: Sequence[int], splits: Sequence[Array]) ->
             codes = [None if which < 0 else sets[which] for which in which_set[at].tolist()]
             sides = _sides(_level_numbers(own, own.feature), cuts[at], codes, gap_side[at])
             levels, gap_side[at], unseen_side = sides[:, :-2], sides[:, -2], sides[:, -1]
-            parts_unseen[at] = own.takes_unseen & (unseen_side != gap_side[at])
+            parts_unseen[at] = unseen_side != gap_side[at]
             start[at] = size + levels.shape[1] * np.arange(len(at))
             pool.append(levels.ravel())
             size += levels.size
@@ -155,7 +156,35 @@ def _sides(numbers: Floats, cuts: Floats, sets: Sequence[int | None], gap_side: 
     return np.where(np.isnan(numbers), gap_side[:, None], sides)
 
 
-def parting_unseen(features: Sequence[Feature], questions: Questions) -> list[str]:
-    """The features on which the model tells a level that it has never seen from a gap."""
-    parts = np.isin(np.arange(len(features)), questions.feature[questions.parts_unseen])
-    return [feature.name for feature in compress(features, parts)]
+def restated(reading: Reading) -> tuple[Reading, Forest]:
+    """A model's forest, under features that read each cell as the model does.
+
+    Two things depend on its splits. Where it tells an unseen level from a gap, the feature needs a
+    level for the unseen. And a threshold that parts gaps from all values sends infinity with the
+    gaps, which boosted models that take infinity do not, so the feature must refuse it.
+    """
+    forest = _forest_of(reading)
+    questions, features = forest.questions, list(reading.features)
+    strict = {own.feature.name for own in reading.inputs if not own.takes_unseen}
+    parting = set(questions.feature[questions.parts_unseen].tolist())
+    unbounded = set(questions.feature[questions.threshold == LARGEST].tolist())
+    for at, feature in enumerate(features):
+        if isinstance(feature, Discrete):
+            if at in parting and feature.name not in strict:
+                features[at] = _with_other(feature)
+        elif at in unbounded and reading.is_boosted:
+            features[at] = evolve(feature, finite=True)
+    by_name = {feature.name: feature for feature in features}
+    inputs = [own._replace(feature=by_name[own.feature.name]) for own in reading.inputs]
+    reading = reading._replace(features=features, inputs=inputs)
+    return reading, _forest_of(reading) if parting else forest
+
+
+def _with_other(feature: Discrete) -> Discrete:
+    """The feature with a level for all the values that it lacks, unless it can lack none."""
+    if [type(level) for level in feature.levels] == [bool, bool]:
+        return feature
+    other, taken = "(other)", set(map(denoted, feature.levels))
+    while other in taken:
+        other = f"({other})"
+    return evolve(feature, levels=[*feature.levels, other], other=other)

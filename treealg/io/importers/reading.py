@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -98,10 +98,18 @@ def levels_among(name: str, categories: Iterable[Any]) -> list[Level]:
     return list(map(as_level, levels))
 
 
-def coded(name: str, categories: Iterable[Any], codes: Iterable[int] | None = None) -> Input:
-    """A nominal feature that the model reads as codes, by default the levels' positions."""
+def unseen_among(categories: Iterable[Any]) -> Level:
+    """A value of the same kind as the categories that is none of them."""
+    known = [category for category in plain_tuple(categories) if category == category]
+    if all(isinstance(category, int | float) for category in known):
+        return cast(float, 2 * max(map(abs, known), default=0) + 2)
+    return "?" + max(map(str, known), key=len)
+
+
+def coded(name: str, categories: Iterable[Any]) -> Input:
+    """A nominal feature that the model reads as its levels' positions."""
     feature = Nominal(name, levels_among(name, categories))
-    code_of = feature.codes if codes is None else dict(zip(feature.levels, codes))
+    code_of = feature.codes
     return Input(feature, lambda cells: np.array([code_of.get(c, np.nan) for c in cells], float))
 
 

@@ -74,7 +74,15 @@ def _levels(schema: Schema, levels: Levels, subject: str, spellings: columns.Spe
             return is_one_of_texts(subject, cast(list[str], spelt))
         return is_one_of(subject, list(map(literal, spelt)))
 
+    feature = cast(Discrete, schema[levels.subject])
     inside = among(levels.in_order(schema))
+    if feature.other is not None:
+        is_gap = columns.is_gap(feature)
+        if feature.other in levels.levels:  # Said of the rest, so that unlisted values pass.
+            rest = among(level for level in spellings if level not in levels.levels)
+            inside = f"(NOT {is_gap} AND ({rest}) IS NOT TRUE)"
+        if levels.missing:
+            return Clause(f"({is_gap} OR {inside})", _factor(levels.missing, is_gap))
     if not levels.missing:
         return Clause(inside)
     # Said of the other levels, so that NULL and an unseen level both pass.

@@ -53,7 +53,14 @@ def require_distinct_names(schema: Schema, used: Iterable[str]) -> None:
         )
 
 
-def is_absent(feature: Feature) -> str:
+def is_unreadable(feature: Feature) -> str:
+    """True if the column is absent, or has an infinity that the feature refuses."""
+    if isinstance(feature, Discrete) or not feature.finite or feature.unit:
+        return _is_absent(feature)
+    return f"({_is_absent(feature)} OR ABS({_number(feature)}) = CAST(9e999 AS DOUBLE))"
+
+
+def _is_absent(feature: Feature) -> str:
     """True if there is no such column, where SQLite takes the quoted name for a string."""
     name = feature.name
     twin = "".join(letter.swapcase() if letter.isascii() else letter for letter in name)
@@ -141,10 +148,11 @@ def weighted_sum(schema: Schema, terms: WeightedSum) -> str:
 
 def levels(feature: Discrete) -> tuple[str, Spellings]:
     """A feature as what its levels' spellings can be compared with, and those spellings."""
-    texts = [level for level in feature.levels if isinstance(level, str)]
+    texts = [level for level in feature.typed_levels if isinstance(level, str)]
     if not texts:
         column = _number(feature) if feature.na_values else identifier(feature.name)
-        return column, {level: [level] for level in feature.levels}
+        column = f"TRUNC({_number(feature)})" if feature.truncates else column
+        return column, {level: [level] for level in feature.typed_levels}
     if len(texts) < len(feature.levels):
         raise BadValueError(
             f"The levels of {feature.name!r} mix text and numbers ({listed(feature.levels)}), and "
@@ -157,6 +165,17 @@ def levels(feature: Discrete) -> tuple[str, Spellings]:
         )
     markers = _markers(feature)
     return _spelt(feature, [text for text in texts if text.strip() not in markers])
+
+
+def is_gap(feature: Discrete) -> str:
+    """True where a feature that has an `other` level lacks a value, and else false."""
+    if any(isinstance(level, str) for level in feature.typed_levels):
+        markers = sorted({literal(str(marker).strip()) for marker in feature.na_values})
+        marked = [is_one_of(_text(feature), markers)] if markers else []
+        return f"({' OR '.join([f'{identifier(feature.name)} IS NULL', *marked])})"
+    are_truths = all(isinstance(level, bool) for level in feature.typed_levels)
+    is_plain = are_truths and not feature.na_values
+    return f"({identifier(feature.name) if is_plain else _number(feature)} IS NULL)"
 
 
 def _spelt(feature: Discrete, texts: Sequence[str]) -> tuple[str, Spellings]:

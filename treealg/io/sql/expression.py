@@ -14,7 +14,7 @@ from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.data.conforming import tested_features
-from treealg.io.sql.columns import is_absent, require_distinct_names
+from treealg.io.sql.columns import is_unreadable, require_distinct_names
 from treealg.io.sql.rules import SqlRule, sql_rules
 from treealg.io.sql.sums import sum_sql
 from treealg.io.sql.syntax import case, chain, literal
@@ -60,7 +60,9 @@ def to_sql(tree: Model, proba: Level | None = None, *, max_size: int = MAX_SIZE)
     schema, tested = tree.schema, set[str]().union(*map(tested_features, trees))
     used = sorted(tested, key=schema.columns.__getitem__)
     require_distinct_names(schema, used)
-    guard = [(chain(" OR ", [is_absent(schema[name]) for name in used]), "NULL")] if used else []
+    guard = (
+        [(chain(" OR ", [is_unreadable(schema[name]) for name in used]), "NULL")] if used else []
+    )
     if isinstance(tree, Ensemble):
         if proba is None:
             _require_one_type(schema.classes or ())
