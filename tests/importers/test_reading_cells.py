@@ -140,6 +140,15 @@ def test_float32_columns_are_scaled_in_float32(steps, as_table):
     assert distance(model, pipeline, as_table(probes(table, model).astype(np.float32))) < FLOAT32
 
 
+def test_codes_in_float32_are_scaled_in_float32_too():
+    table = X.astype({"size": np.float32})
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32)
+    columns = make_column_transformer((encoder, ["town"]), ("passthrough", ["size"]))
+    steps = columns, SimpleImputer(), StandardScaler(), XGBRegressor(n_estimators=4, n_jobs=1)
+    pipeline = make_pipeline(*steps).fit(table, Y)
+    assert distance(ta.from_sklearn(pipeline), pipeline, table) < FLOAT32
+
+
 @pytest.mark.parametrize("fitted", [LIGHT, HistGradientBoostingRegressor(max_iter=2)])
 def test_infinity_is_refused_only_where_it_would_go_with_the_gaps(fitted):
     table = X[NUMBERS].fillna({"debt": 0})

@@ -216,7 +216,8 @@ def _features(
         step = len(block) if block.flags.f_contiguous else SHORT
         for start in range(0, len(block), step):
             matrix[start : start + step] = block[start : start + step]
-        return many(Continuous, len(names), names, repeat(None), repeat(())), matrix
+        defaults = repeat(None), repeat(()), repeat(False)
+        return many(Continuous, len(names), names, *defaults), matrix
     features: list[Feature] = []
     are_all_present = present.all()
     for position, column in enumerate(source.columns(names)):

@@ -62,7 +62,7 @@ def read_pipeline(
     own_names = getattr(first, "feature_names_in_", None)
     names = names_of(own_names, count, feature_names)
     made = _through_all(steps, list(map(_Column, range(count))))
-    if single := {column.source for column in made if column.is_single}:
+    if single := {c.source for c in made if c.is_single and c.categories is None}:
         # What one step kept of a column's type holds for the others too. An array has one type.
         single = set(range(count)) if own_names is None else single
         made = _through_all(steps, [_Column(at, is_single=at in single) for at in range(count)])
@@ -179,7 +179,7 @@ def _through(step: Any, columns: list[_Column]) -> list[_Column]:
             if not hasattr(step, "n_features_in_"):
                 raise not_fitted(step)
             if _was_fitted_in_float32(step):
-                columns = [c._replace(is_single=c.categories is None) for c in columns]
+                columns = [column._replace(is_single=True) for column in columns]
             return list(follow(step, columns))
     raise BadValueError(
         f"The pipeline has a {type(step).__name__}, which may mix columns, so its splits cannot be "
@@ -274,7 +274,8 @@ def _encoded(step: Any, columns: list[_Column]) -> Iterator[_Column]:
     outputs = iter(np.array(answers.toarray() if hasattr(answers, "toarray") else answers, float).T)
     widths = getattr(step, "_n_features_outs", [1] * len(columns))
     for column, known, width in zip(columns, step.categories_, widths):
-        column = column._replace(takes_unseen=column.takes_unseen and takes_unseen, is_single=False)
+        column = column._replace(takes_unseen=column.takes_unseen and takes_unseen)
+        column = column._replace(is_single=np.dtype(step.dtype) == np.float32)
         for _, codes in zip(range(width), outputs):
             code_of = dict(zip(map(_key, known), codes))
             read = partial(_looked_up, code_of, codes[-1] if takes_unseen else math.nan)
