@@ -145,7 +145,9 @@ def _category_columns(infos: Sequence[str], declared: set[int], lists: Sequence[
         choices = [[at for at in columns if at in declared] for columns in fitting]
     ways = _placements(choices, declared if len(lists) >= len(declared) else set(), len(infos))
     ways = ways or _placements(fitting, set(), len(infos))
-    if len(ways) != 1 or any(map(partial(_has_rival, tops), lists, ways[0], _possible(fitting))):
+    possible = _possible(fitting) if ways else []
+    rivals = [[at for at in columns if at not in declared] for columns in possible]
+    if len(ways) != 1 or any(map(partial(_has_rival, tops), lists, ways[0], rivals)):
         raise BadValueError(
             "LightGBM kept the levels of the category columns but not which columns they were, "
             "and here that cannot be told. Fit it with every category column unordered, with text "
