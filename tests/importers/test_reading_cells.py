@@ -182,5 +182,8 @@ def test_a_category_column_that_is_left_out_of_the_list_is_found_or_refused():
         fitted.fit(table.assign(code=X.index % count), Y, categorical_feature=["code"])
         with pytest.raises(ta.TreeAlgError, match="not which columns they were"):
             ta.from_lightgbm(fitted)
+    named = table.assign(floor=floor.cat.rename_categories(list("abc")), code=X.index % 3)
+    with pytest.raises(ta.TreeAlgError, match="'floor' holds text"):
+        ta.predict(ta.from_lightgbm(fitted.fit(named, Y, categorical_feature=["code"])), named)
     table = table.assign(code=X.index % 2)
     assert distance(ta.from_lightgbm(fitted.fit(table, Y)), fitted, table) < EXACT

@@ -186,14 +186,17 @@ def _possible(choices: Sequence[list[int]]) -> list[list[int]]:
 
 
 def _has_rival(tops: Sequence[float], levels: Sequence[Any], own: int, columns: list[int]) -> bool:
-    """Whether another column suits some levels better, or as well where a mistake would be silent.
+    """Whether another column could have these levels, where a mistake would be silent.
 
     A column suits if its codes reach the last level. Text in the wrong column is an error at
-    prediction, and the levels 0, 1 and so on are their own codes. Other numbers would be misread.
+    prediction, and the levels 0, 1 and so on are their own codes, so only a column that suits
+    those better counts. Other numbers would be misread.
     """
+    if any(isinstance(level, str) for level in levels):
+        return False
     suits = [tops[at] == len(levels) - 1 for at in columns if at != own and tops[at] >= 0]
     is_suited = tops[own] == len(levels) - 1
-    if any(isinstance(level, str) for level in levels) or levels == list(range(len(levels))):
+    if levels == list(range(len(levels))):
         return any(suits) and not is_suited and tops[own] >= 0
     return any(suits) or (bool(suits) and not is_suited)
 
