@@ -8,7 +8,7 @@ from typing import Any
 
 _MODULES = {
     "routes": ("branches", "scale_shares", "count_children", "divide"),
-    "descents": ("descend", "spread"),
+    "descents": ("descend", "spread", "add_up"),
     "orders": ("arrange", "inherit"),
     "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),
     "variation": ("find_varied", "find_gaps", "find_mixed"),
@@ -18,6 +18,7 @@ _MODULES = {
     "levels": ("encode_levels", "mark_levels", "tabulate"),
     "subsets": ("rank_levels", "sum_subsets", "subset_tests"),
     "contests": ("first_best", "best_columns", "enter", "select", "find_won"),
+    "boxes": ("survey", "tighten", "choose_cut", "pair_boxes"),
     "keys": ("derive_keys",),
     "quantiles": ("running_quantiles",),
 }
