@@ -13,7 +13,7 @@ from treealg.algebra.alignment import all_features, class_clash, common_levels
 from treealg.algebra.restriction import complete
 from treealg.algebra.simplification import simplify
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay
-from treealg.analysis.witnesses import is_out_of_bounds, witness
+from treealg.analysis.witnesses import is_ruled_out, witness
 from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
 from treealg.core.lowering import checked, checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
@@ -26,6 +26,7 @@ from treealg.core.validity import validate
 from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
+from treealg.runtime.extras import require_extra
 
 ROUNDING = 1e-12
 """Numbers that agree to this relative tolerance are equal, since sums round by their order."""
@@ -116,7 +117,7 @@ class Comparison:
         is_polynomial = not self.include_missing and not any(map(rule_test, roots))
         limit = math.inf if is_polynomial else self.max_regions
         pieces = overlay(self.schema, start, limit, is_done=is_done)
-        return (found for found in self._differing(pieces) if not is_out_of_bounds(found[0].region))
+        return (found for found in self._differing(pieces) if not is_ruled_out(found[0].region))
 
     def differences_on(self, matrix: Floats, rows: Ints) -> Iterator[Difference]:
         """The pieces that hold some of these rows, and where the trees differ.
@@ -197,10 +198,12 @@ def _workings(root: Node) -> Iterator[object]:
 
 def undecided(schema: Schema, region: Region) -> BadValueError:
     """The error for a region that may or may not have a row in it."""
+    if not all(isinstance(subject, str) for subject in region):
+        require_extra("scipy", "scipy")
     return BadValueError(
         f"The trees differ where {describe_rule(bounds(schema, region), schema)}, but no such row "
-        "was found and none was ruled out. That can happen with linear tests, and with cuts finer "
-        "than a microsecond. Compare predict on your own rows instead."
+        "was found and none was ruled out. That can happen with linear tests that touch, and with "
+        "cuts finer than a microsecond. Compare predict on your own rows instead."
     )
 
 

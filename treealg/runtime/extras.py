@@ -13,9 +13,14 @@ class MissingExtraError(TreeAlgError, ImportError):
     """
 
 
+def has_package(package: str) -> bool:
+    """Whether a package can be imported."""
+    return find_spec(package) is not None
+
+
 def require_extra(extra: str, package: str) -> None:
     """Name the install command if a package that an extra provides is absent."""
-    if find_spec(package) is None:
+    if not has_package(package):
         raise MissingExtraError(
             f"This part of treealg needs {package}. "
             f'In a clone of treealg, run pip install ".[{extra}]".',
