@@ -14,7 +14,7 @@ DAY = {"Outlook": None, "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"
 def test_the_reason_can_be_shorter_than_the_path():
     why = ta.explain(tree(cut(0, cut(0, "a", "b", on="z"), "b"), CLASSES), ROW | {"z": 1.5})
     assert (why.routes[0].steps, why.reason) == (("x <= 0", "z > 0"), {"z": 1.5})
-    assert str(why).endswith("Sufficient: z = 1.5")
+    assert str(why).endswith("Sufficient: z > 0")
 
 
 def test_a_divided_row_has_weighted_paths():
@@ -23,7 +23,7 @@ def test_a_divided_row_has_weighted_paths():
         "Path (35.7%): Outlook = Sunny (missing), Humidity = High -> No",
         "Path (35.7%): Outlook = Rain (missing), Wind = Weak -> Yes",
         "Path (28.6%): Outlook = Overcast (missing) -> Yes",
-        "Sufficient: Outlook is missing AND Wind = Weak",
+        "Sufficient: (Outlook in {Overcast, Rain} or missing) AND Wind = Weak",
     ]
 
 
@@ -125,12 +125,12 @@ def test_two_routes_print_with_their_fractions():
     ]
 
 
-def test_a_reason_prints_numbers_and_dates_as_they_were_given():
+def test_a_reason_has_numbers_and_dates_as_they_were_given():
     schema = ta.Schema([ta.Continuous("x"), ta.Continuous("wait", "duration")])
     model, wait = tree(cut(0, 0.0, cut(0, 1.0, 2.0, on="wait")), schema), dt.timedelta(hours=1)
     why = ta.explain(model, {"x": 3, "wait": wait})
     assert why.reason == {"x": 3, "wait": wait}
-    assert repr(why).endswith("Sufficient: x = 3 AND wait = 1:00:00")
+    assert repr(why).endswith("Sufficient: x > 0 AND wait > 0:00:00")
 
 
 @pytest.mark.parametrize("limit", [0, 1.5])
@@ -174,3 +174,27 @@ def test_importance_follows_the_impurity_and_divides_a_linear_tests_share():
 def test_a_rule_lists_step_is_never_marked_as_a_guess():
     rules = tree(split(ta.RuleList([[ta.Interval("x", 0)], []]), 1.0, 2.0))
     assert ta.explain(rules, {**ROW, "x": None}).routes[0].steps == ("true",)
+
+
+def test_a_condition_reaches_across_thresholds_that_change_nothing():
+    model = tree(cut(0, 1.0, cut(2, 2.0, cut(4, 2.0, 3.0))))
+    why = ta.explain(model, {**ROW, "x": 1})
+    assert why.conditions == (ta.Interval("x", 0, 4),)
+    assert ta.simplify(ta.restrict(model, why.conditions)).n_leaves == 1
+
+
+@pytest.mark.parametrize(("shares", "words"), [([1, 0], "x <= 0"), ([0, 1], "x > 0")])
+def test_a_gap_takes_the_values_that_go_its_way(shares, words):
+    why = ta.explain(tree(cut(0, 1.0, 2.0, shares=shares)), {**ROW, "x": None})
+    assert repr(why).endswith(f"Sufficient: ({words} or missing)")
+
+
+def test_under_a_linear_test_the_conditions_are_a_box_on_one_side():
+    model = tree(split(ta.Linear({"x": 1, "z": 2}, 10.5), 1.0, 2.0))
+    why = ta.explain(model, {**ROW, "x": 1, "z": 1})
+    assert repr(why).endswith("Sufficient: x <= 8 AND z <= 1.2")
+
+
+def test_a_leaf_that_two_planes_shut_off_needs_no_reason():
+    inner = split(ta.Linear({"x": 3, "z": 3}, 6), 1.0, 2.0)
+    assert ta.explain(tree(split(ta.Linear({"x": 1, "z": 1}, 1), inner, 1.0)), ROW).conditions == ()

@@ -1,12 +1,13 @@
 """Rows inside regions that have linear conditions."""
 
 import datetime as dt
+import sys
 from math import inf
 
 import pytest
 
 import treealg as ta
-from treealg.analysis.witnesses import is_doubtful, witness
+from treealg.analysis.witnesses import is_doubtful, is_ruled_out, witness
 
 SCHEMA = ta.Schema([ta.Continuous(name) for name in "xyz"])
 SUM, OTHER = (("x", 3.0), ("y", -4.0)), (("x", 1.0), ("z", 1.0))
@@ -21,7 +22,8 @@ def row_in(*conditions, schema=SCHEMA):
     "low, high, total",
     [(25, inf, 50 + 26e-6), (None, -25, -50 - 26e-6), (25, 27, 26), (None, 0, 0), (-5e-324, 9, 0)],
 )
-def test_a_row_is_reflected_in_the_nearer_end_but_not_past_the_middle(low, high, total):
+def test_without_scipy_a_row_is_reflected_in_the_nearer_end(low, high, total, monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy", None)
     expected = {"x": total * 3 / 25, "y": total * -4 / 25, "z": 0}
     assert row_in(ta.Interval(SUM, low, high)) == pytest.approx(expected, rel=1e-12)
 
@@ -51,3 +53,16 @@ def test_a_duration_in_a_sum_stays_a_duration():
     schema, twice = ta.Schema([ta.Continuous("wait", "duration")]), (("wait", 2.0),)
     row = row_in(ta.Interval(twice, 6e6), ta.Interval("wait", 0, 12e6), schema=schema)
     assert 3 < row["wait"].total_seconds() <= 12
+
+
+def test_a_sum_of_known_values_is_missing_only_as_infinity_less_itself():
+    known = [ta.Interval("x"), ta.Interval("y")]
+    assert row_in(GAP, *known) == {"x": inf, "y": inf, "z": 0}
+    assert row_in(GAP, *known, ta.Interval(OTHER, high=0)) == {"x": -inf, "y": -inf, "z": 0}
+    assert is_ruled_out({c.subject: c for c in [GAP, *known, ta.Interval(OTHER, 0, 1)]})
+
+
+def test_a_sum_that_may_be_missing_is_so_only_if_it_must():
+    either = ta.Interval(SUM, 25, missing=1.0)
+    assert None not in row_in(either).values()
+    assert row_in(either, ta.Interval("x", high=0), ta.Interval("y", 0, missing=1.0))["y"] is None

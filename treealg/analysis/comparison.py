@@ -13,7 +13,7 @@ from treealg.algebra.alignment import all_features, class_clash, common_levels
 from treealg.algebra.restriction import complete
 from treealg.algebra.simplification import simplify
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay
-from treealg.analysis.witnesses import is_ruled_out, witness
+from treealg.analysis.witnesses import is_ruled_out, needs_infinite_date, witness
 from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
 from treealg.core.lowering import checked, checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
@@ -22,7 +22,7 @@ from treealg.core.plain import Value, is_number
 from treealg.core.rules import RuleList, describe_rule, rule_root, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
@@ -65,10 +65,10 @@ class Comparison:
     max_regions: int = MAX_REGIONS
 
     def __attrs_post_init__(self) -> None:
-        answers(validate(self.a).schema, self.by)
+        answers(valid_tree(self.a).schema, self.by)
         require_number("tolerance", self.tolerance)
         require_number("max_regions", self.max_regions, 1, whole=True)
-        one, other = (validate(tree).schema for tree in (self.a, self.b))
+        one, other = (valid_tree(tree).schema for tree in (self.a, self.b))
         few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
         if one.classes != other.classes and not (self.by == "label" and few and few <= many):
             raise class_clash(one, other)
@@ -117,7 +117,10 @@ class Comparison:
         is_polynomial = not self.include_missing and not any(map(rule_test, roots))
         limit = math.inf if is_polynomial else self.max_regions
         pieces = overlay(self.schema, start, limit, is_done=is_done)
-        return (found for found in self._differing(pieces) if not is_ruled_out(found[0].region))
+        return (found for found in self._differing(pieces) if self._may_have_rows(found[0].region))
+
+    def _may_have_rows(self, region: Region) -> bool:
+        return not is_ruled_out(region) and not needs_infinite_date(self.schema, region)
 
     def differences_on(self, matrix: Floats, rows: Ints) -> Iterator[Difference]:
         """The pieces that hold some of these rows, and where the trees differ.
@@ -180,6 +183,8 @@ def _reading_as(tree: Tree, schema: Schema) -> Node:
     root, test = tree.root, rule_test(tree.root)
     if not isinstance(root, Split) or not isinstance(test, RuleList):
         return root
+    if test.needs and any(schema[feature.name] != feature for feature in tree.schema.features):
+        return checked(tree).root
 
     def widen(c: Condition) -> Condition:
         if not isinstance(c, Levels) or not c.missing:
@@ -187,7 +192,8 @@ def _reading_as(tree: Tree, schema: Schema) -> Node:
         every, own = (cast(Discrete, s[c.subject]).levels for s in (schema, tree.schema))
         return evolve(c, levels=c.levels | set(every).difference(own))
 
-    return rule_root(RuleList([tuple(map(widen, rule)) for rule in test.rules]), root.children)
+    rules = [tuple(map(widen, rule)) for rule in test.rules]
+    return rule_root(RuleList(rules, test.needs), root.children)
 
 
 def _workings(root: Node) -> Iterator[object]:

@@ -95,7 +95,10 @@ def is_empty(polytope: Polytope) -> bool:
         return True
     if is_out_of_bounds(conditions) or are_opposed(conditions):
         return True
-    centre = _centre(polytope) if has_package("scipy") else None
+    # The bounds have settled a lone plane.
+    if len(polytope.inequalities.limits) < 2 or not has_package("scipy"):
+        return False
+    centre = _centre(polytope)
     return centre is not None and centre.depth < 0 and refutes(polytope.inequalities, centre.duals)
 
 

@@ -74,8 +74,10 @@ def _fault_of_tree(tree: Tree) -> str | None:
     return None
 
 
-def known_valid(tree: Tree) -> Tree:
-    """A tree that treealg built from valid parts, marked so that its first use skips the check."""
+def known_valid(tree: M) -> M:
+    """A model that treealg built from valid parts, marked so that its first use skips the check."""
+    for member in tree if isinstance(tree, Ensemble) else ():
+        known_valid(member)
     return remembering(tree, first_fault, None)
 
 
@@ -146,6 +148,9 @@ def _rule_faults(schema: Schema, split: Split, test: RuleSet | RuleList) -> Iter
             yield "a RuleList ends with its default, a rule with no conditions"
         for condition in chain(*test.rules):
             yield from _condition_faults(schema, condition)
+        tested = [getattr(condition, "subject", None) for condition in chain(*test.rules)]
+        if untested := [subject for subject in test.needs if subject not in tested]:
+            yield f"the default needs {listed(untested)}, which no rule tests"
     are_leaves = all(isinstance(child, Leaf) for child in split.children)
     if len(split.children) != test.n_branches or not are_leaves or split.routing != REFUSE:
         yield f"they need one Leaf for each rule, {test.n_branches} in all, and no routing"

@@ -1,10 +1,12 @@
 """Laws of rule sets, rule lists and explanations."""
 
 import math
+from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
+from attrs import evolve
 from hypothesis import strategies as st
 
 from treealg.algebra.c45_rules import c45_rules
@@ -12,7 +14,7 @@ from treealg.algebra.irreducible import irreducible_rules
 from treealg.algebra.rule_lists import fixes_gaps, one_sided
 from treealg.algebra.rules import from_rules, rules
 from treealg.analysis.explanation import explain
-from treealg.core.conditions import Condition
+from treealg.core.conditions import Condition, Levels
 from treealg.core.nodes import Leaf, Split, splits_of
 from treealg.core.rules import Branch, RuleList, RuleSet
 from treealg.core.schema import Discrete, Schema
@@ -21,11 +23,12 @@ from treealg.core.tree import Tree
 from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
-from treealg.inference.firing import meets
+from treealg.inference.firing import covered, meets
 from treealg.inference.prediction import apply, predict
 from treealg.laws.algebra import Rows, Subject, trees_and_rows, values
 from treealg.laws.law import law
 from treealg.runtime.arrays import Floats
+from treealg.runtime.errors import BadValueError
 from treealg.strategies import datasets, schemas, trees
 
 
@@ -81,7 +84,32 @@ def rules_turn_back_into_their_tree(from_rules: Subject, tree: Tree) -> None:
 def a_list_predicts_as_its_tree(from_rules: Subject, tree: Tree, table: Rows) -> None:
     """A rule list as an ordinary tree gives each row the value of the first rule that it meets."""
     listed = irreducible_rules(tree)
-    assert predict(from_rules(listed), table).tolist() == predict(listed, table).tolist()
+    ordinary = from_rules(listed)
+    assert [_label(ordinary, row) for row in table] == [_label(listed, row) for row in table]
+
+
+def _label(tree: Tree, row: Mapping[str, Any]) -> Any:
+    """What a tree predicts for a row, or None if it refuses it."""
+    try:
+        return predict(tree, [row]).tolist()[0]
+    except BadValueError:
+        return None
+
+
+@law(
+    irreducible_rules,
+    st.tuples(trees(routings=["fractional", "surrogate"])),
+    domain="trees that divide gaps or ask surrogates; every kind of row",
+    equality="==",
+)
+def irreducible_rules_label_a_gap_rightly_or_refuse(irreducible_rules: Subject, tree: Tree) -> None:
+    """A row with gaps gets the label that each way of filling them would get, or is refused."""
+    listed, complete = irreducible_rules(tree), _every_kind_of_row(tree, False)
+    labels = predict(tree, complete).tolist()
+    for row in () if fixes_gaps(tree) else _every_kind_of_row(tree, True)[::-1][:30]:
+        if (label := _label(listed, row)) is not None:
+            known = {name: value for name, value in row.items() if value is not None}.items()
+            assert all(own == label for own, at in zip(labels, complete) if known <= at.items())
 
 
 def _every_kind_of_row(tree: Tree, gaps: bool) -> Rows:
@@ -162,3 +190,45 @@ def a_reason_is_sufficient_and_minimal(explain: Subject, tree: Tree, table: Rows
 
     assert suffices(set(why.reason))
     assert not any(suffices(set(why.reason) - {name}) for name in why.reason)
+
+
+@law(
+    explain,
+    trees_and_rows(task="classification"),
+    domain="trees without linear tests",
+    equality="==",
+)
+def a_reasons_conditions_suffice_and_are_widest(explain: Subject, tree: Tree, table: Rows) -> None:
+    """A reason's conditions hold of the row, and all rows that meet them have its label.
+
+    That fails if one is dropped, takes another level, or reaches past its next threshold. Rows may
+    have a gap where the explained row has one.
+    """
+    schema, row, why = tree.schema, table[0], explain(tree, table[0])
+    gaps = np.isnan(matrix_for(schema, [row])[0])
+    others = [row, *_every_kind_of_row(tree, True)]
+    matrix, is_other = matrix_for(schema, others), predict(tree, others) != why.prediction
+    rows = np.flatnonzero((gaps | ~np.isnan(matrix)).all(1))
+
+    def suffices(conditions: Sequence[Condition]) -> bool:
+        return not is_other[covered(conditions, schema, matrix, rows)].any()
+
+    assert 0 in covered(why.conditions, schema, matrix, rows) and suffices(why.conditions)
+    for c in why.conditions:
+        rest = [other for other in why.conditions if other is not c]
+        column = matrix[:, schema.columns[c.subject]]
+        assert not suffices(rest)
+        assert not any(suffices([*rest, wider]) for wider in _one_step_wider(schema, c, column))
+
+
+def _one_step_wider(schema: Schema, c: Condition, column: Floats) -> list[Condition]:
+    """The condition with one more of a column's values."""
+    if isinstance(c, Levels):
+        levels = cast(Discrete, schema[c.subject]).levels
+        return [evolve(c, levels=c.levels | {level}) for level in levels if level not in c.levels]
+    below, above = column[column < c.least], column[column > c.high]
+    lower = [
+        evolve(c, low=math.nextafter(x, -math.inf) if x > -math.inf else None)
+        for x in np.sort(below)[-1:]
+    ]
+    return [*lower, *(evolve(c, high=x) for x in np.sort(above)[:1])] if c.has_values else []

@@ -14,7 +14,7 @@ from treealg.core.plain import is_number, show_text
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import validate
+from treealg.core.validity import valid_tree
 from treealg.render.colours import NEUTRAL, RAMP, class_colour, ramp_colour
 from treealg.render.text import (
     Possible,
@@ -22,6 +22,7 @@ from treealg.render.text import (
     describe_branches,
     describe_probability,
     describe_rows,
+    needs_values,
     title,
 )
 from treealg.runtime.errors import require_number
@@ -96,7 +97,7 @@ def captions(
     digits: int | None,
 ) -> Captions:
     """Caption the part of a tree that fits the limits. A highlighted path always fits."""
-    schema = validate(tree).schema
+    schema = valid_tree(tree).schema
     settings = ("max_depth", max_depth, 0), ("max_leaves", max_leaves, 1), ("digits", digits, 1)
     for name, value, least in settings:
         if value is not None:
@@ -142,7 +143,7 @@ def _choose(
             continue
         branches = list(describe_branches(tree.schema, node, possible, digits))
         if isinstance(rule_test(node), RuleList):
-            branches = list(_in_turn(branches))
+            branches = list(_in_turn(branches, needs_values(node)))
         kept = _largest(node.children, step, max_leaves)
         leaves += len(kept) - 1
         for branch in kept:
@@ -152,10 +153,13 @@ def _choose(
     return shown
 
 
-def _in_turn(rules: Sequence[tuple[str, Possible]]) -> Iterator[tuple[str, Possible]]:
+def _in_turn(
+    rules: Sequence[tuple[str, Possible]], may_refuse: bool
+) -> Iterator[tuple[str, Possible]]:
     """A list's rules are numbered, because each takes only what the earlier ones leave."""
     for number, (words, possible) in enumerate(rules, 1):
-        opening = f"{'ELSE ' * (number > 1)}IF {words}" if number < len(rules) else "ELSE"
+        is_conditional = number < len(rules) or may_refuse
+        opening = f"{'ELSE ' * (number > 1)}IF {words}" if is_conditional else "ELSE"
         yield f"{number}. {opening}", possible
 
 
