@@ -274,14 +274,31 @@ def _scaled(system: Inequalities) -> tuple[Inequalities, Floats, Floats]:
 
     with np.errstate(all="ignore"):
         planes, limits, lows, highs = system
-        sizes = power(np.abs(planes).max(1, initial=0))
-        units = 1 / power(np.abs(planes / sizes[:, None]).max(0, initial=0))
+        units = _natural_units(planes, limits)
         sizes = power(np.abs(planes * units).max(1, initial=0))
+        units = units / power(np.abs(planes * units / sizes[:, None]).max(0, initial=0))
         reach = np.abs([*limits / sizes, *np.clip(0, lows, highs) / units]).max()
         reach = power(reach) if reach > 1e-300 else 1.0
         sizes, units = sizes * reach, units * reach
         scaled = planes * (units / sizes[:, None]), limits / sizes, lows / units, highs / units
     return Inequalities(*scaled), sizes, units
+
+
+def _natural_units(planes: Floats, limits: Floats) -> Floats:
+    """Units that even out each plane's terms, by least squares on logarithms (Curtis and Reid).
+
+    The limits count for little. They only relate features that share no plane.
+    """
+    numbers = np.abs(np.column_stack([planes, limits]))
+    weights = (numbers > 1e-300) * np.append(np.ones(planes.shape[1]), 1e-3)
+    logs = weights * np.log2(np.maximum(numbers, 1e-300))
+    shares = weights / np.maximum(weights.sum(1, keepdims=True), 1e-3)
+    normal, excess = (
+        np.diag(weights.sum(0)) - shares.T @ weights,
+        logs.sum(1) @ shares - logs.sum(0),
+    )
+    powers = np.linalg.lstsq(normal[:-1, :-1], excess[:-1], rcond=None)[0]
+    return np.asarray(np.exp2(np.clip(powers, -900, 900).round()))
 
 
 def _solve(objective: Floats, planes: Floats, limits: Floats, bounds: list[Any]) -> Any:
