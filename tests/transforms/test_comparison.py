@@ -226,8 +226,16 @@ def test_linear_tests_are_proved_equivalent_or_refused():
     assert ta.equivalent(tree(plane(1, 1, 1)), tree(plane(1, 1, 0, 0, plane(1, 1, 1))))
     corner = tree(cut(0, cut(0, 0, 1, on="z"), 1))
     assert ta.equivalent(tree(plane(1, 1, 1, corner.root, 1)), corner)
+    assert ta.equivalent(tree(plane(1, 1, 1)), tree(plane(2, 2, 2)))
+    assert ta.equivalent(tree(plane(1, 1, 1, plane(3, 3, 4), 1)), tree(plane(1, 1, 1)))
     with pytest.raises(ta.TreeAlgError, match="none was ruled out"):
-        ta.equivalent(tree(plane(1, 1, 1)), tree(plane(2, 2, 2)))
+        ta.equivalent(tree(plane(1, 1, 0, plane(1, -1, 0, cut(0, 0, 1), 0), 0)), tree(0))
+
+
+def test_planes_that_differ_only_in_rounding_are_told_apart():
+    a, b = tree(plane(1, 1, 1)), tree(plane(3, 3, 3))
+    row = ta.counterexample(a, b)
+    assert ta.predict(a, row) != ta.predict(b, row)
 
 
 def test_a_gap_in_a_linear_test_can_be_the_counterexample():

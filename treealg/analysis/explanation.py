@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from attrs import frozen
 
-from treealg.algebra.restriction import complete, holding
+from treealg.algebra.restriction import complete
 from treealg.analysis.comparison import is_close
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
-from treealg.core.conditions import Condition, Region, Subject, anything
+from treealg.analysis.reasons import Suffices, cuts_of, sufficient_reason
+from treealg.analysis.witnesses import is_ruled_out
+from treealg.core.conditions import Condition, Interval, Region, Subject
 from treealg.core.dates import from_microseconds
 from treealg.core.nodes import Split, walk
 from treealg.core.outputs import show_value
 from treealg.core.paths import Path
-from treealg.core.plain import Value, plain, show_number, show_text
+from treealg.core.plain import Value, plain, show_text
 from treealg.core.recursion import top_down
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
@@ -47,19 +49,23 @@ class Route:
 class Explanation:
     """A prediction, the routes that led to it, heaviest first, and a minimal sufficient reason.
 
-    `reason` has some of the row's values, which fix the prediction whatever the others are. It is
-    None if the search for one passed its limit.
+    The reason is `conditions`, which hold of the row and fix the prediction whatever the other
+    features are. `restrict` takes them. `reason` has the row's values of their features. Both are
+    None if the search passed its limit.
 
     >>> data = ta.datasets.play_tennis()
     >>> why = ta.explain(ta.id3(data), data.take([2]))
     >>> why.prediction, why.routes[0].path, why.reason
     ('Yes', (1,), {'Outlook': 'Overcast'})
+    >>> why.conditions
+    (Levels(subject='Outlook', levels=frozenset({'Overcast'}), missing=0.0),)
     """
 
     schema: Schema
     prediction: Value
     routes: tuple[Route, ...]
     reason: Mapping[str, Any] | None
+    conditions: tuple[Condition, ...] | None = None
 
     def __repr__(self) -> str:
         lines = [f"Prediction: {show_value(self.schema, self.prediction)}"]
@@ -69,25 +75,26 @@ class Explanation:
             lines.append(f"Path{part}: {steps} -> {show_value(self.schema, route.value)}")
         if rest := self.routes[PRINTED_ROUTES:]:
             lines.append(f"... and {len(rest):,} more ({sum(r.fraction for r in rest):.1%})")
-        if self.reason is None:
+        if self.conditions is None:
             return "\n".join([*lines, "Sufficient: not found within max_regions"])
-        facts = " AND ".join(_fact(self.schema[name], self.reason[name]) for name in self.reason)
+        facts = " AND ".join(_in_words(self.schema, c) for c in self.conditions)
         return "\n".join([*lines, f"Sufficient: {facts or 'nothing, as every row gets this'}"])
 
 
-def _fact(feature: Feature, value: Any) -> str:
-    if value is None:
-        return f"{show_text(feature.name)} is missing"
-    is_number = isinstance(feature, Continuous) and not feature.unit
-    return f"{show_text(feature.name)} = {show_number(value) if is_number else show_text(value)}"
+def _in_words(schema: Schema, c: Condition) -> str:
+    if isinstance(c, Interval) and c.has_values and c.least == c.high and not c.missing:
+        feature = cast(Continuous, schema[cast(str, c.subject)])
+        return f"{show_text(feature.name)} = {feature.show(c.high)}"
+    return c.describe(schema)
 
 
 def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanation:
     """One row's path, or the weighted paths of a divided one, and why it gets its prediction.
 
-    No value can be left out of the reason: without it, some row would get another prediction.
-    Under linear tests the reason suffices, but may not be minimal. `max_regions` bounds each
-    step of the search, which only gaps and rule lists can make long.
+    The reason's conditions are intervals and sets of levels. If one were dropped or widened, some
+    row would get another prediction. Under linear tests an interval ends at a round number, short
+    of its widest. `max_regions` bounds each step of the search, which only gaps and rule lists can
+    make long.
 
     >>> day = {"Outlook": "Sunny", "Temperature": "Hot", "Humidity": "Normal", "Wind": "Weak"}
     >>> ta.explain(ta.id3(ta.datasets.play_tennis()), day)
@@ -104,12 +111,17 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
             "frame.iloc[[i]] or data.take([i])."
         )
     prediction = plain(predict(tree, row)[0])
+    routes = tuple(sorted(_routes(tree, matrix), key=lambda route: -route.fraction))
+    tested, cuts = tested_features(tree), list(cuts_of(root_of(tree)))
+    numbers = {name: x for name, x in zip(schema.names, matrix[0].tolist()) if name in tested}
+    suffices = _sufficiency(tree, matrix, prediction, max_regions)
     try:
-        reason = _reason(tree, matrix, prediction, max_regions)
+        conditions = sufficient_reason(schema, numbers, cuts, suffices)
     except BudgetError:
-        reason = None
-    routes = sorted(_routes(tree, matrix), key=lambda route: -route.fraction)
-    return Explanation(schema, prediction, tuple(routes), reason)
+        return Explanation(schema, prediction, routes, None)
+    names = [cast(str, condition.subject) for condition in conditions]
+    reason = {name: _as_read(schema[name], numbers[name]) for name in names}
+    return Explanation(schema, prediction, routes, reason, conditions)
 
 
 _Way: TypeAlias = tuple[int, Path, tuple[str, ...], Possible]
@@ -138,32 +150,23 @@ def _routes(tree: Tree, matrix: Floats) -> Iterator[Route]:
     return filter(None, top_down(start, follow))
 
 
-def _reason(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> dict[str, Any]:
-    """Free one feature after another, for as long as the prediction stays certain."""
+def _sufficiency(tree: Tree, matrix: Floats, prediction: Value, max_regions: int) -> Suffices:
+    """The check that every row of a region gets a prediction, if it has the sums that a row has."""
     schema, root, outcome = tree.schema, root_of(tree), outcomes(tree, "label")
-    numbers = dict(zip(schema.names, matrix[0].tolist()))
     is_polynomial = not rule_test(root) and not np.isnan(matrix).any()
-
-    def suffices(region: Region) -> bool:
-        start = Piece(region, [[(root, 1.0)]])
-        parts = overlay(schema, start, math.inf if is_polynomial else max_regions)
-        return all(is_close(outcome(part.mixtures[0]), prediction) for part in parts)
-
-    sums = complete(schema, [root]).items()
-    region: dict[Subject, Condition] = {
+    sums: dict[Subject, Condition] = {
         s: c
-        for s, c in sums
+        for s, c in complete(schema, [root]).items()
         if not isinstance(s, str) and meets(c, schema, matrix, np.arange(1))[0]
     }
-    region |= {name: holding(schema[name], [number]) for name, number in numbers.items()}
-    reason, tested = {}, tested_features(tree)
-    for name in reversed([name for name in schema.names if name in tested]):
-        freer = {**region, name: anything(schema, name, region[name].missing)}
-        if suffices(freer):
-            region = freer
-        else:
-            reason[name] = _as_read(schema[name], numbers[name])
-    return dict(reversed(reason.items()))
+
+    def suffices(region: Region) -> bool:
+        start = Piece({**sums, **region}, [[(root, 1.0)]])
+        parts = overlay(schema, start, math.inf if is_polynomial else max_regions)
+        others = (part for part in parts if not is_close(outcome(part.mixtures[0]), prediction))
+        return all(is_ruled_out(part.region) for part in others)
+
+    return suffices
 
 
 def _as_read(feature: Feature, number: float) -> Any:
