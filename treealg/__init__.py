@@ -20,10 +20,13 @@ from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.rules import from_rules, rule_table, rules
 from treealg.algebra.simplification import simplify
-from treealg.analysis.comparison import counterexample, equivalent
+from treealg.analysis.counterfactuals import Counterfactual, counterfactual
+from treealg.analysis.dependence import Dependence, dependence
 from treealg.analysis.disagreement import disagreement
+from treealg.analysis.equivalence import counterexample, equivalent
 from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
+from treealg.analysis.ranges import OutputRange, find_row, output_range
 from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
 from treealg.core.ensemble import Ensemble
@@ -93,7 +96,7 @@ from treealg.growth.subsets import subsets
 from treealg.growth.thresholds import thresholds
 from treealg.inference.flow import Flow, flow
 from treealg.inference.prediction import apply, margin, predict, predict_proba
-from treealg.io.importing import from_sklearn
+from treealg.io.importing import from_lightgbm, from_sklearn, from_xgboost
 from treealg.io.json import from_json, to_json
 from treealg.io.sql.expression import to_sql
 from treealg.learners.boost import boost
@@ -292,11 +295,20 @@ __all__ = [
     "equivalent",
     "counterexample",
     "disagreement",
+    "output_range",
+    "OutputRange",
+    "find_row",
+    "dependence",
+    "Dependence",
+    "counterfactual",
+    "Counterfactual",
     "irreducible_rules",
     "c45_rules",
     # exchange
     "to_text",
     "from_sklearn",
+    "from_xgboost",
+    "from_lightgbm",
     "to_svg",
     "to_dot",
     "to_sql",

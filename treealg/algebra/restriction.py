@@ -33,6 +33,9 @@ from treealg.runtime.errors import BadTypeError, BadValueError
 
 T = TypeVar("T")
 
+Known: TypeAlias = Mapping[str, Any] | Iterable[Condition]
+"""A region as a user gives it."""
+
 
 def restrict(tree: M, known: Mapping[str, Any] | Iterable[Condition]) -> M:
     """The tree without the branches that these rows cannot take. It predicts the same for them.
@@ -47,7 +50,7 @@ def restrict(tree: M, known: Mapping[str, Any] | Iterable[Condition]) -> M:
     |-- Outlook = Overcast -> Yes  [4 rows: 4 Yes]
     |-- Outlook = Rain -> Yes  [3 rows: 3 Yes]
     """
-    region = _region(validate(tree).schema, known)
+    region = region_of(validate(tree).schema, known)
     if not isinstance(tree, Ensemble):
         return cast(M, _restricted(tree, region))
     members = [_restricted(member, _as_read_by(member.schema, region)) for member in tree]
@@ -97,12 +100,13 @@ def fold_within(root: Node, region: Region, f: Callable[[Node, list[T | None], b
     return cast(T, refold(start, step, join))
 
 
-def _region(schema: Schema, known: Mapping[str, Any] | Iterable[Condition]) -> Region:
+def region_of(schema: Schema, known: Known, name: str = "known") -> Region:
+    """The region that an argument of this name describes, in any form that `restrict` takes."""
     if hasattr(known, "items"):  # A row of a pandas frame is no Mapping.
-        known = [_stating(schema[name], given) for name, given in known.items()]
+        known = [_stating(schema[feature], given) for feature, given in known.items()]
     if isinstance(known, str) or not isinstance(known, Iterable):
         raise BadTypeError(
-            f"`known` is a dict such as {{'age': 30}} or a list of conditions, not {known!r}."
+            f"`{name}` is a dict such as {{'age': 30}} or a list of conditions, not {known!r}."
         )
     region: dict[Subject, Condition] = {}
     for condition in known:

@@ -10,13 +10,14 @@ from attrs import evolve, field, frozen
 
 from treealg.analysis.grid import Grid
 from treealg.analysis.overlay import MAX_REGIONS, Mixture, Piece, overlay
-from treealg.core.conditions import Region, is_possible
+from treealg.core.conditions import Interval, Region, is_possible
 from treealg.core.ensemble import Ensemble
 from treealg.core.lowering import checked
 from treealg.core.nodes import Node, Split, splits_of
 from treealg.core.recursion import walk_with
 from treealg.core.regions import reach
 from treealg.core.terms import margin_shape, term
+from treealg.core.tests import Partition
 from treealg.runtime.arrays import Array, Flags, Floats, Ints, ranges, starts_of
 from treealg.runtime.errors import BadValueError, BudgetError
 
@@ -72,12 +73,18 @@ class Boxes:
 
 
 def boxes_of(grid: Grid, model: Ensemble, domain: Region, mixes: bool) -> Boxes:
-    """A valid model's boxes within a domain. Unless it `mixes`, it refuses a divided row."""
+    """A valid model's boxes, given a condition on each feature that says only if it has gaps.
+
+    Unless the model `mixes` its leaves' values, it refuses a row that is divided.
+    """
+    domain = {
+        subject: domain.get(subject) or Interval(subject, missing=float(axis.has_gap))
+        for subject, axis in grid.axes.items()
+    }
     (width,), count = margin_shape(model) or (1,), 0
     parts = [_term(grid, domain, [{}], np.zeros((1, width + 1)))]  # So there is always a term.
     for number, tree in enumerate(model):
-        adds, refused = term(model, number), np.eye(width + 1)[-1]
-        root = checked(tree).root
+        adds, root = term(model, number), checked(tree).root
         regions, mixtures = zip(*_pieces(grid, root, domain, MAX_GAP_BOXES - count))
         values = np.zeros((len(regions), width + 1))
         for own, mixture in zip(values, mixtures):
@@ -86,7 +93,7 @@ def boxes_of(grid: Grid, model: Ensemble, domain: Region, mixes: bool) -> Boxes:
             elif mixture and mixes:
                 own[:-1] = sum(fraction * adds(leaf.value) for leaf, fraction in mixture)
             else:
-                own[:] = refused
+                own[-1] = 1
         count += max(len(regions) - tree.n_leaves, 0)
         parts.append(_term(grid, domain, regions, values))
     boxes = stacked(parts)
@@ -120,10 +127,9 @@ def _pieces(grid: Grid, root: Node, domain: Region, room: int) -> list[tuple[Reg
 
 def _has_strays(split: Split, domain: Region) -> bool:
     """Whether a split's test cannot answer some of the rows."""
-    within = domain[split.test.subject]
-    if hasattr(split.test, "groups"):
+    if isinstance(split.test, Partition):
         return is_possible(split.test.narrow(domain)[-1])
-    return bool(within.missing)
+    return bool(domain[split.test.subject].missing)
 
 
 def _moves_gaps_whole(split: Split, domain: Region) -> bool:

@@ -1,20 +1,29 @@
-"""Whether two trees are the same function, and a row on which they are not."""
+"""What counts as a difference between two models, and all the regions in which two trees have one."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from operator import eq
-from typing import Any, TypeAlias, TypedDict, Unpack, cast
+from typing import TypeAlias, TypedDict, cast
 
 from attrs import evolve, frozen
 from toolz import compose, mapcat
 
 from treealg.algebra.alignment import all_features, class_clash, common_levels
-from treealg.algebra.restriction import complete
+from treealg.algebra.restriction import Known, complete, region_of
 from treealg.algebra.simplification import simplify
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay
-from treealg.analysis.witnesses import is_ruled_out, needs_infinite_date, witness
-from treealg.core.conditions import Condition, Levels, Region, Subject, anything, bounds
+from treealg.analysis.witnesses import is_ruled_out, needs_infinite_date
+from treealg.core.conditions import (
+    Condition,
+    Levels,
+    Region,
+    Subject,
+    anything,
+    bounds,
+    features_of,
+)
+from treealg.core.ensemble import Model
 from treealg.core.lowering import checked, checked_or_list
 from treealg.core.nodes import Node, Split, leaves_of, splits_of, walk
 from treealg.core.outputs import By, answers, output_of
@@ -22,7 +31,7 @@ from treealg.core.plain import Value, is_number
 from treealg.core.rules import RuleList, describe_rule, rule_root, rule_test
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import valid_tree
+from treealg.core.validity import valid_tree, validate
 from treealg.inference.firing import covered
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
@@ -41,6 +50,8 @@ class Settings(TypedDict, total=False):
     by: By
     tolerance: float
     include_missing: bool
+    where: Known | None
+    budget: int | None
     max_regions: int
 
 
@@ -55,20 +66,23 @@ def is_close(a: Value, b: Value, tolerance: float = 0.0) -> bool:
 
 @frozen
 class Comparison:
-    """Two trees, and what counts as a difference between them."""
+    """Two models, and what counts as a difference between them."""
 
-    a: Tree
-    b: Tree
+    a: Model
+    b: Model
     by: By = "label"
     tolerance: float = 0.0
     include_missing: bool = False
     max_regions: int = MAX_REGIONS
+    where: Known | None = None
+    budget: int | None = None
 
     def __attrs_post_init__(self) -> None:
-        answers(valid_tree(self.a).schema, self.by)
+        answers(validate(self.a).schema, self.by)
         require_number("tolerance", self.tolerance)
         require_number("max_regions", self.max_regions, 1, whole=True)
-        one, other = (valid_tree(tree).schema for tree in (self.a, self.b))
+        require_number("budget", self.steps, 1, whole=True)
+        one, other = (validate(tree).schema for tree in (self.a, self.b))
         few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
         if one.classes != other.classes and not (self.by == "label" and few and few <= many):
             raise class_clash(one, other)
@@ -78,6 +92,27 @@ class Comparison:
         """A schema that reads the rows of both trees."""
         first, second = sorted([self.a.schema, self.b.schema], key=lambda s: -len(s.classes or ()))
         return evolve(first, features=all_features([first, second]))
+
+    @property
+    def steps(self) -> int:
+        """The budget, by either of its names."""
+        return self.max_regions if self.budget is None else self.budget
+
+    @property
+    def trees(self) -> tuple[Tree, Tree]:
+        """The two models, unless one is an ensemble, whose regions are too many to list."""
+        return valid_tree(cast(Tree, self.a)), valid_tree(cast(Tree, self.b))
+
+    @cached_property
+    def asked(self) -> Region:
+        """The region that `where` describes."""
+        return {} if self.where is None else region_of(self.schema, self.where, "where")
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether some of the rows that are asked about may be incomplete for either model."""
+        uneven = self._uneven() if self.asked else ()
+        return self.include_missing or any(c.missing or s in uneven for s, c in self.asked.items())
 
     @property
     def has_complete_rows(self) -> bool:
@@ -101,9 +136,7 @@ class Comparison:
 
     def differences(self) -> Iterator[Difference]:
         """The pieces where the trees differ."""
-        start = self._start(
-            compose(_smallest, checked) if self.include_missing else checked_or_list
-        )
+        start = self._start(compose(_smallest, checked) if self.has_gaps else checked_or_list)
         roots = [mixture[0][0] for mixture in start.mixtures]
         is_alike = self.a.schema == self.b.schema
         if is_alike and all(map(eq, *map(_workings, roots))):
@@ -114,8 +147,8 @@ class Comparison:
             one, other = ([(id(node), part) for node, part in m] for m in piece.mixtures)
             return is_alike and one == other
 
-        is_polynomial = not self.include_missing and not any(map(rule_test, roots))
-        limit = math.inf if is_polynomial else self.max_regions
+        is_polynomial = not self.has_gaps and not any(map(rule_test, roots))
+        limit = math.inf if is_polynomial else self.steps
         pieces = overlay(self.schema, start, limit, is_done=is_done)
         return (found for found in self._differing(pieces) if self._may_have_rows(found[0].region))
 
@@ -133,7 +166,7 @@ class Comparison:
         start = coarse._replace(rows=covered(coarse.region.values(), self.schema, matrix, rows))
 
         def divide(piece: Piece) -> Iterator[Piece]:
-            return overlay(self.schema, piece, self.max_regions, matrix, _has_no_rows)
+            return overlay(self.schema, piece, self.steps, matrix, _has_no_rows)
 
         def refined(piece: Piece) -> Iterable[Piece]:
             is_whole = all(len(mixture) == 1 for mixture in piece.mixtures)
@@ -143,22 +176,25 @@ class Comparison:
 
     def _start(self, prepare: Callable[[Tree], Tree]) -> Piece:
         """All the rows that are asked about, at the roots of the prepared trees."""
-        roots = [_reading_as(prepare(tree), self.schema) for tree in (self.a, self.b)]
+        roots = [_reading_as(prepare(tree), self.schema) for tree in self.trees]
         if self.include_missing:
             # Left to itself, the first partition would take its own levels to be all there are.
             region: Region = {name: anything(self.schema, name, 1.0) for name in self._uneven()}
         else:
-            region = complete(self.schema, roots) | self.shared_levels()
-        return Piece(region, [[(root, 1.0)] for root in roots])
+            gaps = {subject for subject, condition in self.asked.items() if condition.missing}
+            known = complete(self.schema, roots) | self.shared_levels()
+            region = {s: c for s, c in known.items() if gaps.isdisjoint(features_of(s))}
+        return Piece({**region, **self.asked}, [[(root, 1.0)] for root in roots])
 
     def _differing(self, pieces: Iterable[Piece]) -> Iterator[Difference]:
-        left, right = outcomes(self.a, self.by), outcomes(self.b, self.by)
+        left, right = (outcomes(tree, self.by) for tree in self.trees)
         for piece in pieces:
             one, other = left(piece.mixtures[0]), right(piece.mixtures[1])
-            if not self._agree(one, other):
+            if not self.agree(one, other):
                 yield piece, one, other
 
-    def _agree(self, one: Value, other: Value) -> bool:
+    def agree(self, one: Value, other: Value) -> bool:
+        """Whether two answers count as the same."""
         classes = self.schema.classes or ()
         are_labels = self.by == "label" and one in classes and other in classes
         return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
@@ -211,41 +247,3 @@ def undecided(schema: Schema, region: Region) -> BadValueError:
         "was found and none was ruled out. That can happen with linear tests that touch, and with "
         "cuts finer than a microsecond. Compare predict on your own rows instead."
     )
-
-
-def counterexample(a: Tree, b: Tree, **settings: Unpack[Settings]) -> dict[str, Any] | None:
-    """A row on which two trees differ, or None if they are `equivalent` under these settings.
-
-    It has a value for every feature of both, and is complete if any counterexample is.
-
-    >>> data = ta.datasets.play_tennis()
-    >>> ta.counterexample(ta.id3(data), ta.id3(data, max_depth=1))
-    {'Outlook': 'Sunny', 'Temperature': 'Hot', 'Humidity': 'Normal', 'Wind': 'Weak'}
-    """
-    comparison, doubt = Comparison(a, b, **settings), None
-    schema, stages = comparison.schema, [comparison]
-    if comparison.include_missing and comparison.has_complete_rows:
-        stages.insert(0, evolve(comparison, include_missing=False))
-    for stage in stages:
-        for piece, _, _ in stage.differences():
-            if (row := witness(schema, piece.region)) is not None:
-                return row
-            doubt = piece.region
-    if doubt is not None:
-        raise undecided(schema, doubt)
-    return None
-
-
-def equivalent(a: Tree, b: Tree, **settings: Unpack[Settings]) -> bool:
-    """Whether two trees predict the same for every row that is complete for both.
-
-    `by="value"` compares whole distributions, not labels. Numbers may differ by `tolerance`, and
-    by rounding. Exact, and polynomial in the trees' sizes. `include_missing=True` asks of every
-    row, and a row that only one tree refuses is a difference. That, or a rule list, may take
-    exponentially many steps, and is refused after `max_regions`.
-
-    >>> multiway, binary = ta.id3(ta.datasets.play_tennis()), ta.grow(ta.datasets.play_tennis())
-    >>> ta.equivalent(multiway, binary), ta.equivalent(multiway, binary, include_missing=True)
-    (True, False)
-    """
-    return counterexample(a, b, **settings) is None

@@ -120,7 +120,7 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
     except BudgetError:
         return Explanation(schema, prediction, routes, None)
     names = [cast(str, condition.subject) for condition in conditions]
-    reason = {name: _as_read(schema[name], numbers[name]) for name in names}
+    reason = {name: as_read(schema[name], numbers[name]) for name in names}
     return Explanation(schema, prediction, routes, reason, conditions)
 
 
@@ -169,7 +169,7 @@ def _sufficiency(tree: Tree, matrix: Floats, prediction: Value, max_regions: int
     return suffices
 
 
-def _as_read(feature: Feature, number: float) -> Any:
+def as_read(feature: Feature, number: float) -> Any:
     """A matrix's number as the value that it was read from."""
     if math.isnan(number):
         return None

@@ -10,7 +10,8 @@ from typing import cast
 import numpy as np
 from attrs import frozen
 
-from treealg.core.conditions import Condition, Interval, Levels, Region, Subject
+from treealg.analysis.polytopes import total
+from treealg.core.conditions import Condition, Interval, Levels, Region, Subject, features_of
 from treealg.core.nodes import Node, splits_of
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import Partition
@@ -67,6 +68,12 @@ class Axis:
             first, last = (bisect_left(self.cuts, end) for end in (condition.least, condition.high))
             yield self.start + first, self.start + last
 
+    def cell_of(self, number: float) -> int:
+        """The cell of a number, as a matrix holds it."""
+        if math.isnan(number):
+            return self.gap
+        return self.start + (int(number) if self.feature else bisect_left(self.cuts, number))
+
     def first_run(self, region: Flags) -> range:
         """A region's first open cells that make one condition: a level, an interval or the gap."""
         first = self.start + int(region[self.cells].argmax())
@@ -83,7 +90,9 @@ class Axis:
         if is_gap:
             return Interval(self.subject, math.inf, math.inf, 1.0)
         low = self.cuts[first - 1] if first else None
-        return Interval(self.subject, low, self.cuts[end - 1] if end <= len(self.cuts) else math.inf)
+        return Interval(
+            self.subject, low, self.cuts[end - 1] if end <= len(self.cuts) else math.inf
+        )
 
 
 @frozen(eq=False)
@@ -123,23 +132,27 @@ class Grid:
                 cells[first : last + 1] = False
         return cells
 
-    def first_point(self, region: Flags) -> Ints:
-        """The first open cell of each axis."""
-        cells = region.nonzero()[0]
-        return cells[cells.searchsorted(self.starts[:-1])]
+    def point_of(self, numbers: Floats) -> Ints:
+        """The point of one row of a matrix."""
+        row = dict(zip(self.schema.names, numbers.tolist()))
+        return np.array([axis.cell_of(total(s, row)) for s, axis in self.axes.items()], np.int64)
 
 
-def grid_of(schema: Schema, roots: Iterable[Node], domain: Region) -> Grid:
-    """The grid of some checked trees. It has a gap's cell for what `domain` lets be missing."""
-    cuts: dict[Subject, set[float]] = {subject: set() for subject in domain}
+def grid_of(schema: Schema, roots: Iterable[Node], features: Region) -> Grid:
+    """The grid of some checked trees, given a condition on each feature.
+
+    An axis has a cell for gaps if its condition allows them, or that of any feature of its sum.
+    """
+    cuts: dict[Subject, set[float]] = {name: set() for name in schema.names}
     for split in (split for root in roots for split in splits_of(root)):
         for test in (split.test, *(surrogate.test for surrogate in split.routing.surrogates)):
             if not isinstance(test, Partition):
-                cuts[test.subject].add(test.threshold)
+                cuts.setdefault(test.subject, set()).add(test.threshold)
     axes, start = dict[Subject, Axis](), 0
-    for subject, condition in domain.items():
-        feature = schema[condition.subject] if isinstance(condition, Levels) else None
-        own, has_gap = sorted(cuts[subject] - {math.inf}), bool(condition.missing)
-        axes[subject] = Axis(subject, start, cast(Discrete | None, feature), own, has_gap)
+    for subject, own in cuts.items():
+        feature = schema[subject] if isinstance(subject, str) else None
+        levels = feature if isinstance(feature, Discrete) else None
+        has_gap = any(features[name].missing for name in features_of(subject))
+        axes[subject] = Axis(subject, start, levels, sorted(own - {math.inf}), has_gap)
         start = axes[subject].cells.stop
     return Grid(schema, axes)

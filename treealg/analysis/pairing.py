@@ -37,7 +37,9 @@ def overlaps(boxes: Boxes, matches: Iterable[Match]) -> list[Ints]:
     """The new terms, each `(pairs, 2)`. Box 0, which is everywhere and adds nothing, fills in."""
     grid, terms = boxes.grid, []
     cells, axes = np.arange(len(grid)), grid.axis_of
-    ranks = np.stack([cells, cells + 1, grid.starts[axes], grid.starts[axes + 1]], 1, dtype=np.int32)
+    ranks = np.stack(
+        [cells, cells + 1, grid.starts[axes], grid.starts[axes + 1]], 1, dtype=np.int32
+    )
     for first, second, twins in matches:
         out, count = np.empty((MAX_GROWTH * (len(first) + len(second)), 2), np.int64), -1
         if bool(len(first)) == bool(len(second)) and len(first) * len(second) <= MAX_TRIALS:

@@ -18,7 +18,7 @@ from attrs import define, field, frozen
 from treealg import kernels
 from treealg.analysis.boxes import Boxes
 from treealg.runtime.arrays import Array, Flags, Floats, starts_of
-from treealg.runtime.errors import BudgetError, require_number
+from treealg.runtime.errors import BadValueError, BudgetError, require_number
 
 BUDGET = 200_000
 
@@ -37,8 +37,13 @@ class Budget:
     steps: int = field(validator=lambda _, __, n: require_number("budget", n, 1, whole=True))
     spent: int = 0
 
-    def exhausted(self) -> BudgetError:
+    def exhausted(self) -> BadValueError:
         """The error for a question that is still open."""
+        if self.spent < self.steps:
+            return BadValueError(
+                "No row was found, and none was ruled out: linear tests leave a space too thin "
+                "to decide, or SciPy is not installed. Install it, or move the region a little."
+            )
         return BudgetError(
             f"No row was found, and none was ruled out, within budget={self.steps:,} steps. Raise "
             "that, or narrow the question with where=."
@@ -73,12 +78,14 @@ class Verdict(NamedTuple):
     """A question's finding on a box in which the bound is attained, as far as the cells can tell.
 
     Either the `witness` bears that out, or the question has `settled` some region which meets the
-    box: no row there is better than the witness, if there is one, which has this `score`.
+    box. No row there beats the witness, if there is one, which has this `score`; or, if that is
+    not certain, none scores more than `doubt`.
     """
 
     witness: Any = None
     settled: Flags | None = None
     score: float | None = None
+    doubt: float = -math.inf
 
 
 Judge: TypeAlias = Callable[[Flags], Verdict]
@@ -103,12 +110,13 @@ def maximise(
     """The best point that scores above `floor`, or the `first` that is found."""
     relaxation, waiting, witness = _Relaxation(problem), _Waiting(len(problem.region)), None
     waiting.push(math.inf, 0.0, problem.region)
+    doubt = -math.inf
     while popped := waiting.pop(floor):
         bound, region = popped
         relaxation.forget()
         while True:
             if budget.spent >= budget.steps:
-                return Outcome(witness, floor, max(bound, waiting.bound))
+                return Outcome(witness, floor, max(floor, doubt, bound, waiting.bound))
             budget.spent += 1
             bound, slack = relaxation.bound(region, floor)
             if bound <= floor:
@@ -118,14 +126,15 @@ def maximise(
             elif loss == _AGREED:
                 verdict = judge(relaxation.common.copy())
                 score = bound if verdict.score is None else verdict.score
+                doubt = max(doubt, min(bound, verdict.doubt))
                 if verdict.witness is not None and score > floor:
                     witness, floor = verdict.witness, score
                 for rest in _outside(problem.boxes, region, verdict.settled):
                     waiting.push(bound, slack, rest)
                 if first and witness is not None:
-                    return Outcome(witness, floor, max(floor, waiting.bound))
+                    return Outcome(witness, floor, max(floor, doubt, waiting.bound))
                 break
-    return Outcome(witness, floor, floor)
+    return Outcome(witness, floor, max(floor, doubt))
 
 
 def find(problem: Problem, judge: Judge, budget: Budget, floor: float = -math.inf) -> Any:
@@ -144,9 +153,13 @@ def _outside(boxes: Boxes, region: Flags, settled: Flags | None) -> Iterator[Fla
             yield region & np.where(axis_of == axis, ~settled, settled | (axis_of > axis))
 
 
-def _ordered(boxes: Boxes, direction: Floats) -> tuple[tuple[Array, ...], float]:
+_Sum: TypeAlias = tuple[tuple[Array, ...], float]
+
+
+def _ordered(boxes: Boxes, direction: Floats) -> _Sum:
     """A sum as `kernels.tighten` takes it, each term's boxes from best to worst, and its spread."""
-    if (key := direction.tobytes()) not in boxes.memo:
+    found: _Sum | None = boxes.memo.get(key := direction.tobytes())
+    if found is None:
         values = boxes.values @ direction
         counts = np.logical_or.reduceat(values != 0, boxes.terms[:-1])
         order = counts[boxes.term_of].nonzero()[0]
@@ -155,8 +168,8 @@ def _ordered(boxes: Boxes, direction: Floats) -> tuple[tuple[Array, ...], float]
         spread = float((values[terms[:-1]] - values[terms[1:] - 1]).sum()) or 1.0
         if len(boxes.memo) >= _KEPT_ORDERS:
             boxes.memo.clear()
-        return boxes.memo.setdefault(key, ((boxes.starts, boxes.runs, terms, order, values), spread))  # type: ignore[no-any-return]
-    return boxes.memo[key]  # type: ignore[no-any-return]
+        found = boxes.memo[key] = (boxes.starts, boxes.runs, terms, order, values), spread
+    return found
 
 
 class _Relaxation:
@@ -165,14 +178,14 @@ class _Relaxation:
     def __init__(self, problem: Problem) -> None:
         count, self.problem, self.allowance = len(problem.region), problem, math.inf
         self.axes, self.has_costs = problem.boxes.grid.starts, bool(len(problem.costs))
-        self.view = np.zeros((count + 1, 4), np.int32)[:count], *_grids(count)
+        self.view = np.zeros((count, 4), np.int32), np.zeros((3, count)), np.zeros((4, count + 1))
         self.common, self.aside = np.empty((2, count), bool)
         self.uncovered = np.empty((count, 4), np.int64)
         self.limits = [(self._sum(limit.direction), limit.floor) for limit in problem.limits]
         self.aims = [self._sum(direction) for direction in problem.aims]
         self.sums = [*(own for own, _ in self.limits), *self.aims]
 
-    def _sum(self, direction: Floats) -> tuple[tuple[Array, ...], float]:
+    def _sum(self, direction: Floats) -> _Sum:
         arrays, spread = _ordered(self.problem.boxes, direction)
         return (*arrays, np.empty(len(arrays[-1]), np.int64), self.uncovered), spread
 
@@ -204,10 +217,6 @@ class _Relaxation:
         )
         is_in_score = self.has_costs or (self.aims and not self.problem.score)
         return loss if is_in_score else min(loss, 0.0)
-
-
-def _grids(count: int) -> tuple[Floats, Floats]:
-    return np.zeros((3, count)), np.zeros((4, count + 1))
 
 
 class _Waiting:

@@ -9,6 +9,7 @@ import numpy as np
 from treealg.kernels.compiling import (
     Doubles,
     Indices,
+    Int,
     OutFlags,
     OutGrid,
     OutIndices,
@@ -76,6 +77,12 @@ def survey(
 
 
 @step
+def _count(ranks: Array) -> int:
+    """The number of open cells."""
+    return Int(ranks[-1, AFTER]) if len(ranks) else 0  # type: ignore[no-any-return]
+
+
+@step
 def _covered(reach: int, run: int, runs: Array, ranks: Array) -> int:
     """Up to which rank an axis is ruled out from its start, after one more run. -1 is all of it."""
     first, last = U(runs[U(run), 0]), U(runs[U(run), 1])
@@ -122,7 +129,10 @@ def _charge(falls: Array, low: int, high: int, ends: Array, run: int, fall: floa
     """Note that a term falls by so much on some ranks of the axis of an uncovered run."""
     falls[FALL, U(low)] += fall
     falls[FALL, U(high)] -= fall
-    for side, is_whole in ((LOW_SIDE, low == ends[run, FIRST]), (HIGH_SIDE, high == ends[run, END])):
+    for side, is_whole in (
+        (LOW_SIDE, low == ends[run, FIRST]),
+        (HIGH_SIDE, high == ends[run, END]),
+    ):
         if is_whole:
             falls[side, U(low)] += fall + _TIE_BREAK
             falls[side, U(high)] -= fall + _TIE_BREAK
@@ -187,7 +197,7 @@ def tighten(
         bound += values[best]
     if bound <= floor:
         return bound
-    unit, count = unit if floor == -np.inf else bound - floor, ranks[-1, AFTER]
+    unit, count = unit if floor == -np.inf else bound - floor, _count(ranks)
     for rank in range(count + 1):
         falls[FALL, rank] = 0.0
     for term in range(len(terms) - 1):
@@ -260,7 +270,7 @@ def choose_cut(
     region has shrunk on an axis where they do not, it gives -2: bound it again first.
     """
     for row in range(CONFLICTS, len(falls)):
-        for rank in range(ranks[-1, AFTER]):
+        for rank in range(_count(ranks)):
             falls[row, rank + 1] += falls[row, rank]
     best, chosen = (-1.0, -1, False), (0, 0)
     for number in range(len(axes) - 1):
@@ -304,7 +314,9 @@ def pair_boxes(
         for other in others:
             a, b, reach = starts[one], starts[other], 0
             while reach >= 0 and (a < starts[one + 1] or b < starts[other + 1]):
-                takes_a = b == starts[other + 1] or (a < starts[one + 1] and runs[a, 0] < runs[b, 0])
+                takes_a = b == starts[other + 1] or (
+                    a < starts[one + 1] and runs[a, 0] < runs[b, 0]
+                )
                 reach = _covered(reach, a if takes_a else b, runs, ranks)
                 a, b = a + takes_a, b + (not takes_a)
             if reach >= 0:
