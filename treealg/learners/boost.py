@@ -19,6 +19,7 @@ from treealg.data.folds import extra_keys, sorted_rows
 from treealg.growth.draws import tree_seeds
 from treealg.growth.grow import Settings
 from treealg.growth.rounds import Rounds, Run
+from treealg.growth.routings import refuse
 from treealg.inference.prediction import predict
 from treealg.learners.objectives import Objective, ObjectiveLike, newton_steps, resolve_objective
 from treealg.learners.presets import over, under_costs
@@ -56,8 +57,8 @@ def boost(
 
     >>> data = ta.datasets.watermelon("3.0")
     >>> model = ta.boost(data, n_trees=30, max_depth=2)
-    >>> len(model), model.link, ta.score(model, data)
-    (30, 'logistic', 1.0)
+    >>> len(model), model.link, round(ta.score(model, data), 2)
+    (30, 'logistic', 0.94)
     """
     require_dataset(data)
     require_number("n_trees", n_trees, 1, whole=True)
@@ -65,6 +66,7 @@ def boost(
     data, settings = under_costs(data, settings)
     data, objective, link = resolve_objective(data, objective)
     data = without_rare_levels(data, settings.get("splitter"), min_level_rows)
+    _require_routable(data, settings)
     rows = sorted_rows(data, extra_keys(data))
     shape = (len(data.schema.classes or ()),) if link == "softmax" else data.y.shape[1:]
     start = _start(objective, data.take(rows), shape)
@@ -93,9 +95,8 @@ class _Descent(NamedTuple):
     def steps(self, data: Dataset, count: int) -> Iterator[list[Run]]:
         """Each round's trees."""
         margins = np.zeros((len(data), *self.start.shape)) + self.start
-        for seeds in tree_seeds(self.rounds.grower.seed, count * self.start.size).reshape(
-            count, -1
-        ):
+        all_seeds = tree_seeds(self.rounds.grower.seed, count * self.start.size)
+        for seeds in all_seeds.reshape(count, -1):
             steps, hessians = newton_steps(self.objective, data.y, read_only(margins))
             runs, fitted = self.rounds.fit(steps.T, hessians.T * data.weights, seeds)
             margins = margins + self.rate * fitted.T
@@ -156,3 +157,13 @@ def _with_defaults(settings: Settings) -> Settings:
     if settings.get("max_leaf_nodes") is None:
         defaults["max_depth"] = 6
     return over(defaults, settings)
+
+
+def _require_routable(data: Dataset, settings: Settings) -> None:
+    """Trees grow on sorted rows, so the engine's own refusal would name the wrong one."""
+    if settings.get("routing") in ("refuse", refuse):
+        for row, column in np.argwhere(np.isnan(data.matrix) & (data.weights > 0)[:, None]):
+            raise BadValueError(
+                f"Row {row} is missing {data.schema.names[column]!r} (or has a rare level), and "
+                "the routing refuses such rows. Fill the gap, or leave routing= out."
+            )

@@ -19,8 +19,8 @@ from treealg.growth.grow import Grower, Settings
 from treealg.inference.prediction import predict, predict_proba
 from treealg.learners.presets import over, under_costs
 from treealg.learners.rare_levels import without_rare_levels
-from treealg.runtime.arrays import Floats, Ints, read_only
-from treealg.runtime.errors import BadValueError, require_number, require_type
+from treealg.runtime.arrays import Array, Floats, Ints, read_only
+from treealg.runtime.errors import BadValueError, counted, require_number, require_type
 from treealg.runtime.executors import require_sendable, run_jobs
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import slices, thread_count
@@ -30,8 +30,10 @@ FOREST: dict[str, Settings] = {
     "regression": {"routing": "learned"},
 }
 
-MOST_ROOTS, CELLS_AT_ONCE = 25, 2**20
-"""Trees share a frontier up to these sizes, which leaves jobs enough for several threads."""
+MOST_ROOTS = 25
+"""How many trees may share a frontier, which leaves jobs enough for several threads."""
+CELLS_AT_ONCE = 2**20
+"""Fewer do if their tables would together have more cells than this."""
 
 _PURPOSE = 3
 
@@ -41,6 +43,7 @@ def forest(
     *,
     n_trees: int = 100,
     bootstrap: bool = True,
+    min_level_rows: int = 10,
     executor: Executor | None = None,
     **settings: Unpack[Settings],
 ) -> Ensemble:
@@ -49,31 +52,45 @@ def forest(
     It takes `grow`'s settings. By default gaps go to a learned side, and `max_features` is "sqrt"
     for classes and all for numbers. `max_features=1.0` is bagging, and `bootstrap=False,
     splitter=random_thresholds()` gives extremely randomised trees. A row that is drawn twice has
-    twice its weight, and counts once in sizes. The forest is the same on any `executor`.
+    twice its weight, and counts once in sizes. In a nominal feature of over 32 levels, those with
+    fewer than `min_level_rows` rows are read as gaps. The forest is the same on any `executor`.
 
     >>> data = ta.datasets.watermelon("3.0")
     >>> model = ta.forest(data, n_trees=20, seed=1)
     >>> len(model), ta.score(model, data)
     (20, 1.0)
     """
-    return _Bags.of(data, n_trees, bootstrap, settings).grown(executor)
+    return _Bags.of(data, n_trees, bootstrap, min_level_rows, settings).grown(executor)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class OutOfBag:
     """A forest, and what the trees that never saw each training row say of it.
 
     `values` has the mean of their class shares or numbers, and `counts` how many they are. A row
     that every tree saw has NaN, and no part in the `score`, which is the weighted accuracy or R².
 
-    >>> ta.out_of_bag(ta.datasets.tax(), n_trees=20).values.shape
-    (10, 2)
+    >>> found = ta.out_of_bag(ta.datasets.tax(), n_trees=20)
+    >>> found, found.values.shape, found.predictions[1]
+    (OutOfBag(20 trees; values for 10 of 10 rows), (10, 2), 'Yes')
     """
 
-    model: Ensemble = field(repr=False)
-    values: Floats = field(converter=read_only, repr=False)
-    counts: Ints = field(converter=read_only, repr=False)
-    _data: Dataset = field(repr=False)
+    model: Ensemble
+    values: Floats = field(converter=read_only)
+    counts: Ints = field(converter=read_only)
+    _data: Dataset
+
+    def __repr__(self) -> str:
+        rows = f"{np.count_nonzero(self.counts):,} of {counted(len(self.counts), 'row')}"
+        return f"OutOfBag({counted(len(self.model), 'tree')}; values for {rows})"
+
+    @property
+    def predictions(self) -> Array:
+        """Each row's number, or its label, which is None where it has no values."""
+        if (classes := self.model.schema.classes) is None:
+            return self.values
+        chosen = self.model.schema.choose(np.nan_to_num(self.values))
+        return np.where(self.counts > 0, np.array(classes, object)[chosen], np.array(None))
 
     @property
     def score(self) -> float:
@@ -100,6 +117,7 @@ def out_of_bag(
     data: Dataset,
     *,
     n_trees: int = 100,
+    min_level_rows: int = 10,
     executor: Executor | None = None,
     **settings: Unpack[Settings],
 ) -> OutOfBag:
@@ -112,7 +130,7 @@ def out_of_bag(
     """
     if "bootstrap" in settings:
         raise BadValueError("Only a bootstrap leaves rows out of the bag. Leave bootstrap= out.")
-    bags = _Bags.of(data, n_trees, True, settings)
+    bags = _Bags.of(data, n_trees, True, min_level_rows, settings)
     model, rows = bags.grown(executor), bags.grower.data
     answer = predict_proba if model.schema.classes else predict
     counts, totals = np.zeros(len(rows), np.int64), np.array(0.0)
@@ -131,7 +149,9 @@ class _Bags(NamedTuple):
     rows: Ints | None
 
     @staticmethod
-    def of(data: Dataset, n_trees: int, bootstrap: bool, settings: Settings) -> "_Bags":
+    def of(
+        data: Dataset, n_trees: int, bootstrap: bool, min_level_rows: int, settings: Settings
+    ) -> "_Bags":
         require_dataset(data)
         require_number("n_trees", n_trees, 1, whole=True)
         require_type("bootstrap", bootstrap, bool, "Pass True or False.")
