@@ -100,7 +100,7 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
     >>> ta.explain(ta.id3(ta.datasets.play_tennis()), day)
     Prediction: Yes
     Path: Outlook = Sunny, Humidity = Normal -> Yes
-    Sufficient: Outlook = Sunny AND Humidity = Normal
+    Sufficient: Outlook in {Sunny, Overcast} AND Humidity = Normal
     """
     require_number("max_regions", max_regions, 1, whole=True)
     schema = valid_tree(tree).schema
