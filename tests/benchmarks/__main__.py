@@ -11,6 +11,7 @@ from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
 from tests.benchmarks.forests import boosting, ensemble_accuracy, forests
 from tests.benchmarks.importing import agreement, importing
 from tests.benchmarks.operations import operations
+from tests.benchmarks.questions import questions
 from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
@@ -18,6 +19,7 @@ SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, sta
 SECTIONS += (forests, boosting, ensemble_accuracy)
 SECTIONS += (ensemble_prediction,)
 SECTIONS += (importing, agreement)
+SECTIONS += (questions,)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 
 if unknown := set(sys.argv[1:]) - set(BY_NAME):
