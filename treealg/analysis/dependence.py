@@ -17,7 +17,7 @@ from treealg.analysis.pairing import Match, overlaps, paired
 from treealg.analysis.readings import Output, Reading
 from treealg.analysis.renaming import renamed, renamed_subject
 from treealg.analysis.scope import Row, Scope, rows_asked, scope_of
-from treealg.analysis.search import BUDGET, Budget, Problem, find
+from treealg.analysis.search import BUDGET, Budget, Problem, Verdict, find
 from treealg.analysis.witnesses import witness
 from treealg.core.conditions import Interval, features_of
 from treealg.core.ensemble import Model
@@ -213,9 +213,30 @@ def _with_two_copies(
         return lower, {**lower, name: row[twin]}
 
     def search(sign: int, high: Reading, low: Reading) -> Pair | None:
-        judge = both.judge(lambda row: moves(pair(row), sign))
+        by_rows = both.judge(lambda row: moves(pair(row), sign))
+
+        def judge(box: Flags) -> Verdict:
+            return _out_of_order(both, box, name, twin) or by_rows(box)
+
         ways = excesses(answered, high, low, position)
         rows = (find(problem, judge, budget, floor) for problem, floor in ways)
         return next(map(pair, filter(None, rows)), None)
 
     return map(search, (1, -1), (after, before), (before, after))
+
+
+def _out_of_order(scope: Scope, box: Flags, name: str, twin: str) -> Verdict | None:
+    """The verdict on a box in which the higher twin would move some sum the wrong way, if it does.
+
+    Rounding is monotone, so no row does that. A linear program cannot tell, as the planes touch.
+    """
+    axes = scope.grid.axes
+    for copy in (s for s in axes if twin in features_of(s)):
+        subject = renamed_subject(copy, twin, name)
+        rises = isinstance(subject, str) or dict(subject)[name] > 0
+        lower, upper = (axes[subject], axes[copy]) if rises else (axes[copy], axes[subject])
+        low, high = lower.first_run(box).start, upper.first_run(box).stop
+        if high - upper.start <= low - lower.start < lower.gap - lower.start:
+            sides = {lower.subject: range(low, lower.gap), upper.subject: range(upper.start, high)}
+            return Verdict(settled=scope.cells(sides))
+    return None
