@@ -46,7 +46,8 @@ def for_veritas(model):
 
     def copy(node, tree, at, weight):
         if not node.children:
-            return tree.set_leaf_value(at, 0, weight * node.value)
+            tree.set_leaf_value(at, 0, weight * node.value)
+            return
         cut = math.nextafter(node.test.threshold, math.inf)
         tree.split(at, model.schema.columns[node.test.feature], cut)
         copy(node.children[0], tree, tree.left(at), weight)
@@ -115,7 +116,7 @@ def their_nearest(summed, x, is_positive):
     import veritas
 
     sides = (summed, None) if is_positive else (None, summed)
-    return veritas.VeritasRobustnessSearch(x, 1.0, *sides, silent=True, max_time=2).search()[1:]
+    return veritas.VeritasRobustnessSearch(x, 1.0, *sides, silent=True, max_time=1).search()[1:]
 
 
 def nearest_rows(has_veritas):
@@ -131,7 +132,7 @@ def nearest_rows(has_veritas):
             assert found.proved
             ours += seconds / ROWS
             if has_veritas:
-                seconds, (least, _) = timed(partial(their_nearest, summed, x, label), 0)
+                seconds, (least, _) = timed(partial(their_nearest, summed, x, label), 0.01)
                 assert least <= found.distance + 1e-6
                 theirs += seconds / ROWS
         ratios.append(theirs / ours)

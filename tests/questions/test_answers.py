@@ -142,7 +142,7 @@ def test_with_linear_tests_no_sampled_row_contradicts_an_answer(model, gaps, see
     rows[: 30 * gaps, 0] = rows[20 * gaps : 50 * gaps, 1] = np.nan
     sampled, found = ta.predict(model, rows), ta.output_range(model, include_missing=gaps)
     assert found.low - 1e-9 <= sampled.min() and sampled.max() <= found.high + 1e-9
-    rises = ta.predict(model, rows[50:] + [0.7, 0]) - sampled[50:]
+    rises = ta.predict(model, rows[50:] + np.array([0.7, 0])) - sampled[50:]
     moves = ta.dependence(model, "x")
     assert (moves.rises or rises.max() < 1e-9) and (moves.falls or rises.min() > -1e-9)
     start, goal = rows[-1:], sampled[-2] - 1e-9

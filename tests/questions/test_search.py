@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from attrs import evolve
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 import treealg as ta
 from treealg.analysis import search
@@ -49,6 +50,12 @@ def fitted(library, is_monotone=False, n_classes=2):
 
 def framed(*rows):
     return pd.DataFrame(rows).astype(FRAME.dtypes)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 LIBRARIES = pytest.mark.parametrize("library", ["xgboost", "lightgbm", "sklearn"])

@@ -63,7 +63,8 @@ class Boxes:
         holds = np.ones(len(self.values), bool)
         holds[self.starts.searchsorted(misses, "right") - 1] = False
         _, runs = self.runs_of(holds.nonzero()[0])
-        opened, closed = (np.bincount(end, None, len(self.grid) + 1) for end in (runs + [0, 1]).T)
+        ends, count = (runs[:, 0], runs[:, 1] + 1), len(self.grid) + 1
+        opened, closed = (np.bincount(end, minlength=count) for end in ends)
         return cast(Flags, (opened - closed).cumsum()[:-1] == 0)
 
     def without(self, is_dropped: Flags) -> "Boxes":

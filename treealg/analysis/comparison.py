@@ -1,4 +1,4 @@
-"""What counts as a difference between two models, and all the regions in which two trees have one."""
+"""What counts as a difference between two models, and the regions where two trees have one."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator

@@ -12,6 +12,7 @@ from treealg.analysis.explanation import as_read
 from treealg.analysis.goals import goal_of
 from treealg.analysis.moves import moves_from, ruler_of
 from treealg.analysis.nearest import Nearest
+from treealg.analysis.projection import nearest_among_polytopes
 from treealg.analysis.scope import Row, rows_asked, scope_of
 from treealg.analysis.search import BUDGET, Budget
 from treealg.core.conditions import Region, is_possible
@@ -97,7 +98,8 @@ def counterfactual(
         for name, column in zip(schema.names, columns)
     ]
     moves = moves_from(scope, matrix[0], rulers)
-    found = Nearest(model, scope, goal, matrix[0], rulers, moves, float(power)).search(steps)
+    nearest = Nearest(model, scope, goal, matrix[0], rulers, moves, float(power))
+    found = nearest_among_polytopes(nearest, steps) if scope.summed else nearest.search(steps)
     if found.witness is None:
         if found.proved:
             return None

@@ -84,8 +84,7 @@ def dependence(
         before, after = outputs(model, list(pair))[:, position].tolist()
         return bool(sign * after > sign * before) and not is_close(before, after)
 
-    sums = [s for s in (*scope.grid.axes, *rows) if not isinstance(s, str)]
-    if any(name in features_of(subject) for subject in sums):
+    if name in scope.summed:
         return Dependence(name, *_with_two_copies(model, scope, name, position, moves, steps))
     return Dependence(name, *_cell_by_cell(scope, reading, name, position, moves, steps))
 

@@ -74,7 +74,7 @@ def _counterparts(boxes: Boxes, count: int) -> Iterator[Match]:
         firsts += some[len(others) :]
         seconds += others[len(some) :]
     in_order = (sorted(side, key=lambda own: own[0]) for side in (firsts, seconds))
-    yield from (Match(*pair, _NO_TWINS) for pair in zip_longest(*in_order, fillvalue=NO_BOXES))
+    yield from (Match(a, b, _NO_TWINS) for a, b in zip_longest(*in_order, fillvalue=NO_BOXES))
 
 
 def _differences(
@@ -121,7 +121,7 @@ def excesses(
 
 
 def _have_one_margin(within: Problem, one: Reading, other: Reading, budget: Budget) -> bool:
-    """Whether half of the budget proves that two models give every row the same shares and label."""
+    """Whether half of the budget proves that two models give every row one margin and label."""
     schemas = [(r.model.schema.classes, r.model.schema.loss) for r in (one, other)]
     if not one.is_like(other) or schemas[0] != schemas[1]:
         return False

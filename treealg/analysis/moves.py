@@ -20,7 +20,7 @@ _TIMES = 86_400e6, 1e6, 1.0
 
 
 class Ruler(NamedTuple):
-    """A feature's unit of distance, the step between its values, and whether none lie in between."""
+    """A feature's unit of distance, the step between its values, and whether it is whole."""
 
     scale: float = 1.0
     step: float = 1.0
@@ -59,7 +59,7 @@ def stepped(least: Floats, steps: Floats) -> Floats:
     """The first multiple of each step that is at least so much, as the float of its decimal."""
     counts, per_unit = np.ceil(least / steps), (1 / steps).round()
     near = [np.where(steps < 1, k / per_unit, k * steps) for k in (counts - 1, counts, counts + 1)]
-    return np.where(near[0] >= least, near[0], np.where(near[1] >= least, near[1], near[2]))
+    return np.asarray(np.select([near[0] >= least, near[1] >= least], near[:2], near[2]))
 
 
 class Moves(NamedTuple):
@@ -81,7 +81,7 @@ def moves_from(scope: Scope, row: Floats, rulers: list[Ruler]) -> Moves:
     axis_of = grid.axis_of[:count]
     start, scales, steps, are_whole, least, most = np.reshape(table, (-1, 6))[axis_of].T
     least, most = np.maximum(least, grid.ends[0, :count]), np.minimum(most, grid.ends[1, :count])
-    markers = [(i, m) for i, f in enumerate(features) for m in f.na_values if is_number(m)]
+    markers = [(i, float(m)) for i, f in enumerate(features) for m in f.na_values if is_number(m)]
     with np.errstate(all="ignore"):
         origins = np.where(np.isfinite(start), start, 0.0)
         numbers = _nearest(origins, least, most, steps, are_whole > 0)
@@ -107,7 +107,7 @@ def _past(marker: float, origins: Floats, least: Floats, most: Floats) -> tuple[
 
 
 def _nearest(start: Floats, least: Floats, most: Floats, steps: Floats, are_whole: Flags) -> Floats:
-    """The first step from each start into an interval, or NaN. Steps shrink to fit, unless whole."""
+    """Each start's first step into an interval, or NaN. Steps shrink to fit, unless whole."""
     signs = np.where(start > most, -1.0, 1.0)
     near, far = np.where(signs > 0, least, -most), np.where(signs > 0, most, -least)
     numbers = np.where((least <= start) & (start <= most), start, np.nan)

@@ -53,7 +53,7 @@ def overlaps(boxes: Boxes, matches: Iterable[Match]) -> list[Ints]:
 
 
 def paired(boxes: Boxes, terms: Iterable[Ints]) -> Boxes:
-    """The boxes of some `overlaps`, with the values of the first of each pair, then the second's."""
+    """The boxes of some `overlaps`, with the values of each pair's first, then its second."""
     terms = [np.zeros((1, 2), np.int64), *terms]
     pairs, grid = np.concatenate(terms), boxes.grid
     sizes, runs = boxes.runs_of(pairs.ravel())

@@ -14,7 +14,15 @@ from treealg.analysis.grid import Grid, grid_of
 from treealg.analysis.readings import Reading
 from treealg.analysis.search import Judge, Verdict
 from treealg.analysis.witnesses import is_ruled_out, witness
-from treealg.core.conditions import Condition, Interval, Levels, Region, Subject, anything
+from treealg.core.conditions import (
+    Condition,
+    Interval,
+    Levels,
+    Region,
+    Subject,
+    anything,
+    features_of,
+)
 from treealg.core.ensemble import Ensemble, Model
 from treealg.core.lowering import checked
 from treealg.core.nodes import leaves_of
@@ -48,6 +56,12 @@ class Scope:
         """The cells that have some of the rows."""
         return self.grid.cells_of(self.where)
 
+    @cached_property
+    def summed(self) -> set[str]:
+        """The features that some linear test or condition reads."""
+        subjects = (*self.grid.axes, *self.where)
+        return {name for s in subjects if not isinstance(s, str) for name in features_of(s)}
+
     def piece(self, box: Flags) -> dict[Subject, range]:
         """The first part of a box that has one condition on each axis, as the runs of its cells."""
         return {subject: axis.first_run(box) for subject, axis in self.grid.axes.items()}
@@ -70,10 +84,9 @@ class Scope:
         return self.boxes.around(self.grid.point_of(matrix_for(self.grid.schema, [row])[0]))
 
     def without_row(self, piece: Mapping[Subject, range]) -> Verdict:
-        """The verdict on a piece that yields no row, for as wide a region as is known to have none."""
+        """The verdict on a piece that yields no row, widened while it is known to have none."""
         if not is_ruled_out(self.conditions(piece)):
-            is_linear = not all(isinstance(s, str) for s in self.conditions(piece))
-            return Verdict(settled=self.cells(piece), doubt=math.inf if is_linear else -math.inf)
+            return Verdict(settled=self.cells(piece), doubt=math.inf if self.summed else -math.inf)
         for subject, run in piece.items():
             axis = self.grid.axes[subject]
             rest = {s: own for s, own in piece.items() if s != subject}
@@ -86,7 +99,7 @@ class Scope:
     def judge(
         self, accepts: Callable[[Row], bool], around: Callable[[Row], Flags] | None = None
     ) -> Judge:
-        """What takes a row from a box, and keeps it if it is accepted. If not, nor is any `around`."""
+        """A judge that tries one row of a box. If that is not accepted, nor is any `around` it."""
 
         def verdict(box: Flags) -> Verdict:
             piece = self.piece(box)
@@ -98,7 +111,7 @@ class Scope:
 
 
 def rows_asked(schema: Schema, where: Known | None, include_missing: bool) -> Region:
-    """A condition on each feature: that of `where`, or else that it has any value, or any or none."""
+    """A condition on each feature: that of `where`, or else any value, and perhaps a gap."""
     region: dict[Subject, Condition] = {}
     for name in schema.names:
         every = anything(schema, name)

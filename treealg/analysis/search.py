@@ -195,7 +195,7 @@ class _Relaxation:
             arrays[-2].fill(0)
 
     def bound(self, region: Flags, floor: float) -> tuple[float, float]:
-        """A bound on a region's scores, and the room in its tightest limit. The region may shrink."""
+        """Tighten a region, and give a bound on its scores and the room in its tightest limit."""
         cost = kernels.survey(self.axes, region, self.problem.costs, *self.view)
         if cost == math.inf or (self.has_costs and -cost <= floor):
             return -math.inf, 0.0

@@ -79,7 +79,7 @@ def survey(
 @step
 def _count(ranks: Array) -> int:
     """The number of open cells."""
-    return Int(ranks[-1, AFTER]) if len(ranks) else 0  # type: ignore[no-any-return]
+    return Int(ranks[-1, AFTER]) if len(ranks) else 0
 
 
 @step

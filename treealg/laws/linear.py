@@ -9,8 +9,8 @@ from typing import TypeAlias, cast
 import numpy as np
 from hypothesis import strategies as st
 
-from treealg.analysis.comparison import counterexample
 from treealg.analysis.disagreement import disagreement
+from treealg.analysis.equivalence import counterexample
 from treealg.analysis.witnesses import witness
 from treealg.core.conditions import Interval
 from treealg.core.nodes import Leaf, Node, Split

@@ -185,7 +185,7 @@ def no_cell_is_nearer_than_a_counterfactual(
     start: int,
     norm: float,
 ) -> None:
-    """`counterfactual` gives the nearest whole row with the prediction and the same gaps, if any."""
+    """`counterfactual` gives the nearest whole row, if any, with the prediction and same gaps."""
     schema = model.schema
     data = _cells(schema, [], gaps, _WHOLE)
     row = data[start % len(data)]
