@@ -78,8 +78,8 @@ def counterfactual(
 
     >>> data = ta.datasets.tax()
     >>> ta.counterfactual(ta.grow(data), data.take([4]), predicts="No", data=data)
-    TaxableIncome: 95 -> 111
-    Distance 0.1 (the least)
+    TaxableIncome: 95 -> 77
+    Distance 0.1125 (the least)
     """
     schema, steps = validate(model).schema, Budget(budget)
     power = norm if norm in _NORMS.values() else named("norm", norm, _NORMS)

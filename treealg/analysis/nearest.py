@@ -77,7 +77,7 @@ class Nearest:
         grid, distances = self.scope.grid, np.where(box, self.moves.distances, np.inf)
         least = np.minimum.reduceat(distances, grid.starts[:-1])
         cells = (distances == least[grid.axis_of]).nonzero()[0]
-        return cells.take(cells.searchsorted(grid.starts[:-1]))
+        return np.asarray(cells[cells.searchsorted(grid.starts[:-1])], np.int64)
 
     def _judge(self, box: Flags) -> Verdict:
         point = self.closest(box)
