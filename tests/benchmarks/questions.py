@@ -85,6 +85,7 @@ def their_maximum(model):
 
     config = veritas.Config(veritas.HeuristicType.MAX_OUTPUT)
     config.stop_when_optimal, config.max_memory = True, 2**31
+    config.focal_eps = 1.0  # Plain best-first search, which proves far more than the default.
     summed, start = for_veritas(model), time.perf_counter()
     search = config.get_search(summed)
     while (left := SECONDS - (time.perf_counter() - start)) > 0:

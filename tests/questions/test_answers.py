@@ -164,6 +164,7 @@ THREE = step(ta.Threshold("x", 0), evolve(SCHEMA, classes="abc"), [(1, 0, 0), (0
         (lambda: ta.find_row(EITHER, predicts=1, where="x > 3"), "`where` is a dict"),
         (lambda: ta.find_row(EITHER, predicts=1, budget=0), "`budget` must be"),
         (lambda: ta.find_row(TENNIS, predicts=1), "must be a Tree"),
+        (lambda: ta.output_range(ta.Tree(SCHEMA, ta.Leaf("a"))), "neither classes nor numbers"),
         (lambda: ta.output_range(THREE), "Say which output"),
         (lambda: ta.output_range(EITHER, of="a"), "leave out of="),
         (lambda: ta.output_range(step(SUM, shares=()), where={"x": None}), "answers no row"),

@@ -32,6 +32,7 @@ from treealg.core.tree import memoised
 from treealg.core.validity import validate
 from treealg.data.conforming import matrix_for
 from treealg.runtime.arrays import Flags
+from treealg.runtime.errors import BadValueError
 
 Row: TypeAlias = dict[str, Any]
 
@@ -142,6 +143,11 @@ def as_sum(model: Model) -> Ensemble:
 def _sum_of_one(tree: Any) -> Ensemble:
     schema = evolve(tree.schema, loss=None) if _holds_labels(tree) else tree.schema
     values = [leaf.value for leaf in leaves_of(tree.root)]
+    if output_of(schema, values) == "other":
+        raise BadValueError(
+            "The tree's values are neither classes nor numbers. List them in its schema's classes, "
+            "or make them numbers with map_leaves."
+        )
     is_number = output_of(schema, values) == "number"
     return validate(Ensemble([tree], schema=evolve(schema, classes=None) if is_number else schema))
 
