@@ -20,6 +20,8 @@ _MODULES = {
     "contests": ("first_best", "best_columns", "enter", "select", "find_won"),
     "boxes": ("survey", "tighten", "choose_cut", "pair_boxes"),
     "keys": ("derive_keys",),
+    "shap_paths": ("path_shap",),
+    "shap_groups": ("background_shap",),
     "quantiles": ("running_quantiles",),
 }
 

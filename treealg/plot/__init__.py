@@ -4,8 +4,19 @@ from treealg.runtime.extras import require_extra
 
 require_extra("plot", "matplotlib")
 
+from treealg.plot.attribution import attribution_summary, attributions
 from treealg.plot.curves import error_by_size, impurities, scores
+from treealg.plot.dependence import partial_dependence
 from treealg.plot.diagram import tree
 from treealg.plot.plane import regions
 
-__all__ = ["tree", "regions", "error_by_size", "impurities", "scores"]
+__all__ = [
+    "tree",
+    "regions",
+    "error_by_size",
+    "impurities",
+    "scores",
+    "attributions",
+    "attribution_summary",
+    "partial_dependence",
+]
