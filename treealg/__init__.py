@@ -22,10 +22,13 @@ from treealg.algebra.rules import from_rules, rule_table, rules
 from treealg.algebra.simplification import simplify
 from treealg.analysis.attribution.partial_dependence import partial_dependence
 from treealg.analysis.attribution.shap import Attribution, shap_values
-from treealg.analysis.comparison import counterexample, equivalent
+from treealg.analysis.counterfactuals import Counterfactual, counterfactual
+from treealg.analysis.dependence import Dependence, dependence
 from treealg.analysis.disagreement import disagreement
+from treealg.analysis.equivalence import counterexample, equivalent
 from treealg.analysis.explanation import Explanation, explain
 from treealg.analysis.importance import importance
+from treealg.analysis.ranges import OutputRange, find_row, output_range
 from treealg.analysis.scoring import score
 from treealg.core.conditions import Interval, Levels
 from treealg.core.ensemble import Ensemble
@@ -297,6 +300,13 @@ __all__ = [
     "equivalent",
     "counterexample",
     "disagreement",
+    "output_range",
+    "OutputRange",
+    "find_row",
+    "dependence",
+    "Dependence",
+    "counterfactual",
+    "Counterfactual",
     "irreducible_rules",
     "c45_rules",
     # exchange

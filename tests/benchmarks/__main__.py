@@ -12,11 +12,15 @@ from tests.benchmarks.fitting import classics, criteria, fit, interfaces, shapes
 from tests.benchmarks.forests import boosting, ensemble_accuracy, forests
 from tests.benchmarks.importing import agreement, importing
 from tests.benchmarks.operations import operations
+from tests.benchmarks.questions import questions
 from tests.benchmarks.real import real
 from tests.benchmarks.resources import gaps, memory, startup
 
 SECTIONS = (real, fit, shapes, criteria, interfaces, classics, memory, gaps, startup, operations)
-SECTIONS += (ensemble_prediction, forests, boosting, ensemble_accuracy, importing, agreement)
+SECTIONS += (forests, boosting, ensemble_accuracy)
+SECTIONS += (ensemble_prediction,)
+SECTIONS += (importing, agreement)
+SECTIONS += (questions,)
 SECTIONS += (attribution,)
 BY_NAME = {section.__name__: section for section in SECTIONS}
 

@@ -1,6 +1,8 @@
 from attrs import evolve
 
 import treealg as ta
+from treealg.algebra.restriction import holding
+from treealg.data.conforming import matrix_for
 
 
 def with_first_rule_twice(tree):
@@ -35,7 +37,14 @@ def counted_on_other_weights(tree, data):
     return ta.c45_rules(tree, data=evolve(data, weights=data.weights * 2))
 
 
+def with_the_rows_own_values(tree, row):
+    why, numbers = ta.explain(tree, row), matrix_for(tree.schema, row)[0]
+    own = [holding(tree.schema[n], [numbers[tree.schema.columns[n]]]) for n in why.reason]
+    return evolve(why, conditions=own)
+
+
 BROKEN = {
+    "a_reasons_conditions_suffice_and_are_widest": with_the_rows_own_values,
     "exactly_one_rule_fires": with_first_rule_twice,
     "rules_mix_to_the_trees_prediction": lambda tree: ta.rules(
         ta.route_missing(tree, by="majority")

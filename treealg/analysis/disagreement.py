@@ -85,7 +85,7 @@ def _on_rows(comparison: Comparison, data: Dataset) -> Table:
 
 def _where(comparison: Comparison, piece: Piece) -> Where:
     schema = comparison.schema
-    return Where(schema, bounds(schema, piece.region, comparison.include_missing))
+    return Where(schema, bounds(schema, piece.region, comparison.has_gaps))
 
 
 def _shown(answer: Value) -> Value:
@@ -94,15 +94,15 @@ def _shown(answer: Value) -> Value:
 
 def _coarsest(comparison: Comparison) -> Comparison:
     """Simpler trees give fewer and larger regions. With gaps, simplifying could hide some."""
-    if comparison.include_missing:
+    if comparison.has_gaps:
         return comparison
     a, b = (
         tree
         if rule_test(root_of(tree))
         else simplify(tree, by=comparison.by, include_missing=False)
-        for tree in (comparison.a, comparison.b)
+        for tree in comparison.trees
     )
-    return evolve(comparison, a=a, b=b)
+    return evolve(comparison, a=a, b=b, where=comparison.asked.values())
 
 
 def _error(schema: Schema, value: Value, data: Dataset, rows: Ints) -> float | None:

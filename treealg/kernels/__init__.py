@@ -18,6 +18,7 @@ _MODULES = {
     "levels": ("encode_levels", "mark_levels", "tabulate"),
     "subsets": ("rank_levels", "sum_subsets", "subset_tests"),
     "contests": ("first_best", "best_columns", "enter", "select", "find_won"),
+    "boxes": ("survey", "tighten", "choose_cut", "pair_boxes"),
     "keys": ("derive_keys",),
     "shap_paths": ("path_shap",),
     "shap_groups": ("background_shap",),

@@ -13,8 +13,9 @@ from treealg.algebra.editing import graft, map_leaves, substitute, subtree
 from treealg.algebra.refitting import refit
 from treealg.algebra.restriction import restrict
 from treealg.algebra.simplification import simplify
-from treealg.analysis.comparison import Comparison, counterexample, equivalent
+from treealg.analysis.comparison import Comparison
 from treealg.analysis.disagreement import disagreement
+from treealg.analysis.equivalence import counterexample, equivalent
 from treealg.core.nodes import Leaf, Node, walk
 from treealg.core.paths import with_paths
 from treealg.core.plain import Value

@@ -1,11 +1,12 @@
 """Laws of rule sets, rule lists and explanations."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, cast
 
 import numpy as np
+from attrs import evolve
 from hypothesis import strategies as st
 
 from treealg.algebra.c45_rules import c45_rules
@@ -13,7 +14,7 @@ from treealg.algebra.irreducible import irreducible_rules
 from treealg.algebra.rule_lists import fixes_gaps, one_sided
 from treealg.algebra.rules import from_rules, rules
 from treealg.analysis.explanation import explain
-from treealg.core.conditions import Condition
+from treealg.core.conditions import Condition, Levels
 from treealg.core.nodes import Leaf, Split, splits_of
 from treealg.core.rules import Branch, RuleList, RuleSet
 from treealg.core.schema import Discrete, Schema
@@ -22,7 +23,7 @@ from treealg.core.tree import Tree
 from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
-from treealg.inference.firing import meets
+from treealg.inference.firing import covered, meets
 from treealg.inference.prediction import apply, predict
 from treealg.laws.algebra import Rows, Subject, trees_and_rows, values
 from treealg.laws.law import law
@@ -189,3 +190,45 @@ def a_reason_is_sufficient_and_minimal(explain: Subject, tree: Tree, table: Rows
 
     assert suffices(set(why.reason))
     assert not any(suffices(set(why.reason) - {name}) for name in why.reason)
+
+
+@law(
+    explain,
+    trees_and_rows(task="classification"),
+    domain="trees without linear tests",
+    equality="==",
+)
+def a_reasons_conditions_suffice_and_are_widest(explain: Subject, tree: Tree, table: Rows) -> None:
+    """A reason's conditions hold of the row, and all rows that meet them have its label.
+
+    That fails if one is dropped, takes another level, or reaches past its next threshold. Rows may
+    have a gap where the explained row has one.
+    """
+    schema, row, why = tree.schema, table[0], explain(tree, table[0])
+    gaps = np.isnan(matrix_for(schema, [row])[0])
+    others = [row, *_every_kind_of_row(tree, True)]
+    matrix, is_other = matrix_for(schema, others), predict(tree, others) != why.prediction
+    rows = np.flatnonzero((gaps | ~np.isnan(matrix)).all(1))
+
+    def suffices(conditions: Sequence[Condition]) -> bool:
+        return not is_other[covered(conditions, schema, matrix, rows)].any()
+
+    assert 0 in covered(why.conditions, schema, matrix, rows) and suffices(why.conditions)
+    for c in why.conditions:
+        rest = [other for other in why.conditions if other is not c]
+        column = matrix[:, schema.columns[c.subject]]
+        assert not suffices(rest)
+        assert not any(suffices([*rest, wider]) for wider in _one_step_wider(schema, c, column))
+
+
+def _one_step_wider(schema: Schema, c: Condition, column: Floats) -> list[Condition]:
+    """The condition with one more of a column's values."""
+    if isinstance(c, Levels):
+        levels = cast(Discrete, schema[c.subject]).levels
+        return [evolve(c, levels=c.levels | {level}) for level in levels if level not in c.levels]
+    below, above = column[column < c.least], column[column > c.high]
+    lower = [
+        evolve(c, low=math.nextafter(x, -math.inf) if x > -math.inf else None)
+        for x in np.sort(below)[-1:]
+    ]
+    return [*lower, *(evolve(c, high=x) for x in np.sort(above)[:1])] if c.has_values else []
