@@ -1,3 +1,5 @@
+from attrs import evolve
+
 import treealg as ta
 
 
@@ -9,7 +11,12 @@ def never_falling(model, feature, **how):
     return ta.Dependence(feature, ta.dependence(model, feature, **how).rises, None)
 
 
+def explained_by_first_tree(model, row):
+    return evolve(ta.explain(model[:1], row), prediction=ta.explain(model, row).prediction)
+
+
 BROKEN = {
+    "an_ensembles_reason_suffices_and_has_nothing_spare": explained_by_first_tree,
     "the_range_is_that_of_all_cells": lambda model, **how: ta.output_range(
         model, **how | {"where": None, "include_missing": True}
     ),

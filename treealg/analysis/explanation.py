@@ -1,4 +1,4 @@
-"""Why a tree answers as it does for one row."""
+"""Why a model answers as it does for one row."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -9,12 +9,14 @@ from attrs import frozen
 
 from treealg.algebra.restriction import complete
 from treealg.analysis.comparison import is_close
+from treealg.analysis.equivalence import equivalent
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
 from treealg.analysis.reasons import Suffices, cuts_of, sufficient_reason
 from treealg.analysis.witnesses import is_ruled_out
 from treealg.core.conditions import Condition, Interval, Region, Subject
 from treealg.core.dates import from_microseconds
-from treealg.core.nodes import Split, walk
+from treealg.core.ensemble import Ensemble, Model
+from treealg.core.nodes import Leaf, Split, walk
 from treealg.core.outputs import show_value
 from treealg.core.paths import Path
 from treealg.core.plain import Value, plain, show_text
@@ -22,7 +24,7 @@ from treealg.core.recursion import top_down
 from treealg.core.rules import rule_test
 from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tree import Tree
-from treealg.core.validity import valid_tree
+from treealg.core.validity import validate
 from treealg.core.walks import children_of, parents_of
 from treealg.data.conforming import matrix_for, tested_features
 from treealg.inference.firing import meets
@@ -88,13 +90,13 @@ def _in_words(schema: Schema, c: Condition) -> str:
     return c.describe(schema)
 
 
-def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanation:
+def explain(tree: Model, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanation:
     """One row's path, or the weighted paths of a divided one, and why it gets its prediction.
 
     The reason's conditions are intervals and sets of levels. If one were dropped or widened, some
     row would get another prediction. Under linear tests an interval ends at a round number, short
-    of its widest. `max_regions` bounds each step of the search, which only gaps and rule lists can
-    make long.
+    of its widest. `max_regions` bounds each step of the search, which only gaps, rule lists and
+    ensembles can make long. An ensemble has a reason, and no paths.
 
     >>> day = {"Outlook": "Sunny", "Temperature": "Hot", "Humidity": "Normal", "Wind": "Weak"}
     >>> ta.explain(ta.id3(ta.datasets.play_tennis()), day)
@@ -103,7 +105,7 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
     Sufficient: Outlook in {Sunny, Overcast} AND Humidity = Normal
     """
     require_number("max_regions", max_regions, 1, whole=True)
-    schema = valid_tree(tree).schema
+    schema = validate(tree).schema
     matrix = matrix_for(schema, row)
     if len(matrix) != 1:
         raise BadValueError(
@@ -111,10 +113,15 @@ def explain(tree: Tree, row: Any, *, max_regions: int = MAX_REGIONS) -> Explanat
             "frame.iloc[[i]] or data.take([i])."
         )
     prediction = plain(predict(tree, row)[0])
-    routes = tuple(sorted(_routes(tree, matrix), key=lambda route: -route.fraction))
-    tested, cuts = tested_features(tree), list(cuts_of(root_of(tree)))
+    routes: tuple[Route, ...] = ()
+    if isinstance(tree, Ensemble):
+        trees, suffices = tree.trees, _sufficiency_for_sum(tree, prediction, max_regions)
+    else:
+        trees, suffices = (tree,), _sufficiency(tree, matrix, prediction, max_regions)
+        routes = tuple(sorted(_routes(tree, matrix), key=lambda route: -route.fraction))
+    tested = frozenset[str]().union(*map(tested_features, trees))
+    cuts = list(dict.fromkeys(cut for each in trees for cut in cuts_of(root_of(each))))
     numbers = {name: x for name, x in zip(schema.names, matrix[0].tolist()) if name in tested}
-    suffices = _sufficiency(tree, matrix, prediction, max_regions)
     try:
         conditions = sufficient_reason(schema, numbers, cuts, suffices)
     except BudgetError:
@@ -167,6 +174,12 @@ def _sufficiency(tree: Tree, matrix: Floats, prediction: Value, max_regions: int
         return all(is_ruled_out(part.region) for part in others)
 
     return suffices
+
+
+def _sufficiency_for_sum(model: Ensemble, prediction: Value, budget: int) -> Suffices:
+    """The check that an ensemble is, throughout a region, the same as a leaf with a prediction."""
+    leaf = Tree(model.schema, Leaf(prediction))
+    return lambda region: equivalent(model, leaf, where=region.values(), budget=budget)
 
 
 def as_read(feature: Feature, number: float) -> Any:

@@ -1,7 +1,7 @@
 """The search when gaps take part in it, as they do under the routings `learned` and `branch`."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import ClassVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -9,13 +9,15 @@ from attrs import evolve, frozen
 from treealg import kernels
 from treealg.core.tests import presence_test
 from treealg.criteria.criterion import Criterion
-from treealg.growth.listing import GivenTests, Offer, scored
+from treealg.growth.blocks import BLOCK, Block
+from treealg.growth.listing import Blocks, Listing, Offer, scored
 from treealg.growth.placement import Placement
 from treealg.growth.search import Search, Segments
 from treealg.growth.splitters import Task, best_offers
-from treealg.inference.flat_tests import as_given
+from treealg.inference.flat_tests import FlatTests, as_given
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Flags, Ints, lowest_tie
+from treealg.runtime.arrays import Flags, Floats, Ints, lowest_tie
+from treealg.runtime.threads import slices
 
 
 def has_gaps(search: Search, segments: Segments) -> Flags:
@@ -36,8 +38,9 @@ def offers_with_gaps(search: Search, tasks: Sequence[Task], apart: bool) -> list
         complete += [(splitter, segments.take(~lacks), added)] * (not lacks.all())
         gappy += [(splitter, segments.take(lacks), added)] * bool(lacks.any())
     offers = best_offers(_placing(search, apart), gappy)
-    rivals = _known_or_not(search, [own for splitter, own, _ in gappy if splitter.by_segment])
-    return best_offers(search, complete) + _winners(search, offers, list(rivals))
+    presence = _known_or_not(search, [own for splitter, own, _ in gappy if splitter.by_segment])
+    rivals = [o for each, scores in scored(search.criterion, presence) for o in each.offers(scores)]
+    return best_offers(search, complete) + _winners(search, offers, rivals)
 
 
 def _placing(search: Search, apart: bool) -> Search:
@@ -53,27 +56,47 @@ def _placing(search: Search, apart: bool) -> Search:
 
 
 @frozen(eq=False)
-class _KnownOrNot(GivenTests):
-    """The known rows against the gaps. No threshold keeps an infinite value with the former."""
+class _KnownOrNot(Listing):
+    """One candidate for each segment: its known rows against its gaps, whose sums are `sides`."""
+
+    sides: Floats
+    is_two_way: ClassVar[bool] = True
+
+    @staticmethod
+    def of(search: Search, segments: Segments, sides: Floats, kept: Ints) -> "_KnownOrNot":
+        """The listing of some of the segments."""
+        offsets = np.arange(len(kept) + 1)
+        return _KnownOrNot(search, segments.take(kept), offsets, sides.take(kept, -1))
+
+    def take(self, chosen: Ints) -> Listing:
+        return self.of(self.search, self.segments, self.sides, chosen)
+
+    def blocks(self, may_pad: bool = False) -> Blocks:
+        totals, counts = np.zeros_like(self.sides), np.ones(len(self), np.int64)
+        totals[0] = self.sides[0] + self.sides[1]
+        yield slice(None), Block(self.sides, totals, counts, self.segments.columns)
+
+    def tests(self, chosen: Ints) -> FlatTests:
+        schema = self.search.data.schema
+        columns, which = np.unique(self.segments.columns[chosen], return_inverse=True)
+        return as_given(schema, [presence_test(schema.features[c]) for c in columns]).take(which)
 
     def branches(self, chosen: Ints, frontier: Frontier) -> Ints:
-        branch = GivenTests.branches(self, chosen, frontier)
-        has_infinity = np.maximum.reduceat(branch, frontier.starts[:-1]) > 0
-        return ((branch < 0) & ~frontier.per_entry(has_infinity)).astype(np.int64)
-
-    def take(self, chosen: Ints) -> Self:
-        offsets, tests = np.arange(len(chosen) + 1), self.tests(chosen)
-        return evolve(self, segments=self.segments.take(chosen), offsets=offsets, given=tests)
+        return (Listing.branches(self, chosen, frontier) < 0).astype(np.int64)
 
 
-def _known_or_not(search: Search, batches: Sequence[Segments]) -> Iterator[Offer]:
-    schema = search.data.schema
-    for segments in batches:
-        columns, which = np.unique(segments.columns, return_inverse=True)
-        tests = as_given(schema, [presence_test(schema.features[c]) for c in columns]).take(which)
-        listing = _KnownOrNot(search, segments, np.arange(len(which) + 1), tests)
-        for _, scores in scored(search.criterion, [listing]):
-            yield from listing.offers(scores)
+def _known_or_not(search: Search, gappy: Sequence[Segments]) -> Iterator[Listing]:
+    """The tests of presence that leave enough rows on both sides."""
+    frontier, addends = search.frontier, search.sums.addends
+    entries = frontier.starts, frontier.rows, search.data.matrix
+    for segments in gappy:
+        for job in slices(len(segments.nodes), BLOCK // (2 * addends.n_sums)):
+            some = segments.take(job)
+            sides = np.zeros((2, addends.n_sums + 1, len(some.nodes)))
+            kernels.sum_gaps(*entries, *some, *addends[:3], sides)
+            fewer = np.minimum(sides[0, -1], sides[1, -1])
+            kept = ((fewer > 0) & (fewer >= search.enough_rows)).nonzero()[0]
+            yield _KnownOrNot.of(search, some, sides, kept)
 
 
 def _winners(search: Search, offers: list[Offer], rivals: list[Offer]) -> list[Offer]:

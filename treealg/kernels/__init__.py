@@ -10,7 +10,7 @@ _MODULES = {
     "routes": ("branches", "scale_shares", "count_children", "divide"),
     "descents": ("descend", "spread", "add_up"),
     "orders": ("arrange", "inherit"),
-    "sums": ("sum_nodes", "sum_branches", "weigh_branches", "sum_classes"),
+    "sums": ("sum_nodes", "sum_branches", "sum_gaps", "weigh_branches", "sum_classes"),
     "variation": ("find_varied", "find_gaps", "find_mixed"),
     "cuts": ("drifts", "count_entries", "list_cuts", "draw_cuts"),
     "sweeps": ("sweep",),

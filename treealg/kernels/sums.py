@@ -11,6 +11,8 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
+    Matrix,
+    OutCube,
     OutDoubles,
     OutFlags,
     OutGrid,
@@ -86,6 +88,31 @@ def sum_branches(
         for entry in range(starts[nodes[place]], starts[nodes[place] + 1]):
             own = branch[entry] if branch[entry] >= 0 else width - 1
             add_entry(out, place * width + own, slot, amounts, entry)
+
+
+@lean_kernel
+def sum_gaps(
+    starts: Indices,
+    rows: Indices,
+    matrix: Matrix,
+    nodes: Indices,
+    columns: Indices,
+    slot: Slots,
+    amounts: Grid,
+    fractions: Doubles,
+    out: OutCube,
+) -> None:
+    """Add up each segment's known entries and its gaps, as the two sides of a `growth.blocks`.
+
+    No threshold keeps an infinite value with the known ones, so that makes their rows -inf.
+    """
+    width, size = amounts.shape[1], out.shape[1] - 1
+    for segment in range(len(nodes)):
+        for entry in range(U(starts[nodes[segment]]), U(starts[nodes[segment] + 1])):
+            x = matrix[U(rows[entry]), U(columns[segment])]
+            for j in range(width):
+                out[U(x != x), U(slot[entry] * width + j), segment] += amounts[entry, j]
+            out[U(x != x), size, segment] += -np.inf if x == np.inf else fractions[entry]
 
 
 @lean_kernel

@@ -14,6 +14,7 @@ from treealg.analysis.comparison import is_close
 from treealg.analysis.counterfactuals import counterfactual
 from treealg.analysis.dependence import dependence
 from treealg.analysis.equivalence import counterexample
+from treealg.analysis.explanation import explain
 from treealg.analysis.goals import outputs
 from treealg.analysis.ranges import find_row, output_range
 from treealg.analysis.scope import Row
@@ -218,3 +219,30 @@ def sums_differ_if_any_cell_does(
         one, other = (_answers(ask, model, asked) for model in pair)
         slack = 1e-12 if row is None else 0.0
         assert all(is_close(x, y, slack) for x, y in zip(one, other)) == (row is None)
+
+
+@law(
+    explain,
+    schemas().flatmap(lambda schema: st.tuples(ensembles(schema, max_trees=4), st.integers(0))),
+    domain="ensembles without linear tests, and any row that they answer",
+    equality="labels, and numbers to 1e-9",
+)
+def an_ensembles_reason_suffices_and_has_nothing_spare(
+    explain: Callable[..., Any], model: Ensemble, choice: int
+) -> None:
+    """Every cell that meets a reason's conditions has the row's prediction, unless one is dropped.
+
+    A cell may have a gap where the explained row has one.
+    """
+    every = _cells(model.schema, [], True)
+    row = every[choice % len(every)]
+    cells = [c for c in every if all(c[name] is not None or row[name] is None for name in row)]
+    why = explain(model, row)
+
+    def suffices(conditions: list[Condition]) -> bool:
+        answers = _answers(predict, model, _inside(model.schema, conditions, cells))
+        return all(is_close(answer, why.prediction) for answer in answers)
+
+    conditions = list(why.conditions)
+    assert _inside(model.schema, conditions, [row]) and suffices(conditions)
+    assert not any(suffices([c for c in conditions if c is not spare]) for spare in conditions)

@@ -1,9 +1,11 @@
 """Building many frozen values at once."""
 
 import functools
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
+from operator import call
 from typing import Any, TypeVar
 
 import attrs
@@ -29,7 +31,7 @@ def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
 
 def blanks(cls: type[T], count: int) -> list[T]:
     """Instances with no fields yet, so that others can refer to them before `fill` ends them."""
-    return list(map(object.__new__, repeat(cls, count)))
+    return _at_once(map(object.__new__, repeat(cls, count)))
 
 
 def fill(cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
@@ -39,6 +41,23 @@ def fill(cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
 
 
 _exhaust = deque[None](maxlen=0).extend
+
+
+def _at_once(items: Iterable[T]) -> list[T]:
+    """`list(items)`, for items that no Python code makes, with one garbage collection and not many.
+
+    Python 3.11 collects after every 700 new objects, which can double the time of a large tree.
+    The three calls are made from C, so no thread runs any Python code while the collector is off.
+    """
+    if not gc.isenabled():
+        return list(items)
+    made: list[T] = []
+    try:
+        _exhaust(map(call, (gc.disable, functools.partial(made.extend, items), gc.enable)))
+    except BaseException:
+        gc.enable()
+        raise
+    return made
 
 
 @functools.cache
@@ -55,8 +74,8 @@ def plain_rows(array: Array) -> list[Any]:
         is_filled, cells = array != 0, np.empty(array.shape, object)
         cells.fill(array.dtype.type(0).item())
         cells[is_filled] = array[is_filled]
-        return list(map(tuple, cells.tolist()))
-    return list(zip(*array.T.tolist()))
+        return _at_once(map(tuple, map(np.ndarray.tolist, cells)))
+    return _at_once(zip(*array.T.tolist()))
 
 
 def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
@@ -68,6 +87,6 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
 def in_groups(items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
     """Consecutive items as tuples of the given sizes."""
     if not np.count_nonzero(sizes != 2):
-        return list(zip(items[::2], items[1::2]))
+        return _at_once(zip(items[::2], items[1::2]))
     ends = sizes.cumsum().tolist()
     return [tuple(items[start:end]) for start, end in zip([0, *ends], ends)]
