@@ -38,7 +38,8 @@ class Cuts(Listing):
     def blocks(self, may_pad: bool = False) -> Blocks:
         (nodes, columns), offsets, count = self.segments, self.offsets, len(self.positions)
         slot, amounts, fractions, *_ = addends = self.search.sums.addends
-        amounts, size = amounts[:0] if addends.are_counts else amounts, addends.n_sums + 1
+        amounts = amounts[:0] if addends.add_one and addends.are_whole else amounts
+        fractions, size = fractions[:0] if addends.are_whole else fractions, addends.n_sums + 1
         entries = (
             self.order,
             self.search.frontier.starts,

@@ -24,7 +24,7 @@ class Addends(NamedTuple):
 
     It adds its row of weighted `amounts` to the sums of its `slot`, which is one of `slots`, its
     fraction to the rows, and its weight to the weight. The `least` of the first amounts, and
-    whether the entries `are_counts`, whole rows that add 1, let the search take shortcuts.
+    whether the entries all `add_one` and `are_whole` rows, let the search take shortcuts.
     """
 
     slot: Array
@@ -33,7 +33,8 @@ class Addends(NamedTuple):
     weights: Floats
     slots: int
     least: float = 0.0
-    are_counts: bool = False
+    add_one: bool = False
+    are_whole: bool = False
 
     @property
     def n_sums(self) -> int:

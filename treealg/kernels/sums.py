@@ -45,21 +45,21 @@ def sum_nodes(
     amounts: OutGrid,
     totals: OutGrid,
     differ: OutFlags,
-) -> tuple[int, float, bool]:
+) -> tuple[int, float, bool, bool]:
     """Weight each entry's `terms`, which are 1 if there are none, and add up each node's.
 
     A row of `totals` gets a node's sums, its rows and its weight, and `differ` whether its entries'
     terms do. This returns a fault (0 for none, 1 for a slot out of range, 2 for a sum that is not
-    finite), the least first amount, and whether all entries are whole rows that add 1.
+    finite), the least first amount, whether all entries add 1, and whether all are whole rows.
     """
     width, size = amounts.shape[1], totals.shape[1] - 2
-    least, is_counting = np.inf, width == 1
+    least, add_one, are_whole = np.inf, width == 1, True
     for node in range(len(totals)):
         rows, weight, first, differs = 0.0, 0.0, U(starts[node]), False
         for entry in range(starts[node], starts[node + 1]):
             at = U(entry)
             if slot[at] * width >= size:
-                return 1, least, is_counting
+                return 1, least, add_one, are_whole
             if len(terms):
                 for j in range(width):
                     amounts[at, j] = terms[at, j] * weights[at]
@@ -70,12 +70,12 @@ def sum_nodes(
             rows, weight = rows + fractions[at], weight + weights[at]
             differs |= slot[at] != slot[first]
             least = min(least, amounts[at, 0])
-            is_counting &= (amounts[at, 0] == 1) & (fractions[at] == 1)
+            add_one, are_whole = add_one & (amounts[at, 0] == 1), are_whole & (fractions[at] == 1)
         totals[node, size], totals[node, size + 1], differ[node] = rows, weight, differs
         for j in range(size):
             if not abs(totals[node, j]) < np.inf:
-                return 2, least, is_counting
-    return 0, least, is_counting
+                return 2, least, add_one, are_whole
+    return 0, least, add_one, are_whole
 
 
 @lean_kernel

@@ -45,8 +45,8 @@ def _add(
     a, b, c = sums[0], sums[1], sums[min(2, size)]
     for position in range(U(span[0]), U(span[1])):
         entry = U(start + (items[position] & ENTRY))
-        own, amount = slot[entry], 1.0 if is_counting else amounts[entry, 0]
-        rows += 1.0 if is_counting else fractions[entry]
+        own, amount = slot[entry] if width < size else 0, 1.0 if is_counting else amounts[entry, 0]
+        rows += fractions[entry] if len(fractions) else 1.0
         if size > 3 or size == 1:
             sums[U(own * width)] += amount
             for j in range(1, width):
@@ -117,9 +117,9 @@ def sweep(
     """The running sums at a block of cuts that starts at cut `first`: see `growth.blocks`.
 
     The segments are those that the block touches. The first may have begun in the block before,
-    and `carried` has what that block left for it. No `amounts` mean that every entry is a whole
-    row that adds 1. The right side is the total less the left, both added in the same order, so
-    that a class that is finished has exactly 0 there.
+    and `carried` has what that block left for it. No `fractions` mean that every entry is a whole
+    row, and no `amounts` that it also adds 1. The right side is the total less the left, both added
+    in the same order, so that a class that is finished has exactly 0 there.
     """
     entries, segments = (
         (order, starts, slot, amounts, fractions, zeros),
