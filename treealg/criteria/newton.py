@@ -17,8 +17,8 @@ from treealg.runtime.parts import part
 def _weight_and_total(sample: Sample) -> Floats:
     if sample.y.ndim > 1:
         raise BadValueError("newton is for one target. For several, use squared_error.")
-    terms = np.ones((len(sample.y), 2))
-    terms[:, 1] = sample.y
+    terms = np.empty((len(sample.y), 2))
+    terms[:, 0], terms[:, 1] = 1, sample.y
     return terms
 
 

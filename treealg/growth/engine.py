@@ -95,7 +95,8 @@ class _Growth:
     def step(self, layer: Layer) -> tuple[Grown, list[Layer]]:
         """Choose each node's test and divide its rows, which gives the layer below."""
         sums = node_sums(self.parts.statistics, self.data, layer.frontier, layer.weights)
-        sums = NodeSums(*sums[:-1], sums.values_or(layer.inherited))
+        if (values := sums.values_or(layer.inherited)) is not sums.values:
+            sums = sums._replace(values=values)
         grown, searched = Grown(layer.numbers, sums.totals, sums.values), self.searched(layer, sums)
         if not len(searched):
             return grown, []
@@ -114,12 +115,8 @@ class _Growth:
     def searched(self, layer: Layer, sums: NodeSums) -> Ints:
         """The nodes that are not pure, and that no limit has made leaves already."""
         frontier, nodes = layer.frontier, np.empty(len(layer.keys), np.int64)
-        tested = (
-            self.targets,
-            sums.differ,
-            sums.totals,
-            self.parts.limits.rows_to_search(layer.depth),
-        )
+        enough = self.parts.limits.rows_to_search(layer.depth)
+        tested = self.targets, sums.differ, sums.totals, enough
         nodes = nodes[: kernels.find_mixed(frontier.starts, frontier.rows, *tested, nodes)]
         return layer.bound.reachable(nodes, layer.trees) if layer.bound else nodes
 

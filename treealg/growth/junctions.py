@@ -188,7 +188,7 @@ def divide(junctions: Junctions, routings: FlatRoutings) -> Divided:
     widths = np.zeros(frontier.n_nodes, np.int64)
     widths[nodes] = routings.widths
     firsts = starts_of(widths)
-    if np.count_nonzero(shares) < len(shares):
+    if np.count_nonzero(shares) < len(shares) and np.count_nonzero(branch == -1):
         refuses = np.add.reduceat(shares, firsts[nodes]) == 0
         if np.count_nonzero(refuses):
             tests = dict(zip(nodes.tolist(), junctions.tests))

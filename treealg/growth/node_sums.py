@@ -130,9 +130,10 @@ def _added_up(
     """The statistics' terms, checked and weighted, and each node's totals."""
     given, count = statistics.terms(sample), len(frontier.rows)
     if not isinstance(given, Terms):
-        given = Terms(np.zeros(count, np.int64), 1, np.asarray(given))
-    slot, slots = np.asarray(given.slot, np.int64).astype(np.uint32), int(given.slots)
-    terms = _ONES if given.amounts is None else np.asarray(given.amounts, float, order="C")
+        slot, slots, terms = np.zeros(count, np.uint32), 1, np.asarray(given, float, order="C")
+    else:
+        slot, slots = np.asarray(given.slot, np.int64).astype(np.uint32), int(given.slots)
+        terms = _ONES if given.amounts is None else np.asarray(given.amounts, float, order="C")
     fault, differ = _UNFIT, np.empty(frontier.n_nodes, bool)
     if slot.shape == (count,) and (
         terms is _ONES or (terms.shape[:1] == (count,) and terms.ndim < 3)

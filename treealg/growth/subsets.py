@@ -127,8 +127,8 @@ def _listings(
         tries_all = sizes <= exhaustive
         counts[tries_all] = (1 << counts[tries_all]) - 1
         widest = int(sizes.max(where=tries_all, initial=0))
-    for job in batches(counts, 4 * CELLS_PER_JOB):
-        some = tables if job == slice(0, len(counts)) else tables.take(np.r_[job])
+    for job in (jobs := batches(counts, 4 * CELLS_PER_JOB)):
+        some = tables if len(jobs) == 1 else tables.take(np.r_[job])
         subsets = starts_of(counts[job]), some, _by_response(search, some, exhaustive), widest
         yield _Subsets(search, some.segments, *subsets, if_forbidden)
 
