@@ -2,6 +2,7 @@
 
 import _thread
 import math
+import signal
 import tracemalloc
 from fractions import Fraction
 from functools import cache
@@ -218,7 +219,9 @@ def test_memory_does_not_grow_with_the_budget(monkeypatch):
     assert peaks[1] < peaks[0] + 50_000
 
 
-def test_ctrl_c_stops_a_search_within_a_step_and_spoils_nothing(monkeypatch):
+def test_ctrl_c_stops_a_search_within_a_step_and_spoils_nothing(monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     model, cut, steps = noise()[0], search._Relaxation.cut, []
     before = ta.output_range(model, budget=200)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen
 
-from treealg.algebra.restriction import complete
+from treealg.algebra.restriction import complete, region_of
 from treealg.analysis.comparison import is_close
 from treealg.analysis.equivalence import equivalent
 from treealg.analysis.overlay import MAX_REGIONS, Piece, outcomes, overlay, root_of
@@ -47,7 +47,7 @@ class Route:
     value: Value
 
 
-@frozen(repr=False)
+@frozen(repr=False, getstate_setstate=False)
 class Explanation:
     """A prediction, the routes that led to it, heaviest first, and a minimal sufficient reason.
 
@@ -68,6 +68,15 @@ class Explanation:
     routes: tuple[Route, ...]
     reason: Mapping[str, Any] | None
     conditions: tuple[Condition, ...] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """Version 0.1 pickled no conditions. Its reason's values are some, if not the widest."""
+        if "conditions" not in fields and fields["reason"] is not None:
+            fields["conditions"] = tuple(region_of(fields["schema"], fields["reason"]).values())
+        Explanation.__init__(self, **fields)
 
     def __repr__(self) -> str:
         lines = [f"Prediction: {show_value(self.schema, self.prediction)}"]

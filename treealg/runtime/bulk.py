@@ -52,8 +52,9 @@ def _at_once(items: Iterable[T]) -> list[T]:
     if not gc.isenabled():
         return list(items)
     made: list[T] = []
+    calls: list[Callable[[], None]] = [gc.disable, functools.partial(made.extend, items), gc.enable]
     try:
-        _exhaust(map(call, (gc.disable, functools.partial(made.extend, items), gc.enable)))
+        _exhaust(map(call, calls))
     except BaseException:
         gc.enable()
         raise
