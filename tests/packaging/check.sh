@@ -75,7 +75,7 @@ for python in "$@"; do
 done
 
 install "$recent" "$work/newest" "$(echo "$work"/dist/*.whl)[sklearn,laws]"
-"$work/newest/bin/pip" install -q --disable-pip-version-check -U scikit-learn pandas polars pyarrow pytest \
+"$work/newest/bin/pip" install -q --disable-pip-version-check -U scikit-learn pandas polars pyarrow pytest duckdb \
     lightgbm "xgboost-cpu; sys_platform != 'darwin'" "xgboost; sys_platform == 'darwin'"
 cd "$work/clone"
 rm -r treealg # so that the tests import the wheel
