@@ -154,7 +154,9 @@ class Grower:
     def trees(self, weightings: Sequence[Floats], seeds: Sequence[int]) -> list[Tree]:
         """A tree for each weighting of the rows, with its own seed."""
         first = roots(self.data, weightings, seeds, self.parts.limits.max_leaf_nodes, self.order)
-        return self.assembled(grow_layers(self.data, self.codes, self.parts, first), len(seeds))
+        layers = grow_layers(self.data, self.codes, self.parts, first)
+        del first  # Its rows would otherwise stay in memory to the end.
+        return self.assembled(layers, len(seeds))
 
     def assembled(self, layers: Iterable[Grown], count: int) -> list[Tree]:
         """The trees in the layers that grew from so many roots."""
