@@ -203,3 +203,10 @@ def test_a_routing_sees_no_weight_past_a_splits_own_branches():
     seen, wide = [], handmade.sky(["sun", "cloud", "rain"], 1.0, 2.0, 3.0)
     ta.route_missing(handmade.tree(handmade.cut(0, wide, handmade.cut(1, 1.0, 2.0))), by=by)
     assert seen == [[[1, 1, 0], [1, 1, 1], [1, 1, 0]]]
+
+
+def test_a_level_that_growth_never_saw_follows_the_new_routing():
+    data = ta.dataset({"x": list("acb")}, ["no", "yes", "no"])
+    tree, unseen = ta.grow(data.take([0, 1])), data.take([2])
+    assert ta.predict_proba(tree, unseen).tolist() == [[0.5, 0.5]]
+    assert ta.predict_proba(ta.route_missing(tree, by="majority"), unseen).tolist() == [[1, 0]]

@@ -10,6 +10,7 @@ from treealg.core.nodes import Split, walk
 from treealg.core.paths import with_paths
 from treealg.core.tree import Tree
 from treealg.core.validity import first_fault
+from treealg.data.conforming import matrix_for
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
 from treealg.growth.multiway import multiway
@@ -89,14 +90,15 @@ ROUTING_LAWS = (
 @law(
     route_missing,
     st.tuples(trees_and_data(None), st.sampled_from(list(BY_NAME))).map(lambda c: (*c[0], c[1])),
-    domain="rows with no gap",
+    domain="rows with no gap, and no level that the tree has not seen",
     equality="==",
 )
 def routing_never_changes_a_complete_rows_prediction(
     reroute: Callable[..., Tree], tree: Tree, data: Dataset, by: str
 ) -> None:
     """`route_missing` gives a valid tree, and changes nothing for a row that has every feature."""
-    complete, rerouted = data.take(~np.isnan(data.matrix).any(1)), reroute(tree, by=by, data=data)
+    complete = data.take(~np.isnan(matrix_for(tree.schema, data)).any(1))
+    rerouted = reroute(tree, by=by, data=data)
     assert first_fault(rerouted) is None, first_fault(rerouted)
     assert np.array_equal(_values(rerouted, complete), _values(tree, complete))
 
