@@ -49,8 +49,7 @@ class Mutant:
         """Change the function in place, so that every reference to it sees the mutant."""
         module = importlib.import_module(".".join(self.path.with_suffix("").parts))
         names = dict(vars(module))
-        header = "from __future__ import annotations\n"
-        exec(compile(header + self.after, module.__file__, "exec"), names)
+        exec(compile(self.after, module.__file__, "exec"), names)
         old, new = self.function_in(vars(module)), self.function_in(names)
         for field in ("__code__", "__defaults__", "__kwdefaults__"):
             setattr(old, field, getattr(new, field))

@@ -183,7 +183,7 @@ def test_node_table_holds_plain_values_whatever_a_summary_was_given():
 
 def test_a_mixture_of_sure_leaves_is_no_more_than_sure():
     shares = 0.34, 0.56, 0.1
-    assert sum(shares) > 1
+    assert np.cumsum(shares)[-1] > 1
     schema = ta.Schema([ta.Nominal("c", ["a", "b", "c"])], classes=["no", "yes"])
     test, leaves = ta.Partition("c", ["a", "b", "c"]), [ta.Leaf((0.0, 1.0))] * 3
     tree = ta.Tree(schema, ta.Split(test, leaves, ta.Routing(shares)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, reduce
 from itertools import accumulate, compress
 from operator import and_, or_
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,10 +18,10 @@ from treealg.core.tree import Tree
 from treealg.core.validity import known_valid
 from treealg.runtime.arrays import Flags, Ints
 
-Relation: TypeAlias = Callable[[Any], tuple[Flags, Flags]]
+type Relation = Callable[[Any], tuple[Flags, Flags]]
 """For a condition, which leaves have no value that meets it, and which have only such values."""
 
-Leaves: TypeAlias = int
+type Leaves = int
 """A set of leaves, with a bit for each."""
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 from attrs import evolve
 
@@ -18,26 +18,24 @@ from treealg.core.conditions import (
     is_possible,
 )
 from treealg.core.dates import measure
-from treealg.core.ensemble import Ensemble
+from treealg.core.ensemble import Ensemble, Model
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node, splits_of
 from treealg.core.recursion import refold
 from treealg.core.regions import divided, regrouped
 from treealg.core.rules import RuleList, rule_test
 from treealg.core.schema import Discrete, Feature, Schema
-from treealg.core.tree import M, Tree
+from treealg.core.tree import Tree
 from treealg.core.validity import require_condition, validate
 from treealg.data.conforming import matrix_for
 from treealg.data.features import require_levels
 from treealg.runtime.errors import BadTypeError, BadValueError
 
-T = TypeVar("T")
-
-Known: TypeAlias = Mapping[str, Any] | Iterable[Condition]
+type Known = Mapping[str, Any] | Iterable[Condition]
 """A region as a user gives it."""
 
 
-def restrict(tree: M, known: Mapping[str, Any] | Iterable[Condition]) -> M:
+def restrict[M: Model](tree: M, known: Mapping[str, Any] | Iterable[Condition]) -> M:
     """The tree without the branches that these rows cannot take. It predicts the same for them.
 
     `known` gives features a value, None for missing, or a set or list of levels. Or it is
@@ -79,10 +77,10 @@ def _without_dead_branches(node: Node, children: Sequence[Node | None], refuses:
     return regrouped(node, children)
 
 
-_Within: TypeAlias = tuple[Node, Region | None]
+type _Within = tuple[Node, Region | None]
 
 
-def fold_within(root: Node, region: Region, f: Callable[[Node, list[T | None], bool], T]) -> T:
+def fold_within[T](root: Node, region: Region, f: Callable[[Node, list[T | None], bool], T]) -> T:
     """A fold for the rows of a region: `f(node, results, whether it must refuse some of them)`.
 
     A branch that no row takes has the result None.

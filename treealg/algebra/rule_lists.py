@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import evolve
 
@@ -20,7 +20,7 @@ from treealg.core.validity import known_valid
 from treealg.criteria.statistics import USUAL
 from treealg.data.costs import conform_costs
 
-Conditions: TypeAlias = tuple[Condition, ...]
+type Conditions = tuple[Condition, ...]
 
 
 def fixes_gaps(tree: Tree) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 from attrs import define, evolve, field
@@ -41,7 +41,7 @@ def simplify(tree: Tree, *, by: By = "value", include_missing: bool = True) -> T
     return Tree(tree.schema, fold_within(tree.root, region, merge)[0])
 
 
-_Shaped: TypeAlias = tuple[Node, int]
+type _Shaped = tuple[Node, int]
 """A subtree, and its number among the `_Shapes`."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import cast
 
 from attrs import evolve
 
@@ -24,7 +24,7 @@ from treealg.runtime.errors import BadValueError, BudgetError, listed
 MIXING_BUDGET = 20_000
 """The steps that one tree may take to write out its mixtures for new levels."""
 
-_Place: TypeAlias = tuple[Node, Mapping[str, frozenset[Level]]]
+type _Place = tuple[Node, Mapping[str, frozenset[Level]]]
 """A node, and the levels that can reach it, of the features that are tested above it."""
 
 

@@ -67,7 +67,7 @@ class Boxes:
         opened, closed = (np.bincount(end, minlength=count) for end in ends)
         return cast(Flags, (opened - closed).cumsum()[:-1] == 0)
 
-    def without(self, is_dropped: Flags) -> "Boxes":
+    def without(self, is_dropped: Flags) -> Boxes:
         """The same boxes, less some of their runs."""
         kept_before = starts_of((~is_dropped).astype(np.int64))
         return evolve(self, starts=kept_before[self.starts], runs=self.runs[~is_dropped])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from operator import eq
-from typing import TypeAlias, TypedDict, cast
+from typing import TypedDict, cast
 
 from attrs import evolve, frozen
 from toolz import compose, mapcat
@@ -40,7 +40,7 @@ from treealg.runtime.extras import require_extra
 ROUNDING = 1e-12
 """Numbers that agree to this relative tolerance are equal, since sums round by their order."""
 
-Difference: TypeAlias = tuple[Piece, Value, Value]
+type Difference = tuple[Piece, Value, Value]
 """A piece, and what each of two trees answers there."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -26,8 +26,8 @@ from treealg.core.schema import Schema
 from treealg.core.validity import validate
 from treealg.runtime.arrays import Flags, Ints
 
-Pair: TypeAlias = tuple[Row, Row]
-_Moves: TypeAlias = Callable[[Pair, int], bool]
+type Pair = tuple[Row, Row]
+type _Moves = Callable[[Pair, int], bool]
 """Whether the output rises, given 1, or falls, given -1, from the first row to the second."""
 
 

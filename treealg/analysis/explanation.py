@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from attrs import frozen
@@ -126,7 +126,7 @@ def explain(tree: Model, row: Any, *, max_regions: int = MAX_REGIONS) -> Explana
     return Explanation(schema, prediction, routes, reason, conditions)
 
 
-_Way: TypeAlias = tuple[int, Path, tuple[str, ...], Possible]
+type _Way = tuple[int, Path, tuple[str, ...], Possible]
 """A node's position in the walk, its path, the steps to it in words, and the levels still open."""
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from treealg.runtime.errors import BudgetError
 
 MAX_REGIONS = 100_000
 
-Mixture: TypeAlias = list[tuple[Node, float]]
+type Mixture = list[tuple[Node, float]]
 """The nodes that a row is at, each with its fraction. None at all, if the row is refused."""
 
 

@@ -8,10 +8,11 @@ in exact fractions. Where there is neither, the question is refused.
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
+lazy from scipy.optimize import linprog
 
 from treealg.analysis.certificates import Inequalities, are_opposed, is_out_of_bounds, refutes
 from treealg.core.conditions import Interval, Subject, WeightedSum, features_of
@@ -19,10 +20,10 @@ from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.extras import has_package, require_extra
 
-Point: TypeAlias = dict[str, float]
+type Point = dict[str, float]
 """A number for each feature that a polytope reads."""
 
-Norm: TypeAlias = Literal["l1", "linf"]
+type Norm = Literal["l1", "linf"]
 
 REFLECTIONS = 200
 """Without SciPy, how often a point is reflected in each plane before the search gives up."""
@@ -303,8 +304,6 @@ def _natural_units(planes: Floats, limits: Floats) -> Floats:
 
 def _solve(objective: Floats, planes: Floats, limits: Floats, bounds: list[Any]) -> Any:
     """Minimise by the simplex method, whose duals rest on few planes. None if that fails."""
-    from scipy.optimize import linprog
-
     if not all(np.isfinite(array).all() for array in (objective, planes, limits)):
         return None
     options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}

@@ -127,7 +127,7 @@ class Reading:
         """Whether the margin is divided by its total."""
         return self.model.link == "identity" and self.width > 1 and bool(self.model.schema.classes)
 
-    def is_like(self, other: "Reading") -> bool:
+    def is_like(self, other: Reading) -> bool:
         """Whether equal margins give the two models equal outputs."""
         one, two = ((r.model.link, r.model.scale, r.width) for r in (self, other))
         if one != two or not self._is_scaled:

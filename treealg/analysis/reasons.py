@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 from attrs import evolve
 
@@ -17,13 +17,13 @@ from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import Partition
 from treealg.runtime.errors import BudgetError
 
-Suffices: TypeAlias = Callable[[Region], bool]
+type Suffices = Callable[[Region], bool]
 """Whether every row of a region gets the prediction. It is all that is asked of the model."""
 
-Cut: TypeAlias = tuple[Subject, float]
+type Cut = tuple[Subject, float]
 """A threshold on a feature or on a weighted sum."""
 
-_Holds: TypeAlias = Callable[[Condition], bool]
+type _Holds = Callable[[Condition], bool]
 
 
 def sufficient_reason(

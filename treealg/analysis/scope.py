@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -34,7 +34,7 @@ from treealg.data.conforming import matrix_for
 from treealg.runtime.arrays import Flags
 from treealg.runtime.errors import BadValueError
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 _KEPT_BOXES = 4
 """A model remembers its boxes for so many choices of the features that may be missing."""

@@ -10,7 +10,7 @@ counted.
 import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import define, field, frozen
@@ -88,7 +88,7 @@ class Verdict(NamedTuple):
     doubt: float = -math.inf
 
 
-Judge: TypeAlias = Callable[[Flags], Verdict]
+type Judge = Callable[[Flags], Verdict]
 
 
 class Outcome(NamedTuple):
@@ -153,7 +153,7 @@ def _outside(boxes: Boxes, region: Flags, settled: Flags | None) -> Iterator[Fla
             yield region & np.where(axis_of == axis, ~settled, settled | (axis_of > axis))
 
 
-_Sum: TypeAlias = tuple[tuple[Array, ...], float]
+type _Sum = tuple[tuple[Array, ...], float]
 
 
 def _ordered(boxes: Boxes, direction: Floats) -> _Sum:

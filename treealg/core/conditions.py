@@ -7,17 +7,17 @@ a fraction under fractional routing, and None where such a row is refused.
 import math
 import sys
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeAlias, cast
+from typing import cast
 
 from attrs import field, frozen
 
 from treealg.core.plain import Level, plain_tuple, show_number, show_text
 from treealg.core.schema import Continuous, Discrete, Ordinal, Schema
 
-WeightedSum: TypeAlias = tuple[tuple[str, float], ...]
+type WeightedSum = tuple[tuple[str, float], ...]
 """A weighted sum: each feature with its coefficient."""
 
-Subject: TypeAlias = str | WeightedSum
+type Subject = str | WeightedSum
 """What a condition is about: a feature or a weighted sum of features."""
 
 LARGEST = sys.float_info.max
@@ -59,17 +59,17 @@ class Interval:
         """The lowest float inside."""
         return -math.inf if self.low is None else math.nextafter(self.low, math.inf)
 
-    def __and__(self, other: "Condition") -> "Interval":
+    def __and__(self, other: Condition) -> Interval:
         assert isinstance(other, Interval)
         is_higher = other.low is None or (self.low is not None and self.low > other.low)
         low, missing = (self if is_higher else other).low, _both_shares(self.missing, other.missing)
         return Interval(self.subject, low, min(self.high, other.high), missing)
 
-    def with_missing(self, share: float | None) -> "Interval":
+    def with_missing(self, share: float | None) -> Interval:
         """The same values, with another share of the rows that have none."""
         return Interval(self.subject, self.low, self.high, share)
 
-    def cut(self, threshold: float) -> list["Condition"]:
+    def cut(self, threshold: float) -> list[Condition]:
         """The values up to a threshold, those above it, and the gaps."""
         subject, low, high = self.subject, self.low, self.high
         return [
@@ -121,12 +121,12 @@ class Levels:
         """Whether any known value meets the condition."""
         return bool(self.levels)
 
-    def __and__(self, other: "Condition") -> "Levels":
+    def __and__(self, other: Condition) -> Levels:
         assert isinstance(other, Levels)
         missing = _both_shares(self.missing, other.missing)
         return Levels(self.subject, self.levels & other.levels, missing)
 
-    def with_missing(self, share: float | None) -> "Levels":
+    def with_missing(self, share: float | None) -> Levels:
         """The same levels, with another share of the rows that have none."""
         return Levels(self.subject, self.levels, share)
 
@@ -142,9 +142,9 @@ class Levels:
         return _with_gaps(self, show_text(self.subject), words)
 
 
-Condition: TypeAlias = Interval | Levels
+type Condition = Interval | Levels
 
-Region: TypeAlias = Mapping[Subject, Condition]
+type Region = Mapping[Subject, Condition]
 """The rows that meet a condition on each of some subjects. The others may be anything."""
 
 

@@ -2,16 +2,16 @@
 
 import math
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from treealg.core.plain import show_number
 
-Unit: TypeAlias = Literal["datetime", "utc", "time", "duration"]
+Unit = Literal["datetime", "utc", "time", "duration"]
 """Since 1970 without a time zone, since 1970 in UTC, since midnight, or a length of time."""
 
-Moment: TypeAlias = date | time | timedelta
+Moment = date | time | timedelta
 
 _NUMPY = np.datetime64, np.timedelta64
 _EPOCH = datetime(1970, 1, 1)

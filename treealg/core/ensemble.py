@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeAlias, get_args, overload
+from typing import Any, get_args, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -24,6 +24,8 @@ from treealg.runtime.errors import (
     require_number,
     require_type,
 )
+lazy from treealg.pickles import reduce_tree
+lazy from treealg.render.text import preview
 
 
 @frozen(init=False, getstate_setstate=False)
@@ -100,8 +102,8 @@ class Ensemble(Sequence[Tree]):
     @overload
     def __getitem__(self, at: int) -> Tree: ...
     @overload
-    def __getitem__(self, at: slice) -> "Ensemble": ...
-    def __getitem__(self, at: int | slice) -> "Tree | Ensemble":
+    def __getitem__(self, at: slice) -> Ensemble: ...
+    def __getitem__(self, at: int | slice) -> Tree | Ensemble:
         if not isinstance(at, slice):
             return self.trees[at]
         outputs = self.outputs and self.outputs[at]
@@ -118,16 +120,12 @@ class Ensemble(Sequence[Tree]):
         return max((tree.depth for tree in self), default=0)
 
     def __str__(self) -> str:
-        from treealg.render.text import preview
-
         return preview(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from treealg.pickles import reduce_tree
-
         return reduce_tree(self)
 
     def linked(self, margins: Floats) -> Floats:
@@ -144,7 +142,7 @@ class Ensemble(Sequence[Tree]):
         return values
 
 
-Model: TypeAlias = Tree | Ensemble
+type Model = Tree | Ensemble
 
 
 def as_ensemble(model: Model) -> Ensemble:

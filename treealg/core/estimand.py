@@ -1,7 +1,7 @@
 """The record of what a tree's values estimate."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 from attrs import evolve, field, frozen
 from attrs.converters import optional
@@ -9,7 +9,7 @@ from attrs.converters import optional
 from treealg.core.plain import plain, plain_tuple
 from treealg.runtime.errors import BadValueError, require_number, unknown
 
-Kind: TypeAlias = Literal["mean", "median", "quantile", "rate", "own"]
+Kind = Literal["mean", "median", "quantile", "rate", "own"]
 
 
 @frozen

@@ -1,15 +1,13 @@
 """Links, which turn the margin of a sum of trees into its prediction."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from treealg.runtime.arrays import Floats
 
-Link: TypeAlias = Literal[
-    "identity", "logistic", "softmax", "step", "exp", "softplus", "signed_square"
-]
+Link = Literal["identity", "logistic", "softmax", "step", "exp", "softplus", "signed_square"]
 
 
 def _softmax(margins: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from attrs import evolve
 
@@ -12,8 +12,6 @@ from treealg.core.rules import RuleList, RuleSet, rule_root, rule_test
 from treealg.core.tree import Tree, memoised, remembering
 from treealg.core.validity import known_valid, valid_tree
 from treealg.core.walks import replaced
-
-F = TypeVar("F", bound=Callable[..., Tree])
 
 _RULE_END = Leaf(None)
 
@@ -64,7 +62,7 @@ def _in_form_of(original: Tree, result: Tree) -> Tree:
     return as_rule_set(result) if isinstance(rule_test(original.root), RuleSet) else result
 
 
-def transformation(f: F, lower: Callable[[Tree], Tree] = checked) -> F:
+def transformation[F: Callable[..., Tree]](f: F, lower: Callable[[Tree], Tree] = checked) -> F:
     """Let a function from checked trees to valid ones take any tree, and keep a rule set one.
 
     If it returns the very tree that it was given, so does the decorated function.
@@ -78,6 +76,6 @@ def transformation(f: F, lower: Callable[[Tree], Tree] = checked) -> F:
     return cast(F, transform)
 
 
-def value_transformation(f: F) -> F:
+def value_transformation[F: Callable[..., Tree]](f: F) -> F:
     """A `transformation` that changes no test, and so can take a rule list as it stands."""
     return transformation(f, checked_or_list)

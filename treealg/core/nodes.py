@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from operator import is_
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from attrs import field, frozen
 
@@ -10,9 +10,7 @@ from treealg.core.plain import Value, as_tuple, plain, plain_tuple
 from treealg.core.routing import REFUSE, Routing
 from treealg.core.tests import Test
 from treealg.runtime.errors import BadTypeError
-
-if TYPE_CHECKING:
-    from treealg.core.tree import Tree
+lazy from treealg.core.tree import Tree
 
 
 @frozen
@@ -42,10 +40,10 @@ class Leaf:
     value: Value = field(converter=plain)
     summary: Summary | None = None
 
-    children: ClassVar[tuple["Node", ...]] = ()
+    children: ClassVar[tuple[Node, ...]] = ()
 
 
-def _nodes(children: Iterable["Node"]) -> tuple["Node", ...]:
+def _nodes(children: "Iterable[Node]") -> "tuple[Node, ...]":  # noqa: UP037 (attrs reads these early)
     return as_tuple(children)
 
 
@@ -62,7 +60,7 @@ class Split:
     """
 
     test: Test
-    children: tuple["Node", ...] = field(converter=_nodes)
+    children: tuple[Node, ...] = field(converter=_nodes)
     routing: Routing = REFUSE
     value: Value = field(default=None, converter=plain)
     summary: Summary | None = None
@@ -93,9 +91,9 @@ class Split:
         return "".join(pieces)
 
 
-Node: TypeAlias = Leaf | Split
+Node = Leaf | Split
 
-_Shell: TypeAlias = Leaf | tuple[Test, int, Routing, Value, Summary | None]
+type _Shell = Leaf | tuple[Test, int, Routing, Value, Summary | None]
 
 
 def refuse_ensemble(given: object) -> None:
@@ -107,7 +105,7 @@ def refuse_ensemble(given: object) -> None:
         )
 
 
-def walk(tree: "Tree | Node") -> Iterator[Node]:
+def walk(tree: Tree | Node) -> Iterator[Node]:
     """Every node of a tree, or from a node down, parents first and branches in order.
 
     >>> sum(isinstance(node, ta.Split) for node in ta.walk(ta.id3(ta.datasets.play_tennis())))

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import Literal, TypeAlias, cast
+from typing import Literal, cast
 
 from treealg.core.plain import Value, is_number, show_number, show_text
 from treealg.core.schema import Schema
 from treealg.runtime.errors import named
 
-Output: TypeAlias = Literal["distribution", "label", "number", "other"]
+type Output = Literal["distribution", "label", "number", "other"]
 """Distributions and numbers (or equally long tuples of them) can be mixed; the others cannot."""
 
 _NUMBERS = frozenset([int, float])
@@ -33,7 +33,7 @@ def prediction_of(schema: Schema, value: Value) -> Value:
     return schema.label(value) if output_of(schema, [value]) == "distribution" else value
 
 
-By: TypeAlias = Literal["label", "value"]
+type By = Literal["label", "value"]
 """What two leaves must share to count as the same: what `predict` answers, or their whole value."""
 
 

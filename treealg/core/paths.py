@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from treealg.core.dates import measure
 from treealg.core.nodes import Node, Split
@@ -12,16 +12,17 @@ from treealg.core.tests import Linear, Partition
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadTypeError, BadValueError, listed, unknown
 
-Path: TypeAlias = tuple[int, ...]
+type Path = tuple[int, ...]
 """The branch taken at each split on the way from the root."""
 
-Address: TypeAlias = Sequence[int] | Mapping[str, Any]
+type Address = Sequence[int] | Mapping[str, Any]
 """A path, or the features' values that lead to the node, such as `{"texture": "clear"}`."""
 
 
 def with_paths(root: Node) -> Iterator[tuple[Path, Node]]:
     """Every node with its path, in the order of `walk`."""
-    return ((path, node) for node, path in walk_with(root, _paths_below, Path()))
+    top: Path = ()
+    return ((path, node) for node, path in walk_with(root, _paths_below, top))
 
 
 def _paths_below(split: Split, path: Path) -> list[Path]:

@@ -3,18 +3,16 @@
 import functools
 import json
 from collections.abc import Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from treealg.runtime.errors import BadTypeError
 
-T = TypeVar("T")
-
-Level: TypeAlias = str | bool | int | float
+Level = str | bool | int | float
 """A level of a feature, or a class."""
 
-Value: TypeAlias = Any
+type Value = Any
 """What a node predicts: a class distribution as a tuple, a number, or any other plain value."""
 
 _SCALARS = frozenset([float, int, str, bool, type(None)])
@@ -38,7 +36,7 @@ def plain_tuple(values: Iterable[Any]) -> tuple[Any, ...]:
     return items if _SCALARS.issuperset(map(type, items)) else tuple(map(plain, items))
 
 
-def as_tuple(values: Iterable[T]) -> tuple[T, ...]:
+def as_tuple[T](values: Iterable[T]) -> tuple[T, ...]:
     """The parts of a node, a test or a schema, which must have been given as a collection."""
     if not hasattr(values, "__iter__"):
         raise BadTypeError(f"A list is needed here, not {values!r}. Put the items in brackets.")

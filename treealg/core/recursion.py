@@ -5,7 +5,7 @@ it, and `bottom_up`, which hands each node the results of its children. The rest
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 from toolz import last
 
@@ -13,16 +13,11 @@ from treealg.core.nodes import Node, Split, refuse_ensemble, walk, with_children
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadTypeError, BadValueError
 
-A = TypeVar("A")
-C = TypeVar("C")
-S = TypeVar("S")
-T = TypeVar("T")
-
-Down: TypeAlias = Callable[[Split, C], Iterable[C]]
+type Down[C] = Callable[[Split, C], Iterable[C]]
 """From a split and its context to the context of each of its children."""
 
 
-def top_down(seed: S, step: Callable[[S], tuple[A, Sequence[S]]]) -> Iterator[A]:
+def top_down[S, A](seed: S, step: Callable[[S], tuple[A, Sequence[S]]]) -> Iterator[A]:
     """What each step finds, in the order of `walk`. A step also gives the seeds below its own."""
     pending = [seed]
     while pending:
@@ -31,7 +26,7 @@ def top_down(seed: S, step: Callable[[S], tuple[A, Sequence[S]]]) -> Iterator[A]
         yield found
 
 
-def bottom_up(
+def bottom_up[T](
     f: Callable[..., T], nodes: Sequence[Any], *columns: Sequence[Any], widths: Sequence[int] = ()
 ) -> Iterator[T]:
     """`f(node, results of its children, its item of each column)` for a walk, last node first.
@@ -47,7 +42,7 @@ def bottom_up(
         yield result
 
 
-def walk_with(root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]:
+def walk_with[C](root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]:
     """`walk`, with each node's context. It leaves out the children that `down` gives none."""
 
     def step(at: tuple[Node, C]) -> tuple[tuple[Node, C], Sequence[tuple[Node, C]]]:
@@ -57,18 +52,18 @@ def walk_with(root: Node, down: Down[C], context: C) -> Iterator[tuple[Node, C]]
     return top_down((root, context), step)
 
 
-def fold_walk(f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> T:
+def fold_walk[T](f: Callable[..., T], nodes: Sequence[Node], *columns: Sequence[Any]) -> T:
     """The root's result from `bottom_up`: a fold in which each node has items of its own."""
     return cast(T, last(bottom_up(f, nodes, *columns)))
 
 
 @overload
-def fold(tree: Tree | Node, f: Callable[[Node, Sequence[T]], T]) -> T: ...
+def fold[T](tree: Tree | Node, f: Callable[[Node, Sequence[T]], T]) -> T: ...
 @overload
-def fold(
+def fold[T, C](
     tree: Tree | Node, f: Callable[[Node, Sequence[T], C], T], *, down: Down[C], context: C
 ) -> T: ...
-def fold(
+def fold[T](
     tree: Tree | Node, f: Callable[..., T], *, down: Down[Any] | None = None, context: Any = None
 ) -> T:
     """Reduce a tree from the leaves up: `f(node, results of its children)`.
@@ -107,7 +102,9 @@ def fold(
     return fold_walk(f, *zip(*walk_with(root, one_each, context)))
 
 
-def refold(seed: S, f: Callable[[S], tuple[A, Iterable[S]]], join: Callable[[A, list[T]], T]) -> T:
+def refold[S, A, T](
+    seed: S, f: Callable[[S], tuple[A, Iterable[S]]], join: Callable[[A, list[T]], T]
+) -> T:
     """An unfold and then a fold: `f` divides a seed, and `join` takes the results of its parts."""
 
     def step(seed: S) -> tuple[tuple[A, int], list[S]]:
@@ -119,7 +116,7 @@ def refold(seed: S, f: Callable[[S], tuple[A, Iterable[S]]], join: Callable[[A, 
     return cast(T, last(bottom_up(join, found, widths=widths)))
 
 
-def unfold(seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:
+def unfold[S](seed: S, f: Callable[[S], tuple[Node, Iterable[S]]]) -> Node:
     """Build nodes from the root down: `f(seed)` gives a node and the seeds of its children.
 
     A split's own children are replaced. `unfold(node, lambda n: (n, n.children)) == node`.

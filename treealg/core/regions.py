@@ -1,7 +1,7 @@
 """Where a split sends the rows of a region, and the split less the branches that none takes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 from treealg.core.conditions import Condition, Region, is_possible
 from treealg.core.nodes import Node, Split, with_children
@@ -10,13 +10,10 @@ from treealg.core.recursion import refold
 from treealg.core.routing import Routing, Surrogate
 from treealg.core.tests import Partition
 
-S = TypeVar("S")
-T = TypeVar("T")
-
-Case: TypeAlias = tuple[tuple[Condition, ...], int | None]
+type Case = tuple[tuple[Condition, ...], int | None]
 """Some rows, and the child that they go to. None leaves that to the split's shares."""
 
-Division: TypeAlias = tuple[Node, Iterable[tuple[S, Region | None]]]
+type Division[S] = tuple[Node, Iterable[tuple[S, Region | None]]]
 """A node, and each branch's seed and region. The region is None if no row takes the branch."""
 
 
@@ -70,7 +67,7 @@ def divided(node: Node, region: Region) -> Division[Node]:
     return node, ()
 
 
-def unfold_within(
+def unfold_within[S, T](
     seed: S,
     region: Region,
     f: Callable[[S, Region], Division[S]],

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import field, frozen
+lazy import pandas
+lazy import polars
 
 from treealg.core.plain import is_number, plain_tuple, show_number
 from treealg.runtime.bulk import many
@@ -78,14 +80,10 @@ class Table:
 
     def to_pandas(self) -> Any:
         """The table as a pandas data frame."""
-        import pandas
-
         return pandas.DataFrame(self.to_dict())
 
     def to_polars(self) -> Any:
         """The table as a Polars data frame."""
-        import polars
-
         return polars.DataFrame(self.to_dict(), strict=False)
 
     def _printed(self) -> list[Sequence[str]]:

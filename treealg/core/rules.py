@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import cast
 
 from attrs import field, frozen
 
@@ -32,7 +32,7 @@ class Branch:
         return f"{' or '.join(map(show_text, self.test.features))} is missing"
 
 
-Rule: TypeAlias = tuple[Condition | Branch, ...]
+type Rule = tuple[Condition | Branch, ...]
 """Conditions that must all hold. A rule's weight on a row is the product of their shares."""
 
 
@@ -65,7 +65,8 @@ class RuleSet:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """Each rule's conditions, merged by subject, with the product of their shares."""
-        ways = walk_with(self.skeleton, extended, Merged())
+        nothing: Merged = {}
+        ways = walk_with(self.skeleton, extended, nothing)
         return tuple(tuple(merged.values()) for node, merged in ways if not node.children)
 
     @property
@@ -137,7 +138,7 @@ def rule_root(
     return Split(cast(Test, test), leaves, value=value, summary=summary)
 
 
-Merged: TypeAlias = dict[Subject | int, Condition | Branch]
+type Merged = dict[Subject | int, Condition | Branch]
 """The conditions on a path: by subject, and those that stay unmerged by their position."""
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from attrs import asdict, evolve, field, frozen
@@ -16,7 +16,7 @@ from treealg.runtime.arrays import Floats, Ints, first_best, read_only
 from treealg.runtime.errors import BadValueError, listed, require_type, unknown
 from treealg.runtime.pickling import PicklesByFields
 
-Task: TypeAlias = Literal["classification", "regression"]
+Task = Literal["classification", "regression"]
 
 
 def require_distinct(what: str, values: Collection[object]) -> None:
@@ -134,7 +134,7 @@ class Ordinal(Discrete):
     """
 
 
-Feature: TypeAlias = Continuous | Discrete
+type Feature = Continuous | Discrete
 
 
 def as_strict_as(feature: Feature, others: Iterable[Feature]) -> Feature:
@@ -217,7 +217,7 @@ class Schema(PicklesByFields):
             raise unknown("feature", name, self.names)
         return self.features[self.columns[name]]
 
-    def estimating(self, estimand: Estimand) -> "Schema":
+    def estimating(self, estimand: Estimand) -> Schema:
         """The schema of a tree whose values estimate this."""
         return self if estimand == self.estimand else evolve(self, estimand=estimand)
 

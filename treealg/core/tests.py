@@ -7,7 +7,7 @@ of those that it cannot answer.
 import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import cast
 
 from attrs import field, frozen
 
@@ -29,7 +29,7 @@ from treealg.runtime.errors import BadTypeError
 
 CUT, LOOKUP, WEIGHTED_SUM, EXCEPTIONS = range(4)
 
-Lowered: TypeAlias = tuple[int, int, float, Collection[float]]
+type Lowered = tuple[int, int, float, Collection[float]]
 """A test for the routing kernel: its operation, a column, a threshold and any further numbers."""
 
 _SIDES = ("<=", ">")
@@ -42,7 +42,7 @@ def _interval(region: Region, subject: str | WeightedSum) -> Interval:
 def _cut(threshold: float | Moment) -> float:
     try:
         return float(measure(threshold))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise BadTypeError(
             f"A threshold is a number, a date, a time or a duration, not {threshold!r}. To test "
             "levels, write Partition(feature, groups)."
@@ -164,7 +164,7 @@ def _terms(
     pairs = terms.items() if isinstance(terms, Mapping) else terms
     try:
         return tuple((name, float(coefficient)) for name, coefficient in pairs)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise BadTypeError(
             f"The terms of a linear test are a dict such as {{'a': 2, 'b': -1}}, not {terms!r}."
         ) from None
@@ -230,7 +230,7 @@ class Linear:
         return WEIGHTED_SUM, len(self.terms), self.threshold, pairs
 
 
-Test: TypeAlias = Threshold | Partition | Linear
+Test = Threshold | Partition | Linear
 
 
 def presence_test(feature: Feature) -> Test:

@@ -1,19 +1,17 @@
 """A tree: a root, and the schema that gives its tests and values their meaning."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from attrs import field, frozen
 
 from treealg.core.nodes import Leaf, Node, Split, levels, refuse_ensemble, walk
 from treealg.core.schema import Schema
 from treealg.runtime.errors import BadTypeError, require_type
-
-if TYPE_CHECKING:
-    from treealg.core.ensemble import Model
-
-T = TypeVar("T")
-M = TypeVar("M", bound="Model")
+lazy from treealg.core.ensemble import Model
+lazy from treealg.pickles import reduce_tree
+lazy from treealg.render.svg import to_svg
+lazy from treealg.render.text import to_text
 
 
 @frozen(getstate_setstate=False)
@@ -51,24 +49,16 @@ class Tree:
 
     def __str__(self) -> str:
         # Python and notebooks ask the tree itself, so here, and for pickle, the core reaches up.
-        from treealg.render.text import to_text
-
         return to_text(self)
 
     def _repr_svg_(self) -> str:
-        from treealg.render.svg import to_svg
-
         return str(to_svg(self))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from treealg.render.text import to_text
-
         # A notebook saves text beside the picture, and a large tree's repr runs to megabytes.
         printer.text(to_text(self, max_depth=5))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from treealg.pickles import reduce_tree
-
         return reduce_tree(self)
 
 
@@ -78,7 +68,7 @@ def require_tree(tree: object) -> None:
     require_type("tree", tree, Tree, "The tree comes first, as in predict(tree, table).")
 
 
-def memoised(model: M, derive: Callable[[M], T]) -> T:
+def memoised[M: "Model", T](model: M, derive: Callable[[M], T]) -> T:
     """`derive(model)`, worked out once in the life of a tree or an ensemble."""
     if not hasattr(model, "_memo"):
         require_tree(model)
@@ -88,7 +78,7 @@ def memoised(model: M, derive: Callable[[M], T]) -> T:
     return derived
 
 
-def remembering(tree: M, derive: Callable[[M], T], derived: T) -> M:
+def remembering[M: "Model", T](tree: M, derive: Callable[[M], T], derived: T) -> M:
     """A tree that has just been built, with what its builder knows `derive(tree)` to be."""
     tree._memo[derive] = derived
     return tree

@@ -16,7 +16,7 @@ from treealg.core.rules import RuleList, RuleSet, rule_test
 from treealg.core.schema import Continuous, Discrete, Schema
 from treealg.core.terms import sum_faults
 from treealg.core.tests import Linear, Partition, Test, Threshold
-from treealg.core.tree import M, Tree, memoised, remembering, require_tree
+from treealg.core.tree import Tree, memoised, remembering, require_tree
 from treealg.runtime.errors import BadValueError, listed
 
 _LARGEST = sys.float_info.max
@@ -28,7 +28,7 @@ _LARGEST_COUNT = 2**53
 """Arrays hold a larger integer inexactly, or not as a number at all."""
 
 
-def validate(tree: M) -> M:
+def validate[M: Model](tree: M) -> M:
     """The tree or ensemble itself if it is well formed, or else an error that names the fault.
 
     >>> schema = ta.Schema([ta.Nominal("sky", ["sun", "cloud", "rain"])])
@@ -74,7 +74,7 @@ def _fault_of_tree(tree: Tree) -> str | None:
     return None
 
 
-def known_valid(tree: M) -> M:
+def known_valid[M: Model](tree: M) -> M:
     """A model that treealg built from valid parts, marked so that its first use skips the check."""
     for member in tree if isinstance(tree, Ensemble) else ():
         known_valid(member)

@@ -133,7 +133,7 @@ class Candidates(Placed):
         names: Array = np.array([*self.parents.names, ""], object).take(self.column, mode="clip")
         return names
 
-    def scaled(self, factors: Floats) -> "Candidates":
+    def scaled(self, factors: Floats) -> Candidates:
         """The batch with each statistic multiplied by its factor."""
         old = self.parents
         parents = evolve(old, known=old.known * factors, missing=old.missing * factors)

@@ -1,7 +1,7 @@
 """A criterion, with what it declares about itself."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
@@ -13,7 +13,7 @@ from treealg.runtime.errors import BadTypeError, BadValueError, TreeAlgError
 from treealg.runtime.parts import name_of
 from treealg.runtime.pickling import PicklesByFields
 
-Score: TypeAlias = Callable[[Candidates], Floats]
+type Score = Callable[[Candidates], Floats]
 
 
 @frozen(repr=False, getstate_setstate=False)

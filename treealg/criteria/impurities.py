@@ -1,7 +1,7 @@
 """Impurities: NumPy functions from class proportions on the last axis to a number."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from treealg.runtime.arrays import Floats
 from treealg.runtime.parts import name_of
 
-Impurity: TypeAlias = Callable[[Floats], Floats]
+type Impurity = Callable[[Floats], Floats]
 
 
 @frozen(repr=False, getstate_setstate=False, slots=False)

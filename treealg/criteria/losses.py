@@ -6,7 +6,7 @@ that is given none is judged by the loss of its `Estimand`.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import frozen
 
@@ -47,7 +47,7 @@ class LeafLoss:
         return own(y, value) if own else (y - value) ** 2
 
 
-Risk: TypeAlias = str | LeafLoss | RowCriterion | Statistics | Callable[..., Any] | None
+type Risk = str | LeafLoss | RowCriterion | Statistics | Callable[..., Any] | None
 """A name, an impurity, a criterion, statistics, a function of a node, or None for a tree's own."""
 
 ERRORS = LeafLoss("errors", class_counts)

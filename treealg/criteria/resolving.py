@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -18,17 +18,16 @@ from treealg.criteria.statistics import USUAL, Statistics, class_counts
 from treealg.data.dataset import Dataset, settle
 from treealg.runtime.errors import BadTypeError, BadValueError, named, require_type
 from treealg.runtime.parts import Part, name_of, unwrapped
+lazy from treealg.criteria.association import gain_ratio
 
-AnyCriterion: TypeAlias = Criterion | RowCriterion
-CriterionLike: TypeAlias = AnyCriterion | Callable[..., Any] | str
+type AnyCriterion = Criterion | RowCriterion
+type CriterionLike = AnyCriterion | Callable[..., Any] | str
 
 
 @functools.cache
 def by_name() -> dict[str, AnyCriterion]:
     """The criteria that have names, as in scikit-learn."""
     # It is made by a combinator, and those take names too.
-    from treealg.criteria.association import gain_ratio
-
     return {
         "gini": gain(gini),
         "entropy": information_gain,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -12,7 +12,7 @@ from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
 from treealg.runtime.arrays import ZERO, Array, Floats, Ints
 
-RowError: TypeAlias = Callable[[Floats, Floats], Floats]
+type RowError = Callable[[Floats, Floats], Floats]
 """From targets and their predictions, of one shape, to what each loses."""
 
 

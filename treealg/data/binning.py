@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias, cast, overload
+from typing import Any, cast, overload
 
 import numpy as np
 from attrs import field, frozen
@@ -14,7 +14,7 @@ from treealg.data.recoding import Recoding, chosen_features, recode
 from treealg.runtime.arrays import TIE, Floats, lowest_tie
 from treealg.runtime.errors import BadValueError, named, require_number, require_type
 
-_Cuts: TypeAlias = Mapping[str, Iterable[float]] | Iterable[tuple[str, Iterable[float]]]
+type _Cuts = Mapping[str, Iterable[float]] | Iterable[tuple[str, Iterable[float]]]
 
 
 def _pairs(cuts: _Cuts) -> tuple[tuple[str, tuple[float, ...]], ...]:

@@ -67,7 +67,7 @@ class Column:
         is_boolean = self.levels and all(isinstance(level, bool) for level in self.levels)
         return "truth values" if is_boolean else "numbers"
 
-    def take(self, rows: Array | slice) -> "Column":
+    def take(self, rows: Array | slice) -> Column:
         """Some of the rows, with the levels that they use unless the source listed others."""
         taken = evolve(self, values=self.values[rows])
         if self.were_integers and not taken.gaps.any():
@@ -80,7 +80,7 @@ class Column:
             level if is_used else None for level, is_used in zip(self.levels, used)
         )
 
-    def coded(self) -> "Column":
+    def coded(self) -> Column:
         """The column as levels."""
         if self.levels is not None:
             return self
@@ -91,7 +91,7 @@ class Column:
         levels = [show_moment(self.unit, v) if self.unit else v for v in distinct.tolist()]
         return Column(self.name, codes, levels)
 
-    def as_categorical(self) -> "Column":
+    def as_categorical(self) -> Column:
         """A categorical whose levels are in no declared order lists those that it uses, sorted."""
         used = self.take(np.s_[:])
         levels = sorted(used.levels or (), key=level_order)
@@ -99,7 +99,7 @@ class Column:
         values = used.looked_up([codes[level] for level in used.levels or ()], -1)
         return Column(self.name, values, levels, order="listed")
 
-    def renamed(self, names: Iterable[Any]) -> "Column":
+    def renamed(self, names: Iterable[Any]) -> Column:
         """The column with a new name for each level. Equal names merge, and None is a gap."""
         codes: dict[Any, int] = {}
         recoded = [-1 if name is None else codes.setdefault(name, len(codes)) for name in names]
@@ -127,7 +127,7 @@ class Column:
             return self.values.astype(np.float64, copy=False)
         return self.looked_up(list(map(_nearest_float, self.levels)), np.nan)
 
-    def require_apart(self) -> "Column":
+    def require_apart(self) -> Column:
         """The column, unless float64 would merge two of its values."""
         if self.levels is not None:
             merges = len(set(map(_nearest_float, self.levels))) < len(self.levels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -15,8 +15,8 @@ from treealg.data.dataset import Dataset, settle
 from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError, listed, unknown
 
-Priors: TypeAlias = Sequence[float] | Mapping[Any, float] | None
-Loss: TypeAlias = Sequence[Sequence[float]] | Mapping[tuple[Any, Any], float] | None
+type Priors = Sequence[float] | Mapping[Any, float] | None
+type Loss = Sequence[Sequence[float]] | Mapping[tuple[Any, Any], float] | None
 
 
 def with_costs(data: Dataset, *, priors: Priors = None, loss: Loss = None) -> Dataset:
@@ -78,7 +78,7 @@ def _position(label: Any, classes: Sequence[Level]) -> int:
 def _amounts(name: str, given: Any, shape: tuple[int, ...], classes: Sequence[Level]) -> Floats:
     try:
         amounts = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         amounts = np.empty(0)
     if amounts.shape != shape or not (np.isfinite(amounts) & (amounts >= 0)).all():
         raise BadValueError(

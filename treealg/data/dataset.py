@@ -77,9 +77,9 @@ class Dataset:
     @cached_property
     def mean_weight(self) -> float:
         """The weight that counts as one row where a formula needs counts."""
-        return float(self.weights.sum() / max(np.count_nonzero(self.weights), 1))
+        return float(self.weights.sum() / (np.count_nonzero(self.weights) or 1))
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         """The rows at these positions, under this mask or in this slice, with the same schema."""
         try:
             chosen = rows if isinstance(rows, slice) or np.size(rows) else slice(0)
@@ -104,7 +104,7 @@ class Dataset:
             return [Column(name, self.whole)]
         return [Column(name, self.y, self.schema.classes)]
 
-    def with_target(self, target: Target) -> "Dataset":
+    def with_target(self, target: Target) -> Dataset:
         """The same rows with the target read another way."""
         schema = evolve(self.schema, classes=target.classes)
         return evolve(self, schema=schema, y=target.y, whole=target.whole)

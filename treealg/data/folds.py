@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from treealg.data.dataset import Dataset
 from treealg.runtime.arrays import Array, Ints
 from treealg.runtime.errors import BadValueError, counted, require_number
 
-Fold: TypeAlias = tuple[Ints, Ints]
+type Fold = tuple[Ints, Ints]
 """The positions of the rows to train on, and of those to test on."""
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from attrs import evolve
+lazy import narwhals as nw
 
 from treealg.core.schema import require_distinct
 from treealg.data.cells import from_array, from_codes, from_integers, from_objects, tidied
@@ -80,8 +81,6 @@ def from_pandas_series(name: str, series: Any) -> Column:
 
 def from_frame(native: Any) -> Source:
     """A Polars frame or an Arrow table."""
-    import narwhals as nw
-
     require_distinct("column names", getattr(native, "column_names", ()))
     frame = nw.from_native(native, eager_only=True)
 
@@ -103,14 +102,10 @@ def from_frame(native: Any) -> Source:
 
 def from_series(name: str, native: Any) -> Column:
     """Read a Polars series or a chunked Arrow array."""
-    import narwhals as nw
-
     return _from_narwhals(name, nw.from_native(native, series_only=True))
 
 
 def _from_narwhals(name: str, series: Any) -> Column:
-    import narwhals as nw
-
     dtype = series.dtype
     if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
         if not series.null_count():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
-from typing import Any, TypeAlias, cast, overload
+from typing import Any, cast, overload
 
 import numpy as np
 from attrs import field, frozen
@@ -20,10 +20,10 @@ from treealg.runtime.errors import (
     unknown,
 )
 
-Merges: TypeAlias = Mapping[str, Mapping[Any, Iterable[Level]]]
+type Merges = Mapping[str, Mapping[Any, Iterable[Level]]]
 """For each feature, the levels of each named group."""
 
-_Named: TypeAlias = tuple[tuple[Level, tuple[Level, ...]], ...]
+type _Named = tuple[tuple[Level, tuple[Level, ...]], ...]
 
 
 def _pairs(merges: Merges | Iterable[tuple[str, _Named]]) -> tuple[tuple[str, _Named], ...]:
@@ -33,7 +33,7 @@ def _pairs(merges: Merges | Iterable[tuple[str, _Named]]) -> tuple[tuple[str, _N
             (name, tuple((plain(group), plain_tuple(levels)) for group, levels in groups.items()))
             for name, groups in nested.items()
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise BadTypeError(
             f'Write groups as {{"feature": {{"group": ["level", "level"]}}}}, not {merges!r}.'
         ) from None

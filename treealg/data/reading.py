@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import fields
@@ -22,9 +22,9 @@ from treealg.runtime.arrays import Array, Flags, Floats
 from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, counted, listed, named
 
-Names: TypeAlias = str | Iterable[str]
-Levels: TypeAlias = Names | Mapping[str, Sequence[Level] | None]
-_Declared: TypeAlias = Mapping[str, tuple[type[Discrete], Sequence[Level] | None]]
+type Names = str | Iterable[str]
+type Levels = Names | Mapping[str, Sequence[Level] | None]
+type _Declared = Mapping[str, tuple[type[Discrete], Sequence[Level] | None]]
 
 
 def dataset(

@@ -95,7 +95,7 @@ class Source:
         """The first cell of each of these columns, or UNREAD."""
         try:
             row = self.first_row() if self.n_rows else None
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             # Frames hold some values, such as dates after 9999, that Python cannot.
             row = None
         if row is None:

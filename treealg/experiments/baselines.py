@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
+lazy import pandas
 
 from treealg.core.schema import Discrete, Nominal, Schema
 from treealg.data.dataset import Dataset, settle
@@ -61,8 +62,6 @@ def _encoding(parts: Sequence[Any], data: Dataset) -> Callable[[Floats], Any]:
 
 def _frame(schema: Schema, matrix: Floats) -> Any:
     """The rows as a pandas frame, with a categorical column for each feature that has levels."""
-    import pandas
-
     frame = pandas.DataFrame(matrix, columns=list(schema.names))
     for feature in schema.features:
         if isinstance(feature, Discrete):

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from functools import partial
 from itertools import accumulate, chain
 from numbers import Integral
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from toolz import partition_all, valmap
@@ -32,7 +32,7 @@ from treealg.runtime.executors import require_sendable, run_jobs
 from treealg.runtime.parts import name_of
 from treealg.runtime.progress import with_progress
 
-_Folds: TypeAlias = dict[tuple[int, int], Fold]
+type _Folds = dict[tuple[int, int], Fold]
 """Folds by their repeat and their number in it."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from toolz import curry
 
@@ -10,8 +10,10 @@ from treealg.analysis.scoring import score
 from treealg.data.dataset import Dataset
 from treealg.runtime.errors import BadTypeError, BadValueError
 from treealg.runtime.extras import has_package, require_extra
+lazy from treealg.experiments.baselines import fit_baseline
+lazy from treealg.experiments.scorers import LOSSES, SCORERS, Scorer
 
-Metric: TypeAlias = Callable[[Any, Dataset], float]
+type Metric = Callable[[Any, Dataset], float]
 
 SIZES = ("n_leaves", "depth")
 
@@ -22,8 +24,6 @@ def as_learner(given: Any) -> Callable[..., Any]:
         require_extra("sklearn", "sklearn")
         if isinstance(given, type):
             raise BadTypeError(f"{given.__name__} is a class. Pass {given.__name__}().")
-        from treealg.experiments.baselines import fit_baseline
-
         return partial(fit_baseline, given)
     if not callable(given):
         raise BadTypeError(
@@ -39,8 +39,6 @@ def as_metric(given: Any) -> Metric:
         if given == "score":
             return score
         require_extra("sklearn", "sklearn")
-        from treealg.experiments.scorers import Scorer
-
         return Scorer(given)
     if not callable(given):
         raise BadTypeError(
@@ -56,11 +54,8 @@ def direction(metric: str, higher_is_better: bool | None) -> int:
         return 1 if higher_is_better else -1
     if metric.partition("(")[0] == "score" or metric in SIZES:
         return -1 if metric in SIZES else 1
-    if has_package("sklearn"):
-        from treealg.experiments.scorers import LOSSES, SCORERS
-
-        if metric in SCORERS:
-            return -1 if metric in LOSSES else 1
+    if has_package("sklearn") and metric in SCORERS:
+        return -1 if metric in LOSSES else 1
     raise BadValueError(
         f"The metric {metric!r} could be a merit or a loss. Pass higher_is_better=True or False."
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 from toolz import groupby
+lazy from scipy import stats
 
 from treealg.core.plain import is_number, show_number
 from treealg.core.reports import Table
@@ -88,8 +89,6 @@ def compare(
     (False,)
     """
     require_extra("scipy", "scipy")
-    from scipy import stats
-
     require_number("alpha", alpha, 1e-6, 0.5)
     results = _as_table(results)
     if metric is None:
@@ -175,8 +174,6 @@ def _t_tests(leads: Floats, test_ratio: float) -> _Findings:
     Folds share training rows, so the variance of their mean is not 1/folds of theirs. Nadeau and
     Bengio (2003) add the ratio of test rows to training rows to that fraction.
     """
-    from scipy import stats
-
     if (count := len(leads)) < 2:
         raise BadValueError(
             "On one dataset, compare needs a row for each of two folds or more. Call "
@@ -187,7 +184,7 @@ def _t_tests(leads: Floats, test_ratio: float) -> _Findings:
         t = np.where(lead > 0, lead / error, 0)
     p = 2 * stats.t.sf(t, count - 1)
     adjusted = _holm(p)
-    tests = [("corrected resampled t", t.max(), adjusted.min())]
+    tests = [("corrected resampled t", float(t.max()), float(adjusted.min()))]
     return _Findings(tests, np.column_stack([lead, t, p, adjusted]))
 
 
@@ -200,8 +197,6 @@ def _holm(p: Floats) -> Floats:
 
 def _friedman(ranks: Floats, better: Ints, worse: Ints, alpha: float) -> _Findings:
     """Friedman's and Nemenyi's tests of ranks `(datasets, learners)`, as in Demšar (2006)."""
-    from scipy import stats
-
     (n, k), mean_ranks = ranks.shape, ranks.mean(0)
     between = ((ranks - (k + 1) / 2).sum(0) ** 2).sum() / n
     chi2 = 12 * between / (k * (k + 1))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -16,7 +16,7 @@ from treealg.runtime.arrays import Array, first_best
 from treealg.runtime.errors import BadTypeError, BadValueError
 from treealg.runtime.parts import name_of, part
 
-Grid: TypeAlias = Mapping[str, Sequence[Any] | Array]
+type Grid = Mapping[str, Sequence[Any] | Array]
 
 
 @frozen(slots=False)

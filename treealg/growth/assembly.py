@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from toolz import concat
@@ -18,8 +18,6 @@ from treealg.growth.node_sums import summaries
 from treealg.inference.flat_tests import joined, lift
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
-
-T = TypeVar("T")
 
 MOST_WAITING = 2**19
 """How many numbers may wait as arrays, before the layers that they are in are made objects."""
@@ -91,7 +89,7 @@ def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
     return _Unlinked(numbers, leaves, blanks(Split, len(at)), routings.widths, fields, all_gains)
 
 
-def _shared(build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
+def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
     """`build(rows)`, with one object for all the rows that are the same.
 
     Most nodes of a deep tree are small, and so alike. Fewer objects are less to make, and less

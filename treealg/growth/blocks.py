@@ -39,7 +39,7 @@ class Block(NamedTuple):
         parents = Parents(known, missing, counts_or_none, columns, names, places, nodes)
         return Candidates(sides[:-1].T, rows=sides[-1].T, parents=parents)
 
-    def with_gaps_in(self, branch: int) -> "Block":
+    def with_gaps_in(self, branch: int) -> Block:
         """The block with its gaps as known rows of one branch, which may be a new one."""
         (size, width, count), (known, missing) = self.sides.shape, self.totals
         sides = np.zeros((size, max(width, branch + 1), count))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -20,7 +20,7 @@ from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
-Selector: TypeAlias = Callable[["Contest"], Any]
+type Selector = Callable[["Contest"], Any]
 
 
 @frozen(eq=False, slots=False)

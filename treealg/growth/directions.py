@@ -1,7 +1,6 @@
 """Directions for oblique splits: functions from a node's standardised rows to coefficients."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from treealg.runtime.arrays import TIE, Floats
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
 
-Directions: TypeAlias = Callable[[NodeData], ArrayLike]
+type Directions = Callable[[NodeData], ArrayLike]
 
 MOST_CLASSES = 16
 """Each direction takes a pass over the rows, so only the heaviest classes get their own."""

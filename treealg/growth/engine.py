@@ -6,7 +6,7 @@ and divide. What it finds stays in arrays, of which `assembly` makes the nodes a
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from attrs import define, evolve, frozen
@@ -72,7 +72,7 @@ class Grown(NamedTuple):
     splits: Splits | None = None
 
 
-Watch: TypeAlias = Callable[[Frontier, Grown], None]
+type Watch = Callable[[Frontier, Grown], None]
 
 
 @define(eq=False)

@@ -63,7 +63,7 @@ class _KnownOrNot(Listing):
     is_two_way: ClassVar[bool] = True
 
     @staticmethod
-    def of(search: Search, segments: Segments, sides: Floats, kept: Ints) -> "_KnownOrNot":
+    def of(search: Search, segments: Segments, sides: Floats, kept: Ints) -> _KnownOrNot:
         """The listing of some of the segments."""
         offsets = np.arange(len(kept) + 1)
         return _KnownOrNot(search, segments.take(kept), offsets, sides.take(kept, -1))

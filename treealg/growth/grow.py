@@ -141,7 +141,7 @@ class Grower:
     order: Array | None = None
 
     @staticmethod
-    def of(data: Dataset, given: Settings) -> "Grower":
+    def of(data: Dataset, given: Settings) -> Grower:
         """The grower for some of `grow`'s settings, checked. Any costs are in the data already."""
         settings = cast(Settings, grow.__kwdefaults__) | given
         if unknown_names := given.keys() - Settings.__annotations__:
@@ -165,7 +165,7 @@ class Grower:
     def __reduce__(self) -> tuple[Any, ...]:
         return Grower.of, (self.data, self.settings)  # Settings pickle, where parts may not.
 
-    def presorted(self) -> "Grower":
+    def presorted(self) -> Grower:
         """The grower with its table sorted, so that no later tree has to."""
         return evolve(self, order=sort_table(self.data)) if self.order is None else self
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from toolz import groupby, partition_all
+lazy from scipy.special import chdtrc, gammaln
 
 from treealg.core.schema import Nominal
 from treealg.criteria.gains import denoised
@@ -63,7 +64,7 @@ class _Runs(NamedTuple):
     sizes: Ints
 
     @staticmethod
-    def of(keys: Ints) -> "_Runs":
+    def of(keys: Ints) -> _Runs:
         """The runs of equal keys, of which none is negative."""
         padded = np.concatenate([[-1], keys, [-1]])
         ends = (padded[1:] != padded[:-1]).nonzero()[0]
@@ -90,7 +91,7 @@ class _Batch(NamedTuple):
     groups_by_node: _Runs
 
     @staticmethod
-    def of(sample: Sample) -> "_Batch":
+    def of(sample: Sample) -> _Batch:
         """The sample, with the largest weight in each group scaled to 1."""
         node, n_classes = sample.per_row(np.arange(len(sample.starts) - 1)), sample.n_classes
         group = node * n_classes + sample.y if n_classes else node
@@ -178,8 +179,6 @@ def _centred(values: Floats, counts: Floats, nodes: _Runs) -> Floats:
 
 def _log_chi_square_tail(statistics: Floats, df: Floats) -> Floats:
     """log P(χ² > statistic). Where P underflows, Legendre's continued fraction gives its log."""
-    from scipy.special import chdtrc, gammaln
-
     log_p: Floats = np.log(chdtrc(df, statistics))
     if (is_far := log_p < -600).any():
         a, x = df[is_far] / 2, statistics[is_far] / 2

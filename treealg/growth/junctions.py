@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -20,7 +20,7 @@ from treealg.runtime.bulk import in_groups, many
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
-RoutingRule: TypeAlias = Callable[["Junctions"], Any]
+type RoutingRule = Callable[["Junctions"], Any]
 
 
 class NoRowsError(BadValueError):

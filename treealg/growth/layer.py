@@ -42,7 +42,7 @@ class Layer(NamedTuple):
         fractions = self.frontier.fractions
         return fractions if self.row_weights is None else self.row_weights * fractions
 
-    def take(self, nodes: Ints) -> "Layer":
+    def take(self, nodes: Ints) -> Layer:
         """The layer of some of the nodes."""
         frontier, entries = self.frontier.take(nodes)
         return Layer(

@@ -28,7 +28,7 @@ class BestFirstBound(NamedTuple):
     is_binary: bool = True
 
     @staticmethod
-    def at_roots(max_leaves: int, n_trees: int) -> "BestFirstBound":
+    def at_roots(max_leaves: int, n_trees: int) -> BestFirstBound:
         """The bound before any split is made."""
         return BestFirstBound(max_leaves - 1, np.full(n_trees, np.inf), (np.empty(0),) * n_trees)
 
@@ -39,11 +39,11 @@ class BestFirstBound(NamedTuple):
         reachable: Ints = nodes[self.priorities[nodes] >= lowest[trees[nodes]]]
         return reachable
 
-    def take(self, nodes: Ints) -> "BestFirstBound":
+    def take(self, nodes: Ints) -> BestFirstBound:
         """The bound for some of the nodes."""
         return self._replace(priorities=self.priorities[nodes])
 
-    def below(self, trees: Ints, gains: Floats, widths: Ints) -> "BestFirstBound":
+    def below(self, trees: Ints, gains: Floats, widths: Ints) -> BestFirstBound:
         """The bound for the children, once each node is split with this gain."""
         # The root is split first whatever it gains, so its gain holds nothing back.
         are_roots = self.is_binary and not any(map(len, self.best))

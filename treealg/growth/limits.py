@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
@@ -37,7 +37,7 @@ class Prospect(Placed):
     _nodes: int = field(default=0, eq=False, repr=False)
 
 
-Stop: TypeAlias = Callable[[Prospect], bool]
+type Stop = Callable[[Prospect], bool]
 
 
 def _require_rows(name: str, rows: float) -> None:

@@ -23,13 +23,13 @@ class Lineage:
     depth: int
     state: Array | None
     parents: Ints
-    above: "tuple[Lineage, Ints, FlatTests] | None" = None
+    above: tuple[Lineage, Ints, FlatTests] | None = None
     _used: Flags | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Places, (self.depth, self.used, self.state)  # A copy needs no layer above.
 
-    def take(self, nodes: Ints) -> "Lineage":
+    def take(self, nodes: Ints) -> Lineage:
         """The lineage of some of the nodes."""
         state = None if self.state is None else self.state[nodes]
         return Lineage(self.schema, self.depth, state, self.parents[nodes], self.above)

@@ -5,7 +5,7 @@ This is the one place where the search meets a criterion, be it of sums or of ro
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
@@ -23,7 +23,7 @@ from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Floats, Ints, starts_of
 from treealg.runtime.threads import CELLS_PER_JOB, batches
 
-Blocks: TypeAlias = Iterator[tuple[Ints | slice, Block]]
+type Blocks = Iterator[tuple[Ints | slice, Block]]
 """The sums of a listing's valid candidates, each block after their positions in the listing."""
 
 
@@ -33,7 +33,7 @@ class Offer(NamedTuple):
     `tried()` counts the valid candidates that it beat or tied with, itself included.
     """
 
-    listing: "Listing"
+    listing: Listing
     segments: Segments
     best: Ints
     scores: Floats
@@ -67,7 +67,7 @@ class Listing:
         """The tests of some candidates."""
         raise NotImplementedError
 
-    def take(self, chosen: Ints) -> "Listing":
+    def take(self, chosen: Ints) -> Listing:
         """The listing of some candidates, given in rising order."""
         segments = self.segments.take(self.owners(chosen))
         return GivenTests(self.search, segments, np.arange(len(chosen) + 1), self.tests(chosen))

@@ -9,7 +9,7 @@ constraint only keeps growth from splits that clipping would flatten.
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from numbers import Real
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -27,7 +27,7 @@ from treealg.growth.state import Families, State
 from treealg.runtime.arrays import Flags, Floats
 from treealg.runtime.errors import BadValueError, counted, require_type, require_unset
 
-Monotonic: TypeAlias = Mapping[str, int] | None
+type Monotonic = Mapping[str, int] | None
 
 _LOW, _HIGH, _ESTIMATE = range(3)
 """A node's state: its bounds, and its value before clipping, which sums about a centre lack."""

@@ -47,7 +47,7 @@ class Addends(NamedTuple):
         """The addends as a kernel takes them."""
         return self[:4]
 
-    def take(self, entries: Ints) -> "Addends":
+    def take(self, entries: Ints) -> Addends:
         """The addends of some entries."""
         slot, amounts, fractions, weights = (each.take(entries, 0) for each in self.arrays)
         return Addends(slot, amounts, fractions, weights, *self[4:])

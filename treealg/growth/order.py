@@ -44,7 +44,7 @@ def _ranked(values: Floats, starts: Ints) -> Ints:
 
 def ordered_columns(schema: Schema) -> Ints:
     """The features whose values have an order. The others are only ever added up by level."""
-    return np.array([not isinstance(f, Nominal) for f in schema.features], bool).nonzero()[0]
+    return np.flatnonzero([not isinstance(f, Nominal) for f in schema.features])
 
 
 def sort_features(data: Dataset, frontier: Frontier) -> Array:
@@ -72,13 +72,13 @@ class ParentOrder(NamedTuple):
     is_own: bool = False
 
     @staticmethod
-    def own(data: Dataset, frontier: Frontier) -> "ParentOrder":
+    def own(data: Dataset, frontier: Frontier) -> ParentOrder:
         """The order of a frontier that is to be grown from again and again."""
         order, columns = sort_features(data, frontier), ordered_columns(data.schema)
         themselves = np.arange(frontier.n_nodes), np.arange(len(frontier.rows))
         return ParentOrder(order, columns, frontier.starts, *themselves, is_own=True)
 
-    def take(self, nodes: Ints, entries: Ints) -> "ParentOrder":
+    def take(self, nodes: Ints, entries: Ints) -> ParentOrder:
         """The same for some of the nodes, which have these entries."""
         return ParentOrder(*self[:3], self.parents[nodes], self.sources[entries])
 

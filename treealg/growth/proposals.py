@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from treealg.inference.flat_tests import as_given
 from treealg.runtime.errors import BadTypeError, BadValueError, listed
 from treealg.runtime.parts import name_of, part
 
-Proposer: TypeAlias = Callable[[NodeData], Iterable[Test]]
-Kinds: TypeAlias = tuple[type[Feature], ...]
+type Proposer = Callable[[NodeData], Iterable[Test]]
+type Kinds = tuple[type[Feature], ...]
 
 
 @part

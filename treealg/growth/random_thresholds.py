@@ -36,7 +36,7 @@ class _DrawnCuts(Cuts):
 
     thresholds: Floats
 
-    def take(self, chosen: Ints) -> "_DrawnCuts":
+    def take(self, chosen: Ints) -> _DrawnCuts:
         cuts = self.positions[chosen], self.thresholds[chosen]
         return _listing(self.search, self.segments.take(chosen), *cuts)
 

@@ -40,7 +40,7 @@ class Stack:
     roots: Layer
 
     @staticmethod
-    def of(data: Dataset, settings: Settings, count: int) -> "Stack":
+    def of(data: Dataset, settings: Settings, count: int) -> Stack:
         """So many copies of a table whose rows all have weight."""
         grower = Grower.of(data.take(np.tile(np.arange(len(data)), count)), settings)
         weightings = np.eye(count).repeat(len(data), 1)
@@ -91,7 +91,7 @@ class Rounds:
     stacks: dict[int, Stack]
 
     @staticmethod
-    def of(data: Dataset, rows: Ints, settings: Settings, n_targets: int) -> "Rounds":
+    def of(data: Dataset, rows: Ints, settings: Settings, n_targets: int) -> Rounds:
         """The rounds on some rows of a dataset, whose own target plays no part."""
         schema = Schema(data.schema.features, "margin")
         table = Dataset(schema, data.matrix, np.zeros(len(data)), data.weights, data.extras)

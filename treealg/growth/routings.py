@@ -1,6 +1,6 @@
 """Routings: where the rows go that a test cannot answer."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -15,7 +15,7 @@ from treealg.kernels.layouts import COLUMN, OPERATION
 from treealg.runtime.arrays import Floats, Ints, lowest_tie, ranges
 from treealg.runtime.errors import BadTypeError, named
 
-RoutingLike: TypeAlias = RoutingRule | str
+type RoutingLike = RoutingRule | str
 
 
 def _all_to_the_best(merits: Floats) -> Floats:

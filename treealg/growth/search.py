@@ -26,14 +26,14 @@ class Segments(NamedTuple):
     columns: Ints
 
     @staticmethod
-    def of(nodes: Ints, columns: Ints) -> "Segments":
+    def of(nodes: Ints, columns: Ints) -> Segments:
         """Each of the columns at each of the nodes."""
         count = len(nodes) * len(columns)
         segments = Segments(np.empty(count, np.int64), np.empty(count, np.int64))
         kernels.pair_up(nodes, columns, *segments)
         return segments
 
-    def take(self, chosen: Ints | Flags | slice) -> "Segments":
+    def take(self, chosen: Ints | Flags | slice) -> Segments:
         """Some of the pairs."""
         return Segments(self.nodes[chosen], self.columns[chosen])
 

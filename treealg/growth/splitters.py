@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -22,8 +22,8 @@ from treealg.runtime.errors import BadTypeError, BadValueError, named, require_n
 from treealg.runtime.parts import name_of
 from treealg.runtime.threads import CELLS_PER_JOB, batches, in_parallel
 
-SplitterLike: TypeAlias = Splitter | str | Sequence[Splitter | str] | None
-MaxFeatures: TypeAlias = int | float | str | None
+type SplitterLike = Splitter | str | Sequence[Splitter | str] | None
+type MaxFeatures = int | float | str | None
 
 _BY_NAME: dict[str, Callable[[], Splitter]] = {
     "thresholds": thresholds,
@@ -33,7 +33,7 @@ _BY_NAME: dict[str, Callable[[], Splitter]] = {
 _DEFAULTS = [thresholds(), subsets()]
 
 
-Task: TypeAlias = tuple[Splitter, Segments, int | None]
+type Task = tuple[Splitter, Segments, int | None]
 """A splitter with its segments, and the column that it adds, if any."""
 
 
@@ -53,7 +53,7 @@ class Splitters:
             is_own[columns] = getattr(splitter, "factory", None) is subsets
         return is_own.nonzero()[0]
 
-    def without_sums_of(self, names: Collection[str], schema: Schema) -> "Splitters":
+    def without_sums_of(self, names: Collection[str], schema: Schema) -> Splitters:
         """The splitters, with some features kept out of oblique tests."""
         hidden = [schema.columns[name] for name in names]
         shares = [

@@ -40,7 +40,7 @@ class Tables(NamedTuple):
         totals: Array = np.add.reduceat(per_level, self.offsets[:-1])
         return totals
 
-    def take(self, chosen: Ints) -> "Tables":
+    def take(self, chosen: Ints) -> Tables:
         """Some of the tables."""
         sizes = self.sizes[chosen]
         levels, totals = ranges(self.offsets[chosen], sizes), self.totals.take(chosen, -1)

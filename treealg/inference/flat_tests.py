@@ -34,7 +34,7 @@ class FlatTests(NamedTuple):
         """The tests as a kernel takes them."""
         return self[:3]
 
-    def take(self, chosen: Ints) -> "FlatTests":
+    def take(self, chosen: Ints) -> FlatTests:
         """Some of the tests, which have no surrogates."""
         own = self.originals
         originals = own and {i: own[at] for i, at in enumerate(chosen.tolist()) if at in own}

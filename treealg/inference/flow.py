@@ -1,7 +1,7 @@
 """The rows at every node of a tree."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -16,8 +16,6 @@ from treealg.data.conforming import matrix_for
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.frontier import Frontier, descend
 from treealg.runtime.arrays import Floats, Ints
-
-T = TypeVar("T")
 
 
 @frozen(eq=False)
@@ -41,7 +39,7 @@ class Visit:
     positions: list[int]
     frontier: Frontier
 
-    def take(self, nodes: Ints) -> "Visit":
+    def take(self, nodes: Ints) -> Visit:
         """The visit to some of the nodes."""
         at, frontier = nodes.tolist(), self.frontier.take(nodes)[0]
         return Visit([self.nodes[i] for i in at], [self.positions[i] for i in at], frontier)
@@ -63,7 +61,9 @@ def visits(tree: Tree, matrix: Floats, rows: Ints) -> Iterator[Visit]:
     return descend(Visit([tree.root], [0], Frontier.of(rows)), step)
 
 
-def per_node(tree: Tree, matrix: Floats, rows: Ints, f: Callable[[Visit], Sequence[T]]) -> list[T]:
+def per_node[T](
+    tree: Tree, matrix: Floats, rows: Ints, f: Callable[[Visit], Sequence[T]]
+) -> list[T]:
     """`f`'s result for each node of a checked tree, in the order of `walk`."""
     results: dict[int, T] = {}
     for visit in visits(tree, matrix, rows):

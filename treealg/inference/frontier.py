@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 from attrs import frozen
@@ -33,7 +33,7 @@ class Frontier:
     starts: Ints
 
     @staticmethod
-    def of(rows: Ints) -> "Frontier":
+    def of(rows: Ints) -> Frontier:
         """One node with these rows, whole."""
         return Frontier(rows, np.ones(len(rows)), np.array([0, len(rows)]))
 
@@ -70,7 +70,7 @@ class Frontier:
         """The entries of one node."""
         return slice(self.starts[node], self.starts[node + 1])
 
-    def take(self, nodes: Ints) -> tuple["Frontier", Ints]:
+    def take(self, nodes: Ints) -> tuple[Frontier, Ints]:
         """The frontier of some of the nodes, and where its entries are in this one."""
         sizes = self.sizes[nodes]
         entries = ranges(self.starts[nodes], sizes)
@@ -109,7 +109,7 @@ class Frontier:
 
     def divide(
         self, tests: Sequence[Test] | None, branch: Ints, firsts: Ints, shares: Floats
-    ) -> tuple["Frontier", Ints]:
+    ) -> tuple[Frontier, Ints]:
         """The frontier of all the children, and the entry here that each of its entries is from.
 
         Node n's children are `firsts[n]` up to `firsts[n + 1]`, and `shares` has each one's part
@@ -135,7 +135,7 @@ class Frontier:
 
     def below(
         self, schema: Schema, matrix: Floats, splits: Sequence[Split], strict: bool = True
-    ) -> "Frontier":
+    ) -> Frontier:
         """The frontier of all the children of these splits, one for each node, as they route."""
         tests = [split.test for split in splits]
         branch = self.ask(schema, matrix, tests, [split.routing.surrogates for split in splits])
@@ -154,15 +154,11 @@ class Batch(Protocol):
         """The batch of some of the nodes."""
 
 
-B = TypeVar("B", bound=Batch)
-T = TypeVar("T")
-
-
 def _has_too_many_entries(batch: Batch) -> bool:
     return len(batch.frontier.rows) > MOST_ENTRIES
 
 
-def descend(
+def descend[B: Batch, T](
     batch: B,
     step: Callable[[B], tuple[T, Sequence[B]]],
     is_too_large: Callable[[B], bool] = _has_too_many_entries,
@@ -185,7 +181,7 @@ def descend(
             yield result
 
 
-def _halves(batch: B) -> list[B]:
+def _halves[B: Batch](batch: B) -> list[B]:
     """The smaller half is last, and so goes first: the larger would keep more waiting below it."""
     return sorted(map(batch.take, batch.frontier.halves()), key=lambda b: -len(b.frontier.rows))
 

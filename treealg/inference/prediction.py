@@ -126,4 +126,5 @@ def apply(tree: Tree, table: Any) -> Ints:
         return positions[landing.leaves]
     # The table of a rule tree has the root and then only the leaves.
     leaves = np.sort(positions[np.diff(flat.firsts) == 0])
-    return 1 + leaves.searchsorted(positions[landing.leaves])
+    numbers: Ints = 1 + leaves.searchsorted(positions[landing.leaves])
+    return numbers

@@ -8,6 +8,7 @@ from treealg.core.ensemble import Model
 from treealg.core.tree import memoised
 from treealg.core.validity import first_fault, validate
 from treealg.runtime.errors import BadTypeError, BadValueError, BudgetError, require_number
+lazy from treealg.io.records import CONVERTER, described, document_of, model_of
 
 FORMAT, VERSION = "treealg", 2
 
@@ -21,16 +22,12 @@ _encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=
 
 def to_plain(tree: Model) -> dict[str, Any]:
     """What `to_json` writes and a pickle holds, as dicts and lists. It names no class."""
-    from treealg.io.records import CONVERTER, document_of  # cattrs is slow to import.
-
     content = CONVERTER.unstructure(document_of(validate(tree)))
     return {"format": FORMAT, "version": VERSION, **content}
 
 
 def from_plain(document: Any) -> Model:
     """The tree of a plain form in any version, which is used up. It is not yet validated."""
-    from treealg.io.records import described, model_of
-
     content = _content(document)
     try:
         return model_of(content)

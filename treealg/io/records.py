@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from operator import eq
-from typing import Any, TypeAlias, cast, get_args, get_origin
+from typing import Any, cast, get_args, get_origin
 
 from attrs import frozen
 from cattrs import Converter, override, transform_error
@@ -26,7 +26,7 @@ from treealg.core.tree import Tree
 from treealg.data.columns import level_order
 from treealg.runtime.errors import TreeAlgError, listed
 
-AnyTest: TypeAlias = Test | RuleSet | RuleList
+type AnyTest = Test | RuleSet | RuleList
 
 _TESTS = {"threshold": Threshold, "partition": Partition, "linear": Linear}
 _KINDS: dict[Any, Mapping[str, type]] = {

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, cast
 
 import numba
 import numpy as np
@@ -20,27 +20,25 @@ from numba import types
 from treealg.kernels.layouts import HOP
 from treealg.runtime.arrays import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
+Doubles = Annotated[Array, types.Array(types.float64, 1, "C", readonly=True)]
+Grid = Annotated[Array, types.Array(types.float64, 2, "C", readonly=True)]
+Matrix = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
+Indices = Annotated[Array, types.Array(types.int64, 1, "C", readonly=True)]
+Records = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
+Hops = Annotated[Array, types.Array(numba.from_dtype(HOP), 1, "C")]
+Slots = Annotated[Array, types.Array(types.uint32, 1, "C", readonly=True)]
+Order = Annotated[Array, types.Array(types.uint32, 2, "C")]
 
-Doubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C", readonly=True)]
-Grid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C", readonly=True)]
-Matrix: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "A", readonly=True)]
-Indices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C", readonly=True)]
-Records: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C", readonly=True)]
-Hops: TypeAlias = Annotated[Array, types.Array(numba.from_dtype(HOP), 1, "C")]
-Slots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C", readonly=True)]
-Order: TypeAlias = Annotated[Array, types.Array(types.uint32, 2, "C")]
-
-Codes: TypeAlias = Order
+Codes = Order
 # A kernel writes only to arguments of these types, and to an Order or Codes.
-OutDoubles: TypeAlias = Annotated[Array, types.Array(types.float64, 1, "C")]
-OutGrid: TypeAlias = Annotated[Array, types.Array(types.float64, 2, "C")]
-OutIndices: TypeAlias = Annotated[Array, types.Array(types.int64, 1, "C")]
-OutRecords: TypeAlias = Annotated[Array, types.Array(types.int64, 2, "C")]
-OutSlots: TypeAlias = Annotated[Array, types.Array(types.uint32, 1, "C")]
-OutCube: TypeAlias = Annotated[Array, types.Array(types.float64, 3, "C")]
-OutFlags: TypeAlias = Annotated[Array, types.Array(types.boolean, 1, "C")]
-OutLinks: TypeAlias = Annotated[Array, types.Array(types.int32, 2, "C")]
+OutDoubles = Annotated[Array, types.Array(types.float64, 1, "C")]
+OutGrid = Annotated[Array, types.Array(types.float64, 2, "C")]
+OutIndices = Annotated[Array, types.Array(types.int64, 1, "C")]
+OutRecords = Annotated[Array, types.Array(types.int64, 2, "C")]
+OutSlots = Annotated[Array, types.Array(types.uint32, 1, "C")]
+OutCube = Annotated[Array, types.Array(types.float64, 3, "C")]
+OutFlags = Annotated[Array, types.Array(types.boolean, 1, "C")]
+OutLinks = Annotated[Array, types.Array(types.int32, 2, "C")]
 
 Int: Any = np.int64
 U = np.uint64
@@ -72,7 +70,7 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
         return jit(signature, cache=True)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
         return jit(signature)(function)
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         jit(cache=True)(function).recompile()  # This empties the damaged index.
         return jit(signature, cache=True)(function)
 
@@ -90,12 +88,12 @@ def lean_kernel(function: Callable[..., Any]) -> Callable[[], Any]:
     return partial(_compile, function, _nrt=False)
 
 
-def step(function: F) -> F:
+def step[F: Callable[..., Any]](function: F) -> F:
     """A piece of a kernel, compiled into each kernel that calls it. It allocates nothing."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
     return cast(F, numba.njit(forceinline=True, **options)(function))
 
 
-def pasted(function: F) -> F:
+def pasted[F: Callable[..., Any]](function: F) -> F:
     """A step that returns a view. That needs reference counts, unless it is pasted into callers."""
     return cast(F, numba.njit(inline="always")(function))

@@ -1,7 +1,5 @@
 """Kernels that send rows down whole trees, whose arrays `kernels.routes` describes."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from treealg.kernels.compiling import (
@@ -31,7 +29,7 @@ STRIDE = 4
 LONGEST_STRIDE = 8
 """Through trees that are no deeper, the rows of a sum go without any look."""
 
-Descent: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
+type Descent = tuple[Array, Array, Array, Array, Array, Array]
 """The tests, their thresholds and their pool; each node's first child; the hops, and their ways.
 
 A node's hop has its column, its first child, where its branches start in `ways`, the node to which

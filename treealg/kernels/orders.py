@@ -5,8 +5,6 @@ An order is `(columns, entries + 1)` items, of which the last is spare. Node n h
 entry, counted from the node's start, and the flags GAP and RISE.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from treealg.kernels.compiling import (
@@ -32,9 +30,9 @@ MOST_SIFTED = 3
 """A pass for each child is quicker than one for them all, if a child has 1 in this many rows."""
 _RISEN = np.uint32(1 << RISE)
 
-_Parent: TypeAlias = tuple[Array, Array, int, int]
+type _Parent = tuple[Array, Array, int, int]
 """An order, the columns that it keeps, and where one node starts and ends in it."""
-_Children: TypeAlias = tuple[Array, Array, Array]
+type _Children = tuple[Array, Array, Array]
 """Some siblings, where each node starts, and the parent's entry that each entry is from."""
 
 

@@ -5,8 +5,6 @@ cell being `rank << 32 | row`. A cut is a ranking and the highest rank on its le
 cut's ranking and rank, a side of it (0 is the left), and the ranking that may cut that side again.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from treealg.kernels.compiling import (
@@ -29,7 +27,7 @@ from treealg.runtime.arrays import Array
 
 ROW = 2**32 - 1
 
-_Work: TypeAlias = tuple[Array, Array, Array, Array, Array]
+type _Work = tuple[Array, Array, Array, Array, Array]
 """Each row's class and weight, and scratch for cells, for their weights and for two per class."""
 
 

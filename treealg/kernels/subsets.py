@@ -5,7 +5,6 @@ that order, and then the `masks`, whose bits stand for the levels in that order.
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from treealg.runtime.arrays import TIE, Array
 
 _BITS = 36
 """Responses are rounded to this many bits, so that rounding error does not order equal ones."""
-_Sides: TypeAlias = tuple[Array, Array]
+type _Sides = tuple[Array, Array]
 
 
 @lean_kernel

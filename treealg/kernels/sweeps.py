@@ -1,7 +1,5 @@
 """The kernel that adds up both sides of each cut along an order."""
 
-from typing import TypeAlias
-
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
@@ -23,13 +21,13 @@ from treealg.runtime.arrays import Array
 _LONG = 24
 """So many cuts repay a loop for each sum."""
 
-_Entries: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
+type _Entries = tuple[Array, Array, Array, Array, Array, Array]
 """An order, where each node starts, each entry's slot, amounts and fraction, and scratch."""
-_Span: TypeAlias = tuple[int, int]
-_Segments: TypeAlias = tuple[Array, Array, Array, Array, Array]
+type _Span = tuple[int, int]
+type _Segments = tuple[Array, Array, Array, Array, Array]
 """Nodes, columns, cuts and offsets, and the sums that are present at each node."""
-_Results: TypeAlias = tuple[Array, Array, Array, Array]
-_Few: TypeAlias = tuple[float, float, float, float]
+type _Results = tuple[Array, Array, Array, Array]
+type _Few = tuple[float, float, float, float]
 
 
 @step

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 from hypothesis import strategies as st
+lazy from scipy.stats import chi2
 
 from treealg import reference
 from treealg.core.nodes import walk
@@ -25,8 +26,6 @@ _SMALL_NODES = {"min_samples_split": 4, "min_samples_leaf": 2, "max_depth": 3}
 
 def _log_p_as_in_the_paper(feature: Feature, x: Floats, h: Floats) -> float:
     """Equations 1 and 2 of Hothorn, Hornik and Zeileis's vignette for partykit, term by term."""
-    from scipy.stats import chi2
-
     x, h = x[~np.isnan(x)], h[~np.isnan(x)]
     if (n := len(x)) < 2:
         return np.nan

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -23,7 +23,7 @@ from treealg.runtime.arrays import Flags, Floats
 from treealg.runtime.threads import threads
 from treealg.strategies import datasets
 
-Learner: TypeAlias = Callable[..., Ensemble]
+type Learner = Callable[..., Ensemble]
 
 _FORESTS = OPTIONS | st.just({"splitter": random_thresholds()})
 _SEEDS = st.integers(0, 99)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import permutations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -12,7 +12,7 @@ from treealg.criteria.statistics import proportions
 from treealg.laws.law import Cases, Law, law
 from treealg.runtime.arrays import TIE, Floats
 
-Counts: TypeAlias = Sequence[Sequence[int]]
+type Counts = Sequence[Sequence[int]]
 
 USUAL_CLASSES = (2, 3, 4)
 

@@ -1,7 +1,7 @@
 """Laws of what does not change the tree that `grow` finds."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -21,8 +21,8 @@ from treealg.laws.law import law
 from treealg.runtime.threads import threads
 from treealg.strategies import datasets, schemas
 
-Grow: TypeAlias = Callable[..., Tree]
-Options: TypeAlias = dict[str, Any]
+type Grow = Callable[..., Tree]
+type Options = dict[str, Any]
 
 OPTIONS = st.fixed_dictionaries(
     {},

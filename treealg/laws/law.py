@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import frozen
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
@@ -15,7 +15,7 @@ from treealg.laws.examples import show_example
 from treealg.runtime.errors import BadValueError, require_number
 from treealg.runtime.parts import name_of
 
-Cases: TypeAlias = st.SearchStrategy[tuple[Any, ...]]
+type Cases = st.SearchStrategy[tuple[Any, ...]]
 
 
 def _always(subject: Any) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 from hypothesis import strategies as st
@@ -24,7 +24,7 @@ from treealg.laws.law import law
 
 _SCHEMA = Schema([Continuous(name) for name in "xyz"])
 
-_Side: TypeAlias = tuple[tuple[Fraction, ...], bool]
+type _Side = tuple[tuple[Fraction, ...], bool]
 """Coefficients and last a limit that their sum is under, and whether strictly so."""
 
 

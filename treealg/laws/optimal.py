@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -23,8 +23,8 @@ from treealg.runtime.errors import BudgetError
 from treealg.runtime.threads import threads
 from treealg.strategies import datasets, noisy_datasets
 
-Learner: TypeAlias = Callable[..., Tree]
-Task: TypeAlias = tuple[Dataset, Impurity | None]
+type Learner = Callable[..., Tree]
+type Task = tuple[Dataset, Impurity | None]
 
 _CLOSE = 1e-9
 

@@ -1,7 +1,7 @@
 """Laws of sending rows down a tree."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -16,8 +16,8 @@ from treealg.laws.law import Cases, law
 from treealg.runtime.arrays import TIE, Array
 from treealg.strategies import rows, schemas, trees
 
-Rows: TypeAlias = list[dict[str, Any]]
-Predict: TypeAlias = Callable[[Tree, Rows], Array]
+type Rows = list[dict[str, Any]]
+type Predict = Callable[[Tree, Rows], Array]
 
 
 def _trees_and_rows(schemas: st.SearchStrategy[Schema]) -> Cases:

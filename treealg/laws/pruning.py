@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -25,7 +25,7 @@ from treealg.pruning.smoothing import smooth
 from treealg.pruning.truncation import truncate
 from treealg.strategies import datasets, schemas, trees
 
-Pruner: TypeAlias = Callable[[Tree, Dataset], Tree]
+type Pruner = Callable[[Tree, Dataset], Tree]
 
 
 @st.composite

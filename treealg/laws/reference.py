@@ -1,7 +1,7 @@
 """Laws that the engine gives what `treealg.reference`, the specification, gives."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -26,8 +26,8 @@ from treealg.learners.id3 import id3
 from treealg.runtime.arrays import TIE, Array, Floats, first_best
 from treealg.strategies import datasets, noisy_datasets, rows, schemas, trees
 
-Learner: TypeAlias = Callable[..., Tree]
-Options: TypeAlias = dict[str, Any]
+type Learner = Callable[..., Tree]
+type Options = dict[str, Any]
 
 _SAME = "the same tests and surrogates; numbers to 1e-9"
 _CLASSES = datasets(schemas(task="classification")) | noisy_datasets(

@@ -79,6 +79,6 @@ def no_setting_is_ignored(
     for setting in settings_of(function):
         try:
             call(function, **others | {setting: object()})
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             continue
         raise AssertionError(f"{function.__name__} ignores {setting}= beside {list(others)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -22,8 +22,8 @@ from treealg.learners.shrinkage import shrink
 from treealg.pruning.risks import risks
 from treealg.strategies import datasets
 
-Search: TypeAlias = Callable[..., BestTrees]
-Make: TypeAlias = Callable[..., Tree]
+type Search = Callable[..., BestTrees]
+type Make = Callable[..., Tree]
 
 _TABLES = st.tuples(datasets(max_rows=12), OPTIONS.map(lambda o: {**o, "max_leaf_nodes": 6}))
 _ROUNDING = "within 1e-9 of the root's risk"

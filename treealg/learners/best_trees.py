@@ -42,7 +42,7 @@ class _Choice(NamedTuple):
     """The rows at the end of one path: their leaf, the splits on offer, and the costs by size."""
 
     leaf: Node
-    offers: Sequence["_Offer"]
+    offers: Sequence[_Offer]
     costs: Floats
 
 
@@ -72,9 +72,7 @@ class BestTrees:
     _root: _Choice = field(eq=False)
 
     @staticmethod
-    def among(
-        grown: Sequence[Tree], costs: Sequence[Floats], max_leaves: int | None
-    ) -> "BestTrees":
+    def among(grown: Sequence[Tree], costs: Sequence[Floats], max_leaves: int | None) -> BestTrees:
         """The best that can be pieced together from trees of one table, and their nodes' costs."""
         root = _merged(grown, costs, max_leaves or sum(map(len, costs)))
         before = np.minimum.accumulate(root.costs)[:-1]

@@ -151,7 +151,7 @@ class _Bags(NamedTuple):
     @staticmethod
     def of(
         data: Dataset, n_trees: int, bootstrap: bool, min_level_rows: int, settings: Settings
-    ) -> "_Bags":
+    ) -> _Bags:
         require_dataset(data)
         require_number("n_trees", n_trees, 1, whole=True)
         require_type("bootstrap", bootstrap, bool, "Pass True or False.")

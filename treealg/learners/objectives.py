@@ -1,7 +1,7 @@
 """The losses that boosting descends."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -12,7 +12,7 @@ from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.errors import BadTypeError, BadValueError, named
 from treealg.runtime.parts import name_of
 
-Derivatives: TypeAlias = Callable[[Array, Floats], tuple[Any, Any]]
+type Derivatives = Callable[[Array, Floats], tuple[Any, Any]]
 
 LEAST_HESSIAN = 1e-16
 """A row whose loss is flat keeps this much weight, as in XGBoost."""
@@ -50,7 +50,7 @@ class Objective:
             named("link", self.link, LINKS)  # type: ignore[arg-type]
 
 
-ObjectiveLike: TypeAlias = Objective | Derivatives | str | None
+type ObjectiveLike = Objective | Derivatives | str | None
 
 
 def _shares(data: Dataset) -> Floats:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, ParamSpec
+from typing import Any, NamedTuple
 
 from toolz import pipe
 
@@ -11,8 +11,6 @@ from treealg.core.tree import Tree
 from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import Settings, grow
-
-P = ParamSpec("P")
 
 
 class Plan(NamedTuple):
@@ -23,7 +21,7 @@ class Plan(NamedTuple):
     steps: Sequence[Callable[[Tree], Tree]] = ()
 
 
-def preset(plan: Callable[P, Plan]) -> Callable[P, Tree]:
+def preset[**P](plan: Callable[P, Plan]) -> Callable[P, Tree]:
     """The learner that carries out a plan. Knowing the plan lets folds be grown together."""
 
     @functools.wraps(plan)

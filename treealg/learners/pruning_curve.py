@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from numbers import Integral
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from attrs import frozen
@@ -22,7 +22,7 @@ from treealg.runtime.arrays import TIE, Floats
 from treealg.runtime.errors import named, require_unset
 from treealg.runtime.progress import with_progress
 
-Rule: TypeAlias = Literal["min", "1se"]
+type Rule = Literal["min", "1se"]
 
 STANDARD_ERRORS = {"min": 0, "1se": 1}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from toolz import curry, partition_all, pipe
@@ -15,7 +15,7 @@ from treealg.growth.layer import MOST_CELLS
 from treealg.learners.presets import PLANS, Plan
 from treealg.runtime.arrays import Ints
 
-Learner: TypeAlias = Callable[[Dataset], Tree]
+type Learner = Callable[[Dataset], Tree]
 
 
 def learn_each(learner: Learner, data: Dataset, samples: Sequence[Ints]) -> Iterator[Tree]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import count
-from typing import TypeAlias
 
 from attrs import evolve, frozen
 
@@ -24,7 +23,7 @@ from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.runtime.errors import BadValueError, BudgetError, require_number
 
-_Mixture: TypeAlias = list[tuple[float, Node]]
+type _Mixture = list[tuple[float, Node]]
 """Subtrees that a row is divided among, each with its part."""
 
 

@@ -144,4 +144,4 @@ def _colours(feature: Feature, cells: Floats) -> list[str]:
     if isinstance(feature, Nominal):
         return [NEUTRAL] * len(cells)
     ranks = np.sort(cells).searchsorted(cells)
-    return list(map(ramp_colour, ranks / max(ranks.max(initial=0), 1)))
+    return list(map(ramp_colour, ranks / ranks.max(initial=1)))

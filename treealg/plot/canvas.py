@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+lazy from matplotlib import pyplot
 
 from treealg.core.plain import show_text
 from treealg.core.schema import Discrete, Feature
@@ -38,8 +39,6 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     if ax is not None:
         require_type("ax", ax, Axes, "Pass one of the axes from matplotlib.pyplot.subplots().")
         return ax
-    from matplotlib import pyplot  # Importing it picks a backend, which `ax=` has no need of.
-
     ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from toolz import last
@@ -16,7 +16,7 @@ from treealg.criteria.gains import NEGLIGIBLE
 from treealg.runtime.arrays import Flags, Floats
 from treealg.runtime.errors import named
 
-Ties: TypeAlias = Literal["prune", "keep"]
+type Ties = Literal["prune", "keep"]
 
 
 class Decision(NamedTuple):
@@ -28,7 +28,7 @@ class Decision(NamedTuple):
     pruned: Node
 
 
-Rival: TypeAlias = Callable[[Decision], float]
+type Rival = Callable[[Decision], float]
 """What a child adds to its parent's cost as a split."""
 
 

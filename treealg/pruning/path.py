@@ -4,7 +4,7 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -24,7 +24,7 @@ from treealg.pruning.risks import losses, risks, total_weight
 from treealg.runtime.arrays import TIE, Floats, Ints
 from treealg.runtime.errors import BadValueError, require_number
 
-_Link: TypeAlias = tuple[float, float, int]
+type _Link = tuple[float, float, int]
 """Splits that go together: minus their alpha, the risk that they save, and the leaves they add."""
 
 

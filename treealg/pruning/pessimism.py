@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from treealg.pruning.risks import label_losses
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import require_number
 
-Estimate: TypeAlias = Callable[[Floats, Ints], Floats]
+type Estimate = Callable[[Floats, Ints], Floats]
 """From leaves' class weights `(leaves, classes + 1)` and their labels to their estimated loss."""
 
 SLACK = 0.1 + 1e-6

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from treealg.core.lowering import transformation
 from treealg.core.nodes import Node
@@ -19,7 +19,7 @@ from treealg.runtime.arrays import TIE
 from treealg.runtime.errors import BadTypeError, BadValueError, require_number, require_unset
 from treealg.runtime.parts import name_of
 
-Cost: TypeAlias = Callable[[Node, Path, Any], float]
+type Cost = Callable[[Node, Path, Any], float]
 
 
 @transformation

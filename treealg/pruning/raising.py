@@ -146,7 +146,7 @@ class _Batch:
     is_raised: bool = False
     has_pruned_children: bool = False
 
-    def take(self, nodes: Ints) -> "_Batch":
+    def take(self, nodes: Ints) -> _Batch:
         frontier = self.frontier.take(nodes)[0]
         return _Batch(self.nodes[nodes], frontier, self.is_raised, self.has_pruned_children)
 

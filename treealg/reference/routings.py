@@ -1,7 +1,6 @@
 """Where a split sends the rows that its test cannot answer."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
@@ -16,7 +15,7 @@ from treealg.reference.scoring import first_best, reaches, score_tests, tabulate
 from treealg.reference.splitters import threshold_tests
 from treealg.runtime.arrays import Floats
 
-Rule: TypeAlias = Callable[[Rows, Test], Routing]
+type Rule = Callable[[Rows, Test], Routing]
 
 
 def known_weights(rows: Rows, test: Test) -> Floats:

@@ -40,15 +40,13 @@ class Rows:
     fractions: Floats
     key: int = 0
     depth: int = 0
-    parent: "Rows | None" = field(default=None, repr=False)
+    parent: Rows | None = field(default=None, repr=False)
     tests: tuple[Test, ...] = ()
     rule: State | None = field(default=None, repr=False)
     state: Array | None = None
 
     @staticmethod
-    def of(
-        data: Dataset, statistics: Statistics, key: int = 0, rule: State | None = None
-    ) -> "Rows":
+    def of(data: Dataset, statistics: Statistics, key: int = 0, rule: State | None = None) -> Rows:
         """Every row that has weight, whole."""
         index = np.flatnonzero(data.weights)
         state = np.asarray(rule.start) if rule else None

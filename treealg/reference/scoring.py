@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, groupby
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 from attrs import evolve, frozen
@@ -17,8 +17,6 @@ from treealg.growth.limits import Prospect
 from treealg.reference.rows import GAP, Rows, ask
 from treealg.runtime.arrays import TIE, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
-
-T = TypeVar("T")
 
 
 class Candidate(NamedTuple):
@@ -36,7 +34,7 @@ class Candidate(NamedTuple):
     gaps_to: int = GAP
 
 
-Entrants: TypeAlias = Sequence[Candidate | None]
+type Entrants = Sequence[Candidate | None]
 """Each feature's best candidate, if it has one; then that of each splitter that adds its own."""
 
 
@@ -52,7 +50,7 @@ class Parts:
     """
 
     criterion: Criterion | RowCriterion
-    splitters: Sequence[tuple[Feature | None, Callable[[Rows, "Parts"], Candidate | None]]]
+    splitters: Sequence[tuple[Feature | None, Callable[[Rows, Parts], Candidate | None]]]
     selector: Callable[[Rows, Entrants], Candidate | None]
     routing: Callable[[Rows, Test], Routing]
     max_features: int
@@ -74,7 +72,7 @@ def reaches(amount: float, goal: float) -> bool:
     return amount >= goal * (1 - TIE if goal > 0 else 1 + TIE)
 
 
-def first_best(items: Iterable[T], key: Callable[[T], float]) -> T:
+def first_best[T](items: Iterable[T], key: Callable[[T], float]) -> T:
     """The first item that ties with the highest."""
     keyed = [(key(item), item) for item in items]
     highest = max(own for own, _ in keyed)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -20,7 +20,8 @@ from treealg.render.excerpt import Shown, excerpt, rows_at
 from treealg.render.text import counts_of, describe_rows
 from treealg.runtime.errors import named, require_number, require_type, unknown
 
-MAX_DEPTH, MAX_LEAVES = 5, 24
+MAX_DEPTH: int = 5
+MAX_LEAVES: int = 24
 """How much of a tree a drawing shows unless it is told otherwise: about a screenful."""
 
 NARROW_WRAP, WRAP, RULE_WRAP = 13, 18, 52
@@ -29,12 +30,12 @@ NARROW_WRAP, WRAP, RULE_WRAP = 13, 18, 52
 LONGEST_DATA = 40
 """A longer list of class counts is left to the bar."""
 
-Layout: TypeAlias = Literal["left-right", "top-down"]
+type Layout = Literal["left-right", "top-down"]
 
-Bar: TypeAlias = tuple[tuple[float, str], ...]
+type Bar = tuple[tuple[float, str], ...]
 """Parts of a bar, from the left: each one's share of the length, and its colour."""
 
-Key: TypeAlias = tuple[Sequence[str], str]
+type Key = tuple[Sequence[str], str]
 """An entry in the legend: a strip of colours, and the words after it."""
 
 

@@ -3,7 +3,7 @@
 import colorsys
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import evolve, frozen
 
@@ -20,10 +20,10 @@ _CLASSES = ("#2f7ed8", "#e8791a", "#1fa187", "#d6477e", "#8460c8", "#d4b106", "#
 _OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442")
 _GOLDEN_TURN = 0.381966
 
-Colour: TypeAlias = str | Sequence[float]
+type Colour = str | Sequence[float]
 """Text such as "#d55e00", or red, green and blue from 0 to 1, as matplotlib gives them."""
 
-Colours: TypeAlias = str | Sequence[Colour] | Mapping[Level, Colour]
+type Colours = str | Sequence[Colour] | Mapping[Level, Colour]
 """A palette's name, a colour for each class or for some, or a ramp from low numbers to high."""
 
 

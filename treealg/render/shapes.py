@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from attrs import frozen
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 
 
 @frozen
@@ -63,7 +62,7 @@ class Label:
     is_centred: bool = False
 
 
-Shape: TypeAlias = Box | Band | Label
+type Shape = Box | Band | Label
 
 
 @frozen

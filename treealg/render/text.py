@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, islice
-from typing import TypeAlias, cast
+from typing import cast
 
 from treealg.core.conditions import describe_levels
 from treealg.core.ensemble import Ensemble, Model
@@ -23,10 +23,10 @@ DEEPEST_INDENT = 40
 MOST_PRINTED = 100
 """The leaves of the largest ensemble that `print` shows in full."""
 
-Possible: TypeAlias = Mapping[str, frozenset[Level]]
+type Possible = Mapping[str, frozenset[Level]]
 """The levels that can still reach a node, for the features that were tested above it."""
 
-_Place: TypeAlias = tuple[int, str, Possible]
+type _Place = tuple[int, str, Possible]
 """A node's depth, the words on its branch, and the levels that can reach it."""
 
 

@@ -1,14 +1,14 @@
 """Array types, and the few array idioms that batches of nodes share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 TIE = 1e-9
 """Scores, sizes and probabilities that agree to this relative tolerance are tied."""

@@ -1,24 +1,20 @@
 """Building many frozen values at once."""
 
 import functools
-import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
-from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
 
 from treealg.runtime.arrays import Array, Floats, Ints
 
-T = TypeVar("T")
-
 _FEW, _WIDE = 1000, 8
 
 
-def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
+def many[T](cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     """`list(map(cls, *columns))` for values that are plain already, several times as fast.
 
     A grown tree can have more nodes than rows, and calling each one's `__init__` would take
@@ -29,36 +25,18 @@ def many(cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     return instances
 
 
-def blanks(cls: type[T], count: int) -> list[T]:
+def blanks[T](cls: type[T], count: int) -> list[T]:
     """Instances with no fields yet, so that others can refer to them before `fill` ends them."""
-    return _at_once(map(object.__new__, repeat(cls, count)))
+    return list(map(object.__new__, repeat(cls, count)))
 
 
-def fill(cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
+def fill[T](cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
     """Give `blanks` their fields, from a column for each."""
     for setter, column in zip(_setters(cls), columns, strict=True):  # type: ignore[arg-type]
         _exhaust(map(setter, instances, column))
 
 
 _exhaust = deque[None](maxlen=0).extend
-
-
-def _at_once(items: Iterable[T]) -> list[T]:
-    """`list(items)`, for items that no Python code makes, with one garbage collection and not many.
-
-    Python 3.11 collects after every 700 new objects, which can double the time of a large tree.
-    The three calls are made from C, so no thread runs any Python code while the collector is off.
-    """
-    if not gc.isenabled():
-        return list(items)
-    made: list[T] = []
-    calls: list[Callable[[], None]] = [gc.disable, functools.partial(made.extend, items), gc.enable]
-    try:
-        _exhaust(map(call, calls))
-    except BaseException:
-        gc.enable()
-        raise
-    return made
 
 
 @functools.cache
@@ -75,8 +53,8 @@ def plain_rows(array: Array) -> list[Any]:
         is_filled, cells = array != 0, np.empty(array.shape, object)
         cells.fill(array.dtype.type(0).item())
         cells[is_filled] = array[is_filled]
-        return _at_once(map(tuple, map(np.ndarray.tolist, cells)))
-    return _at_once(zip(*array.T.tolist()))
+        return list(map(tuple, map(np.ndarray.tolist, cells)))
+    return list(zip(*array.T.tolist()))
 
 
 def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
@@ -85,9 +63,9 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
     return np.fromiter(chain.from_iterable(rows), float, shape[0] * shape[1]).reshape(shape)
 
 
-def in_groups(items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
+def in_groups[T](items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
     """Consecutive items as tuples of the given sizes."""
     if not np.count_nonzero(sizes != 2):
-        return _at_once(zip(items[::2], items[1::2]))
+        return list(zip(items[::2], items[1::2]))
     ends = sizes.cumsum().tolist()
     return [tuple(items[start:end]) for start, end in zip([0, *ends], ends)]

@@ -4,9 +4,7 @@ import difflib
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class TreeAlgError(Exception):
@@ -77,7 +75,7 @@ def unknown(what: str, name: object, known: Iterable[object]) -> BadValueError:
     return BadValueError(f"There is no {what} {name!r}. The choices are {choices}.")
 
 
-def named(what: str, name: object, choices: Mapping[str, T]) -> T:
+def named[T](what: str, name: object, choices: Mapping[str, T]) -> T:
     """The choice that goes by this name."""
     if not isinstance(name, str) or name not in choices:
         raise unknown(what, name, choices)

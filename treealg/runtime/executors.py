@@ -3,13 +3,11 @@
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
-from typing import Any, TypeVar
+from typing import Any
 
 from treealg.runtime.errors import BadTypeError, require_type
 from treealg.runtime.progress import with_progress
 from treealg.runtime.threads import threads
-
-T = TypeVar("T")
 
 
 def require_sendable(executor: Executor, functions: Mapping[str, Any]) -> None:
@@ -24,7 +22,7 @@ def require_sendable(executor: Executor, functions: Mapping[str, Any]) -> None:
             ) from None
 
 
-def run_jobs(jobs: Sequence[Callable[[], T]], executor: Executor, description: str) -> list[T]:
+def run_jobs[T](jobs: Sequence[Callable[[], T]], executor: Executor, description: str) -> list[T]:
     """Each job's result, in order, with a progress bar."""
     require_type("executor", executor, Executor, "For Dask, pass client.get_executor().")
     futures = []
@@ -40,7 +38,7 @@ def run_jobs(jobs: Sequence[Callable[[], T]], executor: Executor, description: s
             future.cancel()
 
 
-def _on_one_thread(job: Callable[[], T]) -> T:
+def _on_one_thread[T](job: Callable[[], T]) -> T:
     """The executor has other work for the other threads."""
     with threads(1):
         return job()

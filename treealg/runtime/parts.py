@@ -3,15 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from attrs import asdict, frozen, has
 from toolz import compose, curry
 from toolz.functoolz import Compose
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def name_of(value: object) -> str:
@@ -110,7 +107,7 @@ def _as_part(cls: type) -> type:
     return type(cls.__name__, (Part, cls), {"__new__": unconfigured})
 
 
-def part(factory: Callable[P, T]) -> Callable[P, T]:
+def part[**P, T](factory: Callable[P, T]) -> Callable[P, T]:
     """Decorate a function that builds an impurity, a criterion or any other part.
 
     What it returns then works as before, and also prints, compares and pickles as the call. A
@@ -136,6 +133,6 @@ def part(factory: Callable[P, T]) -> Callable[P, T]:
     return configure
 
 
-def unwrapped(value: T) -> T:
+def unwrapped[T](value: T) -> T:
     """What a part stands for. Anything else stands for itself."""
     return cast(T, value.built) if isinstance(value, Part) else value

@@ -7,15 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 import numpy as np
 
 from treealg.runtime.arrays import Ints
 from treealg.runtime.errors import require_number
-
-S = TypeVar("S")
-T = TypeVar("T")
 
 MOST_BY_DEFAULT = 8
 """The criterion runs under the interpreter's lock part of the time, which caps the gain."""
@@ -63,7 +59,7 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "treealg", initializer=_chosen.set, initargs=(1,))
 
 
-def in_parallel(f: Callable[[S], T], jobs: Sequence[S]) -> list[T]:
+def in_parallel[S, T](f: Callable[[S], T], jobs: Sequence[S]) -> list[T]:
     """`list(map(f, jobs))`, on several threads if there are several jobs."""
     count = thread_count() if len(jobs) > 1 else 1
     if count == 1:

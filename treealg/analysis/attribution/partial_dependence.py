@@ -9,7 +9,7 @@ the cells that got there, times the weight of the background that did.
 import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -38,7 +38,7 @@ class _Entries(NamedTuple):
     fractions: Floats
 
 
-_Arrival: TypeAlias = tuple[int, int, tuple[_Entries, ...]]
+type _Arrival = tuple[int, int, tuple[_Entries, ...]]
 """A node, the test to ask there or -1, and the entries of each set."""
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -14,7 +13,7 @@ from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError, BudgetError, listed
 from treealg.runtime.threads import slices
 
-Walk: TypeAlias = Iterator[int]
+type Walk = Iterator[int]
 """Work that pauses after each call of a kernel, and says which tree it has got to."""
 
 SCRATCH = 2**21
@@ -84,7 +83,7 @@ class ByCovers:
     sizes: Sizes
 
     @staticmethod
-    def of(terms: Terms) -> "ByCovers":
+    def of(terms: Terms) -> ByCovers:
         """The plan for a sum, unless it has no exact values."""
         _require_one_player_each(terms)
         return ByCovers(terms, _sizes(terms, with_surrogates=False))
@@ -128,7 +127,7 @@ class ByBackground:
     budget: int
 
     @staticmethod
-    def of(terms: Terms, background: Background, budget: int) -> "ByBackground":
+    def of(terms: Terms, background: Background, budget: int) -> ByBackground:
         """The plan for a sum, unless it has no exact values."""
         _require_one_player_each(terms)
         return ByBackground(terms, _sizes(terms, with_surrogates=True), background, budget)

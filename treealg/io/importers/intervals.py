@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,10 @@ from treealg.runtime.errors import BudgetError
 MOST_NODES = 2_000_000
 """How many nodes the copies may add to a model."""
 
-_Steps: TypeAlias = Sequence[tuple[float, int]]
+type _Steps = Sequence[tuple[float, int]]
 """Intervals in rising order, each as its upper end and the child that it leads to."""
 
-_Known: TypeAlias = Mapping[int, tuple[float, float, bool]]
+type _Known = Mapping[int, tuple[float, float, bool]]
 """For inputs that were tested above: the `(low, high]` that is left, and whether gaps are."""
 
 

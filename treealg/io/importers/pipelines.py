@@ -53,10 +53,10 @@ class _Column(NamedTuple):
     worked_in: tuple[str, ...] = ()
     is_sparse: bool = False
 
-    def then(self, step: Read, **changes: Any) -> "_Column":
+    def then(self, step: Read, **changes: Any) -> _Column:
         return self._replace(read=compose(step, self.read), **changes)
 
-    def as_type(self, dtype: np.dtype[Any] | None) -> "_Column":
+    def as_type(self, dtype: np.dtype[Any] | None) -> _Column:
         name = "unknown" if dtype is None else dtype.name
         return self._replace(dtype=dtype, worked_in=(*self.worked_in, name))
 

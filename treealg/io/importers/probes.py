@@ -40,7 +40,8 @@ def require_agreement(model: Any, reading: Reading, forest: Forest, imported: En
         output = [imported.outputs[tree]] if imported.outputs else slice(None)
         margins[:, output] += terms
         sizes[:, output] += abs(terms)
-    expected, slack = expected.reshape(len(rows), -1), reading.precision * sizes.max()
+    expected = expected.reshape(len(rows), -1)
+    slack: float | Floats = reading.precision * sizes.max()
     found = imported.linked(margins)[:, -expected.shape[1] :]  # A Booster gives one of two shares.
     if imported.link != "identity":
         slack = (slack * imported.scale + reading.precision) * np.maximum(abs(found), 1)
@@ -57,13 +58,13 @@ def _answered(reading: Reading, rows: Floats) -> tuple[Floats, Array]:
     def takes_gaps(column: int) -> bool:
         try:
             answer(np.where(np.arange(rows.shape[1]) == column, math.nan, blank)[None])
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return False
         return True
 
     try:
         return rows, answer(rows)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         blank = _blank(reading.features)
         refused = [gaps.any() and not takes_gaps(at) for at, gaps in enumerate(np.isnan(rows).T)]
         rows = np.where(np.isnan(rows) & refused, blank, rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from treealg.data.spelling import as_level
 from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError, counted, listed
 
-Read: TypeAlias = Callable[[Array], Array]
+type Read = Callable[[Array], Array]
 """From cells of a feature, with NaN for a gap, to what a later step sees in their place."""
 
 

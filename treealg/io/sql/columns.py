@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, time
-from typing import TypeAlias, cast
+from typing import cast
 from unicodedata import normalize
 
 from toolz import groupby
@@ -22,7 +22,7 @@ from treealg.runtime.errors import BadValueError, BudgetError, listed
 MOST_TERMS = 400
 """An oblique test is added up strictly from the left, so brackets cannot make it shallower."""
 
-Spellings: TypeAlias = Mapping[Level, Sequence[Level]]
+type Spellings = Mapping[Level, Sequence[Level]]
 """The values in a column that stand for each level."""
 
 _CASES: list[Callable[[str], str]] = [str, str.lower, str.upper, str.title, str.capitalize]

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
 
 from toolz import partition_all
+lazy from sqlglot import exp
 
 from treealg.core.plain import Level
 from treealg.io.sql.dialects import SPARK, Dialect
@@ -20,7 +20,7 @@ LONGEST_CHAIN = 8
 LONGEST_CASE = 20_000
 """A CASE of fewer characters that follows ELSE lends its arms to the one around it."""
 
-Arms: TypeAlias = Iterable[tuple[str, str]]
+type Arms = Iterable[tuple[str, str]]
 """The conditions of a CASE, each with its answer."""
 
 _TINY, _SCALE = 1e-200, 2.0**500
@@ -34,8 +34,6 @@ def _is_plain(sql: Dialect, text: str) -> bool:
 @lru_cache(maxsize=4096)
 def identifier(sql: Dialect, name: str) -> str:
     """A column's name."""
-    from sqlglot import exp
-
     if not _is_plain(sql, name):
         what = "'${'" if name.isprintable() else "an unprintable character"
         raise BadValueError(
@@ -48,8 +46,6 @@ def identifier(sql: Dialect, name: str) -> str:
 @lru_cache(maxsize=4096)
 def _string(sql: Dialect, text: str) -> str:
     """Text in printable characters. The only escapes that every database has are JSON's."""
-    from sqlglot import exp
-
     if _is_plain(sql, text):
         return exp.Literal.string(text).sql(sql.strings)
     if re.search("[\0\ud800-\udfff]", text):

@@ -6,7 +6,7 @@ subtrees which do fit.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 from attrs import evolve, frozen
 
@@ -45,10 +45,10 @@ class TooDeep(NamedTuple):
     """A split that does not fit in one nested expression, with what its children came to."""
 
     split: Split
-    below: Sequence["Nested | TooDeep"]
+    below: Sequence[Nested | TooDeep]
 
 
-_Rule: TypeAlias = tuple[Iterable[Condition | Branch], Nested]
+type _Rule = tuple[Iterable[Condition | Branch], Nested]
 
 _REFUSED = Nested("NULL")
 
@@ -190,7 +190,7 @@ def _edges(split: Split) -> list[Condition | Branch]:
 
 def _rules(top: TooDeep) -> Iterator[_Rule]:
     """The subtrees that fit, each with the conditions on the way to it, merged by subject."""
-    Way: TypeAlias = tuple[Merged, Nested | TooDeep]
+    type Way = tuple[Merged, Nested | TooDeep]
 
     def follow(way: Way) -> tuple[Way, list[Way]]:
         above, at = way

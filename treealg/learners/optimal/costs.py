@@ -38,7 +38,7 @@ class Costs:
     is_errors: bool = False
 
     @staticmethod
-    def of(data: Dataset, loss: LeafLoss) -> "Costs":
+    def of(data: Dataset, loss: LeafLoss) -> Costs:
         """The costs of a table's rows, under errors, an impurity or squared error."""
         if data.schema.classes is None:
             return _squared_errors(data)
@@ -47,7 +47,7 @@ class Costs:
         if loss.impurity:
             pure = _require_concave(loss.impurity, loss.name, count)
             cost = partial(_impurity, loss.impurity, loss.name, pure)
-            return Costs(y, count, weights[:, None], cost, unit, weights @ pure[y] * unit)
+            return Costs(y, count, weights[:, None], cost, unit, float(weights @ pure[y] * unit))
         matrix = label_losses(data.schema)[:, :-1].T
         worst = matrix.max(1)
         if (matrix != worst[:, None] * (1 - np.eye(count))).any():

@@ -48,7 +48,7 @@ class Problem(NamedTuple):
         """What fixes the best tree, whatever the bound."""
         return hashlib.sha256(self.rows.data).digest(), self.depth, self.leaves
 
-    def tightened(self) -> "Problem":
+    def tightened(self) -> Problem:
         """The same problem, with neither limit looser than the other allows."""
         depth = min(self.depth, self.leaves - 1, len(self.rows) - 1)
         is_limited = self.leaves < min(len(self.rows), 2**depth)
@@ -60,7 +60,7 @@ class Problem(NamedTuple):
         most = min(self.leaves - 1, 2 ** (self.depth - 1))
         return range(self.leaves - most, most + 1)
 
-    def side(self, ranks: Array, cut: Cut, side: int) -> "Problem":
+    def side(self, ranks: Array, cut: Cut, side: int) -> Problem:
         """The problem on the left (0) or right (1) of a cut, with no bound."""
         kept = np.empty(self.order.size, np.int64)
         count = kernels.keep_side(self.order.ravel(), ranks[cut.ranking], cut.rank, side, kept)

@@ -34,7 +34,7 @@ class Rankings:
     columns: Sequence[int]
 
     @staticmethod
-    def of(data: Dataset, exhaustive: int, greedy: Sequence[Split]) -> "Rankings":
+    def of(data: Dataset, exhaustive: int, greedy: Sequence[Split]) -> Rankings:
         """The rankings of a table. Their cuts include the tests of some `greedy` splits."""
         ranks, columns = [np.zeros(len(data), np.uint32)], [0]
         for column, (feature, x) in enumerate(zip(data.schema.features, data.matrix.T)):
