@@ -167,8 +167,8 @@ def test_the_cache_follows_shared_steps_and_survives_damage(tmp_path):
     shutil.copytree(
         Path(ta.__file__).parent, tmp_path / "treealg", ignore=shutil.ignore_patterns("__pycache__")
     )
-    code = "import numpy as np; from treealg import kernels as k; o = np.zeros(1, int); "
-    code += "k.best_columns(np.array([[0.9, 1]]), 0.0, o); print(o[0])"
+    code = "import numpy as np; from treealg import kernels; "
+    code += "print(*kernels.best_columns(np.array([[0.9, 1]]), 0.0))"
     settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": ""}
 
     def winner():

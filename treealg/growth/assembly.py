@@ -98,7 +98,7 @@ def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
     if len(rows) < _MANY_NODES:
         return build(rows)
     bits = np.ascontiguousarray(rows, float).reshape(len(rows), -1).view(np.int64)
-    hashes = (bits ^ bits >> 32) @ child_keys(root_key(0), np.array([0, bits.shape[1]]))
+    hashes = (bits ^ bits >> 32) @ child_keys(root_key(0), bits.shape[1])[0]
     distinct, groups = np.unique(hashes, return_inverse=True)
     examples = np.empty(len(distinct), np.int64)
     examples[groups] = np.arange(len(rows))

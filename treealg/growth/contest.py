@@ -16,6 +16,7 @@ from treealg.growth.draws import uniforms
 from treealg.growth.listing import Offer, scored
 from treealg.growth.search import Search, Segments
 from treealg.inference.flat_tests import FlatTests, joined
+from treealg.kernels.layouts import TREE
 from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
@@ -41,7 +42,7 @@ class Contest(Placed):
     _nodes: Ints
     _offers: Sequence[Offer]
     scores: Floats
-    _trees: Ints
+    _labels: Ints
     _tree_sizes: Floats
 
     @property
@@ -56,12 +57,12 @@ class Contest(Placed):
     @property
     def table_rows(self) -> Floats:
         """How many rows each node's tree is grown from."""
-        return self._tree_sizes[:, 0].take(self._trees[self._nodes])
+        return self._tree_sizes[:, 0].take(self._labels[TREE, self._nodes])
 
     @property
     def counts(self) -> Floats:
         """Each node's weight, where the table's mean weight counts as 1."""
-        rows, weights = self._tree_sizes[self._trees[self._nodes]].T
+        rows, weights = self._tree_sizes[self._labels[TREE, self._nodes]].T
         counts: Floats = self._search.sums.weights[self._nodes] / (weights / rows)
         return counts
 
@@ -119,26 +120,24 @@ def best_scores(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> Floats:
 def select(selector: Selector, contest: Contest) -> tuple[Segments, Floats]:
     """The nodes at which a selector chooses a column that has a candidate, with their scores."""
     columns, nodes = np.asarray(selector(contest)), contest._nodes
-    chosen, scores, count = np.empty((2, len(nodes)), np.int64), np.empty(len(nodes)), -1
-    if columns.shape == nodes.shape and columns.dtype.kind in "iu":
-        count = kernels.select(
-            nodes, np.ascontiguousarray(columns, np.int64), contest.scores, chosen, scores
-        )
-    if count < 0:
+    is_fit = columns.shape == nodes.shape and columns.dtype.kind in "iu"
+    if is_fit:
+        given = np.asarray(columns, np.int64, "C")
+        is_fit, nodes, chosen, scores = kernels.select(nodes, given, contest.scores)
+    if not is_fit:
         raise BadValueError(
             f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
             f"{contest.scores.shape}. It must return each node's column, or -1, as .argmax(-1) "
             "does."
         )
-    return Segments(chosen[0, :count], chosen[1, :count]), scores[:count]
+    return Segments(nodes, chosen), scores
 
 
 def winning_tests(offers: Sequence[Offer], chosen: Segments) -> FlatTests:
     """The test that is offered in each chosen segment."""
     tests, sources, before = [], np.empty(len(chosen.nodes), np.int64), 0
     for listing, segments, best, _, _ in offers:
-        winners = np.empty(len(sources), np.int64)
-        if count := kernels.find_won(*chosen, *segments, best, before, winners, sources):
-            tests.append(listing.tests(winners[:count]))
-            before += count
+        if len(winners := kernels.find_won(*chosen, *segments, best, before, sources)):
+            tests.append(listing.tests(winners))
+            before += len(winners)
     return tests[0] if len(tests) == 1 else joined(tests).take(sources)

@@ -7,13 +7,11 @@ from attrs import evolve, frozen
 
 from treealg import kernels
 from treealg.growth.blocks import BLOCK, Block
-from treealg.growth.listing import Blocks, Listing, Offer, first_best_in_runs
+from treealg.growth.listing import Blocks, Listing, Offer
 from treealg.growth.row_losses import cut_savings
 from treealg.growth.search import Search, Segments
-from treealg.inference.flat_tests import FlatTests, blank_tests
+from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import TIE, Array, Floats, Ints
-
-_NO_DRIFT, _NO_SLOTS = np.empty(0), np.empty(0, np.uint32)
 
 
 class CutRules(NamedTuple):
@@ -36,27 +34,19 @@ class Cuts(Listing):
     is_two_way: ClassVar[bool] = True
 
     def blocks(self, may_pad: bool = False) -> Blocks:
-        (nodes, columns), offsets, count = self.segments, self.offsets, len(self.positions)
-        sums, starts = self.search.sums, self.search.frontier.starts
-        slot, amounts, fractions, _, _, least, count_rows, are_whole = sums.addends
-        size, are_classes = sums.totals.shape[1] - 1, amounts.shape[1] == 1
-        amounts = amounts[:0] if are_classes and count_rows and are_whole else amounts
-        fractions = fractions[:0] if are_whole else fractions
-        entries = self.order, starts, slot, amounts, fractions, np.zeros(2 * size, int)
-        present = sums.totals if are_classes and least >= 0 else sums.totals[:0]
-        blank = np.zeros if size > 4 else np.empty
+        search, (nodes, columns), count = self.search, self.segments, len(self.positions)
+        slot, amounts, fractions, _, _, least, count_rows, are_whole = search.sums.addends
+        cuts = self.order, search.frontier.starts, nodes, columns, self.offsets, self.positions
+        sums = slot, amounts, fractions, search.sums.totals, least, count_rows, are_whole
+        size = search.sums.totals.shape[1] - 1
         # Threads wait for each other less over larger blocks, for which a large table has room.
         block = min(max(BLOCK, self.order.size // 2), (2 if size > 4 else 4) * BLOCK)
         carried, stride = np.empty((3, size)), max(block // (2 * size), 64) | 1
         for first in range(0, count, stride):
             last = min(first + stride, count)
-            low = offsets.searchsorted(first, "right") - 1 if first else 0
-            high = offsets.searchsorted(last) if last < count else len(nodes)
-            sides, totals = blank((size, 2, last - first)), blank((2, size, high - low))
-            counts, own = np.empty(high - low, np.int64), columns[low:high]
-            cuts = nodes[low:high], own, self.positions, offsets[low:], present, first
-            kernels.sweep(*entries, *cuts, carried, sides, totals, counts)
-            yield slice(first, last), Block(sides, totals, counts, self.tested(own), cuts[:1])
+            sides, totals, counts, low, high = kernels.sweep(*cuts, *sums, first, last, carried)
+            tested = self.tested(columns[low:high])
+            yield slice(first, last), Block(sides, totals, counts, tested, (nodes[low:high],))
 
     def tested(self, columns: Ints) -> Ints:
         """The feature that a criterion is told of, for each of these columns of the order."""
@@ -67,7 +57,7 @@ class Cuts(Listing):
 
     def offers(self, scores: Floats) -> list[Offer]:
         tried = self.tried - self._count_close() if self.rules.resolution else self.tried
-        (best, top), kept = first_best_in_runs(scores, self.offsets, self.rules.slack), self
+        (best, top), kept = kernels.first_best(scores, self.offsets, self.rules.slack), self
         if self.order.shape[1] > 2 * BLOCK:  # The losers would take as much room as the order.
             has_won = best >= 0
             kept, best = self.take(best[has_won]), np.where(has_won, has_won.cumsum() - 1, -1)
@@ -76,7 +66,7 @@ class Cuts(Listing):
     def _count_close(self) -> Ints:
         """How many of each segment's cuts part two values that are closer than the resolution."""
         frontier, counts = self.search.frontier, np.empty_like(self.tried)
-        cuts = self.order, frontier.starts, *self.segments, self.positions, self.offsets
+        cuts = self.order, frontier.starts, *self.segments, self.offsets, self.positions
         values = self.search.data.matrix, frontier.rows
         kernels.count_close(*cuts, *values, self.rules.resolution, counts)
         return counts
@@ -89,35 +79,22 @@ class Cuts(Listing):
         return evolve(self, segments=segments, offsets=offsets, positions=positions)
 
     def tests(self, chosen: Ints) -> FlatTests:
-        data, frontier, tests = self.search.data, self.search.frontier, blank_tests(len(chosen))
-        cuts = self.order, frontier.starts, *self.segments, self.positions, self.offsets, chosen
+        data, frontier = self.search.data, self.search.frontier
+        cuts = self.order, frontier.starts, *self.segments, self.offsets, self.positions, chosen
         rows = data.matrix, frontier.rows, self.search.sums.addends.weights
-        kernels.cut_tests(*cuts, *rows, data.schema.n_levels, tests.records, tests.thresholds)
-        return tests
+        return FlatTests(*kernels.cut_tests(*cuts, *rows, data.schema.n_levels))
 
 
 def list_cuts(search: Search, order: Array, segments: Segments, rules: CutRules) -> Cuts:
     """The cuts that leave enough rows on both sides, less those that provably cannot win."""
-    frontier, count = search.frontier, len(segments.nodes)
-    share = rules.class_share / len(search.data.schema.classes or [None])
-    enough = search.sums.addends.fractions, search.enough_rows, share, rules.cap * (1 - TIE)
-    is_plain = search.criterion.convex and not rules.slack and not rules.resolution
-    shortcut = _shortcut(search) if is_plain else (_NO_DRIFT, _NO_SLOTS)
-    scratch = np.empty(len(frontier.rows) + 1)
-    positions = np.empty(kernels.count_entries(frontier.starts, segments.nodes), np.uint32)
-    kept = np.empty((4, count + 1), np.int64)
-    results = scratch, positions, kept
-    n = kernels.list_cuts(order, frontier.starts, *segments, *enough, *shortcut, *results)
-    listed = Segments(kept[0, :n], kept[1, :n]), kept[2, : n + 1]
-    return Cuts(search, *listed, order, positions[: kept[2, n]], kept[3, :n], rules)
-
-
-def _shortcut(search: Search) -> tuple[Floats, Array]:
-    """What `kernels.list_cuts` needs to leave out the cuts at which no convex score peaks."""
-    # An entry that adds nothing would make a tie, in which the lower cut must not be left out.
-    addends = search.sums.addends
-    counts_only = addends.amounts.shape[1] == 1 and addends.least > 0
-    return (
-        search.drift if search.is_planar else _NO_DRIFT,
-        addends.slot if counts_only else _NO_SLOTS,
+    class_share, cap, slack, resolution = rules
+    share = class_share and class_share / len(search.data.schema.classes or [None])
+    slot, amounts, fractions, _, _, least, _, _ = search.sums.addends
+    may_skip = bool(search.criterion.convex and not slack and not resolution)
+    nodes, columns, offsets, positions, tried = kernels.list_cuts(
+        *(order, search.frontier.starts, *segments, slot, amounts, fractions, search.sums.totals),
+        *(search.enough_rows, share, cap * (1 - TIE), may_skip and search.is_planar),
+        # An entry that adds nothing would make a tie, in which the lower cut must not be left out.
+        may_skip and amounts.shape[1] == 1 and least > 0,
     )
+    return Cuts(search, Segments(nodes, columns), offsets, order, positions, tried, rules)

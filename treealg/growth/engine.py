@@ -17,9 +17,8 @@ from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
 from treealg.growth.codes import LevelCodes
 from treealg.growth.contest import Contest, Selector, best_scores, select, winning_tests
-from treealg.growth.draws import child_keys
 from treealg.growth.gaps import offers_with_gaps
-from treealg.growth.junctions import Divided, FlatRoutings, RoutingRule, divide, observe, route
+from treealg.growth.junctions import FlatRoutings, Junctions, RoutingRule, divide, observe, route
 from treealg.growth.layer import Layer
 from treealg.growth.limits import Limits
 from treealg.growth.lineage import Lineage, features_read
@@ -31,6 +30,7 @@ from treealg.growth.splitters import Splitters, best_offers
 from treealg.growth.state import Families, State
 from treealg.inference.flat_tests import FlatTests, lift
 from treealg.inference.frontier import Frontier, descend
+from treealg.kernels.layouts import KEY, NUMBER, TREE
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BudgetError
 
@@ -105,7 +105,7 @@ class _Growth:
             values = state.values_of(values, layer.places.state)
         if values is not sums.values:
             sums = sums._replace(values=values)
-        finished, searched = (layer.numbers, sums.totals, values), self.searched(layer, sums)
+        finished, searched = (layer.labels[NUMBER], sums.totals, values), self.searched(layer, sums)
         if not len(searched):
             return Grown(*finished), []
         search = self.search(layer, sums, searched)
@@ -119,18 +119,17 @@ class _Growth:
         routings = route(self.rule, junctions)
         gains = search.criterion.gains(scores, sums.weights[nodes]) if layer.bound else scores
         splits = Splits(nodes, tests, routings, gains)
-        below = self.children(layer, search, splits, divide(junctions, routings))
+        below = self.children(layer, junctions, splits)
         if state:
             below.places.state = state.of_children(self.families(layer, splits, below))
         return Grown(*finished, splits), [below]
 
     def searched(self, layer: Layer, sums: NodeSums) -> Ints:
         """The nodes that are not pure, and that no limit has made leaves already."""
-        frontier, nodes = layer.frontier, np.empty(len(layer.keys), np.int64)
-        enough = self.parts.limits.rows_to_search(layer.places.depth)
-        tested = self.targets, sums.differ, sums.totals, enough
-        nodes = nodes[: kernels.find_mixed(frontier.starts, frontier.rows, *tested, nodes)]
-        return layer.bound.reachable(nodes, layer.trees) if layer.bound else nodes
+        (rows, _, starts), limits = layer.frontier, self.parts.limits
+        tested = self.targets, sums.differ, sums.totals, limits.rows_to_search(layer.places.depth)
+        nodes: Ints = kernels.find_mixed(starts, rows, *tested)
+        return layer.bound.reachable(nodes, layer.labels[TREE]) if layer.bound else nodes
 
     def search(self, layer: Layer, sums: NodeSums, nodes: Ints) -> Search:
         """What the splitters need, with the rows of these nodes in order."""
@@ -139,7 +138,7 @@ class _Growth:
             parent.inherit(frontier.starts, nodes) if parent else sort_features(self.data, frontier)
         )
         rules = self.data, parts.statistics, parts.criterion, parts.limits.min_samples_leaf
-        return Search(*rules, frontier, sums, layer.keys, order, self.codes, layer.places)
+        return Search(*rules, frontier, sums, layer.labels[KEY], order, self.codes, layer.places)
 
     def choose(
         self, layer: Layer, search: Search, searched: Ints
@@ -152,7 +151,7 @@ class _Growth:
         else:
             offers = best_offers(search, tasks)
         table = best_scores(offers, searched, splitters.n_columns)
-        contest = Contest(search, searched, offers, table, layer.trees, self.tree_sizes)
+        contest = Contest(search, searched, offers, table, layer.labels, self.tree_sizes)
         chosen, scores = select(self.parts.selector, contest)
         if limits.looks_at_tests:
             goes_on = limits.worth_splitting(search.sums, chosen.nodes, scores, layer.places)
@@ -169,25 +168,21 @@ class _Growth:
                 "merge_levels, or set max_depth or min_samples_split."
             )
 
-    def children(self, layer: Layer, search: Search, splits: Splits, divided: Divided) -> Layer:
+    def children(self, layer: Layer, junctions: Junctions, splits: Splits) -> Layer:
         """The layer of the splits' children, each of which inherits from its parent."""
-        nodes, widths, first = splits.nodes, splits.routings.widths, self.n_nodes
-        parents, bound, places = divided.parents, layer.bound, layer.places
+        search, nodes, asked, tests, _ = junctions.evidence
+        widths, bound, places = splits.routings.widths, layer.bound, layer.places
+        firsts, parents, labels = kernels.label_children(asked, widths, layer.labels, self.n_nodes)
+        frontier, sources = divide(junctions, splits.routings, firsts)
         self.n_nodes += len(parents)
-        if bound:
-            bound = bound.take(nodes).below(layer.trees[nodes], splits.gains, widths)
         return Layer(
-            divided.frontier,
-            Lineage(places.schema, places.depth + 1, None, parents, (places, nodes, splits.tests)),
-            np.arange(first, self.n_nodes),
-            layer.trees[parents],
-            child_keys(layer.keys, divided.firsts),
+            frontier,
+            Lineage(places.schema, places.depth + 1, None, parents, (places, nodes, tests)),
+            labels,
             search.sums.values.take(parents, 0),
-            None if layer.row_weights is None else layer.row_weights[divided.sources],
-            bound,
-            ParentOrder(
-                search.order, self.ordered, layer.frontier.starts, parents, divided.sources
-            ),
+            None if layer.row_weights is None else layer.row_weights[sources],
+            bound and bound.take(nodes).below(layer.labels[TREE, nodes], splits.gains, widths),
+            ParentOrder(search.order, self.ordered, layer.frontier.starts, parents, sources),
         )
 
     def families(self, layer: Layer, splits: Splits, below: Layer) -> Families:

@@ -52,7 +52,7 @@ def _placing(search: Search, apart: bool) -> Search:
     if isinstance(criterion, Criterion) and search.min_samples_leaf > 1:
         criterion = evolve(criterion, convex=False)
     placement = Placement(apart, search.enough_rows)
-    return evolve(search, criterion=criterion, min_samples_leaf=0, placement=placement)
+    return search._replace(criterion=criterion, min_samples_leaf=0, placement=placement)
 
 
 @frozen(eq=False)

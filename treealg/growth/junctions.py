@@ -146,10 +146,10 @@ class FlatRoutings(NamedTuple):
 
 def observe(search: Search, nodes: Ints, tests: FlatTests) -> Junctions:
     """The junctions that these tests make at some of a search's nodes."""
-    frontier, asked = search.frontier, np.empty(len(search.keys), np.int64)
-    known = np.zeros((len(nodes), kernels.number_nodes(nodes, tests.records, asked)))
-    branch = frontier.answers(tests, search.data.matrix, asked)
-    kernels.weigh_branches(frontier.starts, asked, branch, search.sums.addends.weights, known)
+    (rows, _, starts), weights = search.frontier, search.sums.addends.weights
+    known, asked, branch = kernels.observe(
+        *tests.arrays, nodes, search.data.matrix, rows, starts, weights
+    )
     return Junctions((), known, Evidence(search, nodes, asked, tests, branch))
 
 
@@ -159,39 +159,25 @@ def route(rule: RoutingRule, junctions: Junctions) -> FlatRoutings:
     result = rule(junctions)
     given, surrogates = result if isinstance(result, WithSurrogates) else (result, ())
     given, (count, width) = np.asarray(given, float, order="C"), junctions.weights.shape
-    widths, shares, n_children = np.empty(count, np.int64), np.empty(given.size), -1
-    if given.shape in ((count, width), (count, width + 1)):
-        n_children, refuses = kernels.scale_shares(
-            given, width, junctions.n_branches, widths, shares
-        )
-    if n_children < 0:
+    if is_fit := given.shape in ((count, width), (count, width + 1)):
+        is_fit, widths, shares, refuses = kernels.scale_shares(given, width, junctions.n_branches)
+    if not is_fit:
         raise BadValueError(
             f"The routing {name_of(rule)} returned {given!r} for weights of shape "
             f"{(count, width)}. It must return finite shares from 0 up, in that shape or with one "
             "more column."
         )
-    return FlatRoutings(widths, shares[:n_children], surrogates, refuses)
+    return FlatRoutings(widths, shares, surrogates, refuses)
 
 
-class Divided(NamedTuple):
-    """The children's rows, each entry's source, each node's first child and each child's parent."""
-
-    frontier: Frontier
-    sources: Ints
-    firsts: Ints
-    parents: Ints
-
-
-def divide(junctions: Junctions, routings: FlatRoutings) -> Divided:
-    """Send the rows at some junctions to the children."""
+def divide(junctions: Junctions, routings: FlatRoutings, firsts: Ints) -> tuple[Frontier, Ints]:
+    """The children's rows, and the entry that each entry is from, given each node's first child."""
     search, nodes, asked, _, branch = junctions.evidence
     frontier, data, shares = search.frontier, search.data, routings.shares
     if any(routings.surrogates) and (branch == -1).any():
         backed = lower(data.schema, junctions.tests, routings.surrogates)
         branch = frontier.answers(backed, data.matrix, asked)
-    firsts, parents = np.empty(len(asked) + 1, np.int64), np.empty(len(shares), np.int64)
-    kernels.number_children(asked, routings.widths, firsts, parents)
     if routings.may_refuse and np.count_nonzero(branch == -1):
         refuses = np.add.reduceat(shares, firsts[nodes]) == 0
         frontier.require_placed(dict(zip(nodes.tolist(), junctions.tests)), branch, refuses[asked])
-    return Divided(*frontier.divide(None, branch, firsts, shares), firsts, parents)
+    return frontier.divide(None, branch, firsts, shares)

@@ -1,12 +1,12 @@
 """A layer: nodes of one depth that are yet to be grown, from one tree or several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treealg.data.dataset import Dataset
-from treealg.growth.draws import root_keys
+from treealg.growth.draws import root_key
 from treealg.growth.leaf_bound import BestFirstBound
 from treealg.growth.lineage import Lineage
 from treealg.growth.order import ParentOrder, ordered_columns, sort_table
@@ -20,17 +20,15 @@ MOST_CELLS = 2**22
 class Layer(NamedTuple):
     """Nodes with their rows, and what each inherits.
 
-    A node has a place in its tree, a number among all that are grown, the tree that it is in, a
-    key for its random draws, and its parent's value to fall back on. `row_weights` has the weight
-    of each entry's whole row, unless all are 1. A lone root has no `parent_order`, and sorts its
-    own rows.
+    A node has a place in its tree, and its parent's value to fall back on. Its column of `labels`
+    has its number among all that are grown, the tree that it is in, and the key for its random
+    draws. `row_weights` has the weight of each entry's whole row, unless all are 1. A lone root has
+    no `parent_order`, and sorts its own rows.
     """
 
     frontier: Frontier
     places: Lineage
-    numbers: Ints
-    trees: Ints
-    keys: Ints
+    labels: Ints
     inherited: Floats
     row_weights: Floats | None
     bound: BestFirstBound | None
@@ -48,7 +46,7 @@ class Layer(NamedTuple):
         return Layer(
             frontier,
             self.places.take(nodes),
-            *(self.numbers[nodes], self.trees[nodes], self.keys[nodes]),
+            self.labels.take(nodes, 1),
             self.inherited[nodes] if self.places.depth else self.inherited,
             None if self.row_weights is None else self.row_weights[entries],
             self.bound and self.bound.take(nodes),
@@ -58,8 +56,14 @@ class Layer(NamedTuple):
     def is_too_large(self, n_rows: int, n_columns: int, most_levels: int) -> bool:
         """Whether the layer should go down in halves, in a table of this size."""
         has_too_many_entries = len(self.frontier.rows) > max(n_rows, MOST_CELLS // n_columns)
-        per_node = len(self.keys) * (n_columns + most_levels) + self.inherited.size
+        per_node = self.labels.shape[1] * (n_columns + most_levels) + self.inherited.size
         return has_too_many_entries or per_node > MOST_CELLS // 2
+
+
+def root_labels(seeds: Iterable[int]) -> Ints:
+    """The labels of a root for each seed."""
+    keys = np.concatenate(list(map(root_key, seeds)))
+    return np.array([np.arange(len(keys)), np.arange(len(keys)), keys])
 
 
 def roots(
@@ -84,7 +88,8 @@ def roots(
     return Layer(
         Frontier(rows, np.ones(len(rows)), starts),
         Lineage(data.schema, 0, None, numbers),
-        *(numbers, numbers, root_keys(seeds), np.array(np.nan)),
+        root_labels(seeds),
+        np.array(np.nan),
         weights if np.count_nonzero(weights != 1) else None,
         None if max_leaves is None else BestFirstBound.at_roots(max_leaves, count),
         parent_order,

@@ -4,7 +4,6 @@ This is the one place where the search meets a criterion, be it of sums or of ro
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -118,9 +117,12 @@ class Listing:
 
     def offers(self, scores: Floats) -> list[Offer]:
         """Each segment's best candidate, where the earliest wins a tie."""
-        best = first_best_in_runs(scores, self.offsets)
-        tried = partial(np.add.reduceat, scores > -np.inf, self.offsets[:-1])
-        return [Offer(self, self.segments, *best, tried)]
+        best, top = kernels.first_best(scores, self.offsets, 0.0)
+
+        def tried() -> Ints:
+            return np.add.reduceat(scores > -np.inf, self.offsets[:-1])
+
+        return [Offer(self, self.segments, best, top, tried)]
 
 
 @frozen(eq=False, slots=False)
@@ -152,17 +154,9 @@ class Splitter:
     by_segment: bool = field(default=False, kw_only=True)
 
 
-def first_best_in_runs(scores: Floats, offsets: Ints, slack: float = 0.0) -> tuple[Ints, Floats]:
-    """The position and the score of each run's winner, as in `kernels.first_best`."""
-    firsts, bests = np.empty(len(offsets) - 1, np.int64), np.empty(len(offsets) - 1)
-    kernels.first_best(scores, offsets, slack, firsts, bests)
-    return firsts, bests
-
-
 def first_best_in_rows(table: Floats, slack: float = 0.0) -> Ints:
     """The winning column in each row of a table, or -1."""
-    best = np.empty(len(table), np.int64)
-    kernels.best_columns(np.ascontiguousarray(table), slack, best)
+    best: Ints = kernels.best_columns(np.ascontiguousarray(table), slack)
     return best
 
 
@@ -173,7 +167,7 @@ def _between_rivals(offer: Offer) -> Offer:
     nodes = offer.segments.nodes
     _, groups, sizes = np.unique(nodes * (columns.max() + 1) + columns, False, True, True)
     by_group = groups.argsort(kind="stable")
-    firsts, scores = first_best_in_runs(offer.scores[by_group], starts_of(sizes))
+    firsts, scores = kernels.first_best(offer.scores[by_group], starts_of(sizes), 0.0)
     tried = np.bincount(groups, offer.tried() * (offer.best >= 0)).astype(np.int64)
     won, has_any = by_group[firsts[firsts >= 0]], firsts >= 0
     segments = Segments(nodes[won], columns[won])

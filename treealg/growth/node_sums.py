@@ -9,14 +9,14 @@ from treealg.core.nodes import Summary
 from treealg.criteria.statistics import Sample, Statistics, Terms
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
+from treealg.kernels.layouts import UNFIT
 from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.bulk import many, plain_rows
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
-_UNFIT = 1
-_ONES = np.empty((0, 1))
-"""Terms that are all 1, as a kernel takes them."""
+_ZEROS, _ONES = np.empty(0, np.int64), np.empty((0, 1))
+"""Slots that are all 0 and terms that are all 1, as a kernel takes them."""
 
 
 class Addends(NamedTuple):
@@ -42,14 +42,9 @@ class Addends(NamedTuple):
         """How many sums a node has."""
         return int(self.slots * self.amounts.shape[1])
 
-    @property
-    def arrays(self) -> tuple[Array, Floats, Floats, Floats]:
-        """The addends as a kernel takes them."""
-        return self[:4]
-
     def take(self, entries: Ints) -> Addends:
         """The addends of some entries."""
-        slot, amounts, fractions, weights = (each.take(entries, 0) for each in self.arrays)
+        slot, amounts, fractions, weights = (each.take(entries, 0) for each in self[:4])
         return Addends(slot, amounts, fractions, weights, *self[4:])
 
 
@@ -107,20 +102,19 @@ def node_sums(
     statistics: Statistics, data: Dataset, frontier: Frontier, weights: Floats
 ) -> NodeSums:
     """The sums and value of each node, given each entry's weight. An empty node's value is NaN."""
-    rows, starts, sizes = frontier.rows, frontier.starts, frontier.sizes
     # The statistics see only the nodes that have rows.
-    filled = None if np.count_nonzero(sizes) == len(sizes) else sizes.nonzero()[0]
-    bounds = starts if filled is None else np.append(starts[filled], len(rows))
+    rows, starts = frontier.rows, kernels.without_empty(frontier.starts)
     y = data.y.take(rows, 0)
-    sample, centre = Sample(data, rows, y, weights, bounds), None
+    sample, centre = Sample(data, rows, y, weights, starts), None
     if statistics.centre:
         centre = statistics.centre(sample)
-        sample = Sample(data, rows, y - sample.per_row(centre), weights, bounds)
+        sample = Sample(data, rows, y - sample.per_row(centre), weights, starts)
     addends, totals, differ = _added_up(statistics, sample, frontier)
+    filled = None if len(starts) > len(totals) else frontier.sizes.nonzero()[0]
     own = _values(statistics, totals[:, :-2] if filled is None else totals[filled, :-2])
     values = own = own if centre is None else (centre.T + own.T).T
     if filled is not None:
-        values = np.full((len(sizes), *own.shape[1:]), np.nan)
+        values = np.full((len(totals), *own.shape[1:]), np.nan)
         values[filled] = own
     return NodeSums(addends, y, totals, differ, values)
 
@@ -129,32 +123,32 @@ def _added_up(
     statistics: Statistics, sample: Sample, frontier: Frontier
 ) -> tuple[Addends, Floats, Flags]:
     """The statistics' terms, checked and weighted, and each node's totals."""
-    given, count = statistics.terms(sample), len(frontier.rows)
-    if not isinstance(given, Terms):
-        slot, slots, terms = np.zeros(count, np.uint32), 1, np.asarray(given, float, order="C")
-    else:
-        slot, slots = np.asarray(given.slot, np.int64).astype(np.uint32), int(given.slots)
-        terms = _ONES if given.amounts is None else np.asarray(given.amounts, float, order="C")
-    fault, differ = _UNFIT, np.empty(frontier.n_nodes, bool)
-    if slot.shape == (count,) and (
-        terms is _ONES or (terms.shape[:1] == (count,) and terms.ndim < 3)
-    ):
-        terms = terms if terms.ndim == 2 else terms[:, None]
-        amounts, sizes = np.empty((count, terms.shape[1])), (frontier.fractions, sample.weights)
-        totals = np.zeros((frontier.n_nodes, slots * terms.shape[1] + 2))
-        results = amounts, totals, differ
-        fault, *kind = kernels.sum_nodes(frontier.starts, slot, terms, *sizes, *results)
-    if fault == _UNFIT:
+    given, (_, fractions, starts), weights = statistics.terms(sample), frontier, sample.weights
+    slot, slots, terms, fits = _ZEROS, 1, _ONES, True
+    if isinstance(given, Terms):
+        slot, slots, given = np.asarray(given.slot, np.int64, "C"), int(given.slots), given.amounts
+        fits = slot.shape == weights.shape
+    if given is not None or slot is _ZEROS:
+        terms = np.asarray(given, float, "C")
+        fits = fits and terms.shape[:1] == weights.shape and terms.ndim < 3
+        terms = terms[:, None] if terms.ndim == 1 else terms
+    fault = UNFIT
+    if fits:
+        fault, totals, differ, slot, amounts, least, count_rows, are_whole = kernels.sum_nodes(
+            starts, slot, slots, terms, fractions, weights
+        )
+    if fault == UNFIT:
         raise BadValueError(
-            f"The terms {name_of(statistics.terms)} must give each of the {count:,} rows a row of "
-            f"amounts, as np.column_stack does, and any slot must be from 0 to {slots - 1}."
+            f"The terms {name_of(statistics.terms)} must give each of the {len(weights):,} rows a "
+            f"row of amounts, as np.column_stack does, and any slot must be from 0 to {slots - 1}."
         )
     if fault:
         raise BadValueError(
             f"The terms {name_of(statistics.terms)} add up to NaN or infinity. "
             "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."
         )
-    return Addends(slot, amounts, *sizes, slots, *kind), totals, differ
+    addends = Addends(slot, amounts, fractions, weights, slots, least, count_rows, are_whole)
+    return addends, totals, differ
 
 
 def _values(statistics: Statistics, sums: Floats) -> Floats:

@@ -86,17 +86,13 @@ class ParentOrder(NamedTuple):
         """The order at some of the batch's own nodes, in time linear in their parents' entries."""
         if self.is_own:
             return self.order
-        count, columns = len(self.sources), self.columns
-        order = np.empty((len(self.order), count + 1), np.uint32)
-        family = self.order, self.starts, self.parents, self.sources, starts, nodes
-
-        def partition(job: slice) -> None:
-            links = np.empty((3, max(count, self.order.shape[1])), np.int32)
-            kernels.inherit(*family, columns[job], links, np.empty((2, len(starts)), int), order)
-
+        above, columns, spans, parents, sources, _ = self
+        order = np.empty((len(above), len(sources) + 1), np.uint32)
+        family = above, spans, parents, sources, starts, nodes
         # Each job works out where the entries go, so there is only one for each thread.
-        if len(columns) * count > CELLS_PER_JOB:
-            in_parallel(partition, slices(len(columns), -(-len(columns) // thread_count())))
+        if len(columns) * len(sources) > CELLS_PER_JOB:
+            jobs = slices(len(columns), -(-len(columns) // thread_count()))
+            in_parallel(lambda job: kernels.inherit(*family, columns[job], order), jobs)
         elif len(columns):
-            partition(slice(None))
+            kernels.inherit(*family, columns, order)
         return order

@@ -13,7 +13,7 @@ from treealg.data.dataset import Dataset
 from treealg.growth.assembly import side_by_side
 from treealg.growth.engine import Grown, grow_layers
 from treealg.growth.grow import Grower, Settings
-from treealg.growth.layer import Layer, roots
+from treealg.growth.layer import Layer, root_labels, roots
 from treealg.growth.order import ParentOrder
 from treealg.inference.frontier import Frontier
 from treealg.inference.prediction import predict
@@ -53,7 +53,7 @@ class Stack:
         """A tree for each row of `(copies, rows)` targets, and its values for the table's rows."""
         grower, fitted, old = self.grower, np.zeros(targets.size), self.grower.data
         data = Dataset(old.schema, old.matrix, targets.ravel(), weights.ravel(), old.extras)
-        first = self.roots._replace(keys=seeds, row_weights=data.weights)
+        first = self.roots._replace(labels=root_labels(seeds), row_weights=data.weights)
         layers = grow_layers(data, grower.codes, grower.parts, first, partial(_add_leaves, fitted))
         run = Run(list(layers), len(seeds))
         if grower.parts.limits.max_leaf_nodes is not None:  # Some of those leaves will be cut off.

@@ -1,10 +1,6 @@
 """A batch of nodes whose tests are being sought."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.criteria.places import Places
@@ -16,7 +12,7 @@ from treealg.growth.lineage import Lineage
 from treealg.growth.node_sums import NodeSums
 from treealg.growth.placement import Placement
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import TIE, Flags, Floats, Ints
+from treealg.runtime.arrays import TIE, Flags, Ints
 
 
 class Segments(NamedTuple):
@@ -28,18 +24,14 @@ class Segments(NamedTuple):
     @staticmethod
     def of(nodes: Ints, columns: Ints) -> Segments:
         """Each of the columns at each of the nodes."""
-        count = len(nodes) * len(columns)
-        segments = Segments(np.empty(count, np.int64), np.empty(count, np.int64))
-        kernels.pair_up(nodes, columns, *segments)
-        return segments
+        return Segments._make(kernels.pair_up(nodes, columns))
 
     def take(self, chosen: Ints | Flags | slice) -> Segments:
         """Some of the pairs."""
         return Segments(self.nodes[chosen], self.columns[chosen])
 
 
-@frozen(eq=False, slots=False)
-class Search:
+class Search(NamedTuple):
     """Nodes with their rows and sums, and the rules by which their candidates are judged.
 
     `keys` seed each node's random draws. Splitters read nominal features from `codes`, and the
@@ -74,11 +66,3 @@ class Search:
         """
         addends = self.sums.addends
         return addends.n_sums - self.statistics.passive == 2 and addends.least >= 0
-
-    @cached_property
-    def drift(self) -> Floats:
-        """For planar sums, how far each entry's response lies from its node's mean."""
-        (slot, amounts, *_), drift = self.sums.addends, np.empty(len(self.frontier.rows))
-        are_classes = self.sums.addends.slots == 2
-        kernels.drifts(self.frontier.starts, slot, amounts, self.sums.totals, are_classes, drift)
-        return drift

@@ -78,7 +78,7 @@ def split_table(
     for branch, split in zip(*locate(tree, at)) if tree else ():
         assert isinstance(split, Split)
         frontier = frontier.below(data.schema, data.matrix, [split]).take(np.array([branch]))[0]
-        key = child_keys(key, np.array([0, branch + 1]))[-1:]
+        key = child_keys(key, branch + 1)[0, -1:]
         places = Places(places.depth + 1, places.used | np.isin(names, split.test.features))
     if not len(frontier.rows):
         return Table(_COLUMNS, ())

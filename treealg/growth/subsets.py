@@ -1,7 +1,6 @@
 """The splitter that divides a feature's levels in two."""
 
 import functools
-from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -13,13 +12,15 @@ from treealg.growth.blocks import BLOCK, Block
 from treealg.growth.listing import Blocks, Listing, Offer, Splitter, offers_of
 from treealg.growth.search import Search, Segments
 from treealg.growth.tables import Tables, level_tables
-from treealg.inference.flat_tests import FlatTests, blank_tests
+from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import Array, Floats, Ints, first_best
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
 from treealg.runtime.threads import CELLS_PER_JOB, batches
 
 MOST_EXHAUSTIVE = 20
+_SLOPES = np.empty(0)
+"""Given no responses, the kernel ranks levels by their slopes."""
 
 
 @part
@@ -38,7 +39,7 @@ def subsets(*, exhaustive: int = 12, trust_order: bool = False) -> Splitter:
     """
     require_number("exhaustive", exhaustive, 0, MOST_EXHAUSTIVE, whole=True)
 
-    def candidates(search: Search, segments: Segments) -> Iterator[Listing]:
+    def candidates(search: Search, segments: Segments) -> list[Listing]:
         tables = level_tables(search, segments, search.enough_rows)
         if search.criterion.convex and search.is_planar:  # Breiman and others (1984), theorem 4.5.
             return _listings(search, tables, 0, 0 if trust_order else exhaustive)
@@ -71,28 +72,23 @@ class _Subsets(Listing):
     if_forbidden: int
     is_two_way: ClassVar[bool] = True
 
-    def _subsets(self, job: slice) -> tuple[Array, ...]:
-        """The subsets of some tables as a kernel takes them, with room for its partial sums."""
-        levels = self.tables.offsets[job.start :], self.tables.sums, self.ranked
-        firsts = self.offsets[job.start : job.stop + 1]
-        return *levels, firsts, _masks(self.widest), np.empty(1 << self.widest)
+    @property
+    def _subsets(self) -> tuple[Array, ...]:
+        """The subsets as a kernel takes them."""
+        return self.tables.offsets, self.tables.sums, self.ranked, _masks(self.widest), self.offsets
 
     def blocks(self, may_pad: bool = False) -> Blocks:
         offsets, totals, (nodes, columns) = self.offsets, self.tables.totals, self.segments
         for job in batches(offsets, BLOCK // (2 * totals.shape[1])):
-            first, last = offsets.item(job.start), offsets.item(job.stop)
-            sides = np.empty((totals.shape[1], 2, last - first))
-            counts = np.empty(job.stop - job.start, np.int64)
-            kernels.sum_subsets(*self._subsets(job), sides, counts)
+            sides, counts = kernels.sum_subsets(*self._subsets, job.start, job.stop)
             block = Block(sides, totals[..., job], counts, columns[job], (nodes[job],))
-            yield slice(first, last), block
+            yield slice(offsets.item(job.start), offsets.item(job.stop)), block
 
     def _limited(self, scores: Floats, most_levels: int) -> tuple[Floats, Ints]:
         """The scores under the size limit, and the tables that `kernels.forbid_small` doubts."""
-        allowed, doubtful = scores.copy(), np.empty(len(self.offsets) - 1, np.int64)
-        subsets = *self._subsets(slice(0, len(doubtful))), np.empty((2, len(scores)))
         limit = self.search.enough_rows, most_levels
-        return allowed, doubtful[: kernels.forbid_small(*subsets, *limit, allowed, doubtful)]
+        allowed, doubtful = kernels.forbid_small(*self._subsets, scores, *limit)
+        return allowed, doubtful
 
     def allowed(self, scores: Floats) -> Floats:
         return self._limited(scores, 0)[0]
@@ -108,41 +104,35 @@ class _Subsets(Listing):
         return offers
 
     def tests(self, chosen: Ints) -> FlatTests:
-        tables, (records, thresholds, nothing, _) = self.tables, blank_tests(len(chosen))
-        levels = tables.offsets, tables.codes, tables.sums, self.ranked, _masks(self.widest)
-        subsets = self.offsets, self.segments.columns, chosen, self.search.data.schema.n_levels
-        pool = np.empty(kernels.subset_tests(*levels, *subsets, records, nothing))
-        kernels.subset_tests(*levels, *subsets, records, pool)
-        return FlatTests(records, thresholds, pool)
+        levels = self.tables.codes, self.segments.columns, chosen, self.search.data.schema.n_levels
+        return FlatTests(*kernels.subset_tests(*self._subsets, *levels))
 
 
-def _listings(
-    search: Search, tables: Tables, exhaustive: int, if_forbidden: int
-) -> Iterator[Listing]:
-    """All the subsets of the tables with up to `exhaustive` levels, and the cuts of the others."""
-    offsets, enough = np.empty(len(tables.offsets), np.int64), search.enough_rows
-    kind: tuple[int, bool] = kernels.count_subsets(
-        tables.offsets, tables.sums, exhaustive, enough, offsets
+def _listings(search: Search, tables: Tables, exhaustive: int, if_forbidden: int) -> list[Listing]:
+    """All the subsets of the tables with up to `exhaustive` levels, and the cuts of the others.
+
+    Levels are ranked by their slopes, or else along their principal component.
+    """
+    passive = search.statistics.passive
+    responses = _SLOPES if search.is_planar else _components(tables, exhaustive, passive)
+    ranking = responses, search.sums.addends.slots == 2, passive > 0
+    offsets, ranked, widest, is_small = kernels.list_subsets(
+        tables.offsets, tables.sums, *ranking, exhaustive, search.enough_rows
     )
-    if len(jobs := batches(offsets, 4 * CELLS_PER_JOB)) == 1:
-        ranked = _by_response(search, tables, exhaustive)
-        yield _Subsets(search, tables.segments, offsets, tables, ranked, *kind, if_forbidden)
-    else:
-        for job in jobs:
-            yield from _listings(search, tables.take(np.r_[job]), exhaustive, if_forbidden)
+    if len(jobs := batches(offsets, 4 * CELLS_PER_JOB)) > 1:
+        parts = (tables.take(np.r_[job]) for job in jobs)
+        return [own for part in parts for own in _listings(search, part, exhaustive, if_forbidden)]
+    kind = widest, is_small, if_forbidden
+    return [_Subsets(search, tables.segments, offsets, tables, ranked, *kind)]
 
 
-def _by_response(search: Search, tables: Tables, exhaustive: int) -> Ints:
-    """Each table's levels in order of their slopes, or else along their principal component."""
-    responses, ranked = np.zeros(len(tables.codes)), np.empty(len(tables.codes), np.int64)
-    is_planar, passive = search.is_planar, search.statistics.passive
-    if not is_planar:
-        for _, levels in tables.by_size((tables.sizes > max(exhaustive, 2)).nonzero()[0]):
-            sums = tables.sums[levels.T]
-            responses[levels] = _first_component(sums[..., : -2 - passive], sums[..., -1:]).T
-    kind = is_planar, search.sums.addends.slots == 2, passive > 0
-    kernels.rank_levels(tables.offsets, tables.sums, *kind, responses, ranked)
-    return ranked
+def _components(tables: Tables, exhaustive: int, passive: int) -> Floats:
+    """Each level's place along its table's first component, or 0 if all subsets will be tried."""
+    places = np.zeros(len(tables.codes))
+    for _, levels in tables.by_size((tables.sizes > max(exhaustive, 2)).nonzero()[0]):
+        sums = tables.sums[levels.T]
+        places[levels] = _first_component(sums[..., : -2 - passive], sums[..., -1:]).T
+    return places
 
 
 def _first_component(sums: Floats, weights: Floats) -> Floats:

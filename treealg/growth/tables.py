@@ -84,18 +84,9 @@ def tabulate(
 
     One with fewer than `least` rows outside its largest level is left out too.
     """
-    count, size, n_bins = len(segments.nodes), addends.n_sums + 2, coded.firsts.item(-1)
-    room = min(kernels.count_entries(frontier.starts, segments.nodes), n_bins * frontier.n_nodes)
-    scratch = np.zeros((n_bins, size)), np.zeros(n_bins // 64 + len(coded.firsts), np.int64)
-    kept, totals = np.empty((3, count + 1), np.int64), np.empty((2, size - 1, count))
-    levels, sums = np.empty(room, np.int64), np.empty((room, size))
-    is_implied = addends.count_rows and addends.slots in (1, size - 2)
-    weights = addends.weights[:0] if is_implied else addends.weights
-    entries = coded.codes, frontier.rows, frontier.starts, *addends[:3], weights
-    features = *segments, coded.places[segments.columns], coded.firsts, least
-    count = kernels.tabulate(*entries, *features, *scratch, kept, levels, sums, totals)
-    segments, end = Segments(kept[0, :count], kept[1, :count]), kept[2, count]
-    return Tables(segments, kept[2, : count + 1], levels[:end], sums[:end], totals[..., :count])
+    entries = frontier.rows, frontier.starts, *segments, *addends[:5], addends.count_rows
+    nodes, columns, offsets, codes, sums, totals = kernels.tabulate(*coded, *entries, least)
+    return Tables(Segments(nodes, columns), offsets, codes, sums, totals)
 
 
 def level_tables(search: Search, segments: Segments, least: float = 0.0) -> Tables:

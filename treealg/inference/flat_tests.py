@@ -12,7 +12,7 @@ from treealg.core.plain import Level
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Discrete, Schema
 from treealg.core.tests import CUT, Partition, Test, Threshold
-from treealg.kernels.layouts import COLUMN, LEADS, NEXT, OPERATION, START, WIDTH
+from treealg.kernels.layouts import COLUMN, FIELDS, LEADS, NEXT, OPERATION, START, WIDTH
 from treealg.runtime.arrays import Floats, Ints, starts_of
 from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, listed
@@ -26,7 +26,7 @@ class FlatTests(NamedTuple):
 
     records: Ints
     thresholds: Floats
-    pool: Floats
+    pool: Floats = _NO_NUMBERS
     originals: Mapping[int, Test] = MappingProxyType({})
 
     @property
@@ -43,11 +43,6 @@ class FlatTests(NamedTuple):
         )
 
 
-def blank_tests(count: int) -> FlatTests:
-    """Room for a kernel to write some tests in."""
-    return FlatTests(np.empty((count, 6), np.int64), np.zeros(count), _NO_NUMBERS)
-
-
 def flat_tests(
     operation: int,
     columns: Any,
@@ -57,7 +52,7 @@ def flat_tests(
     pool: Floats = _NO_NUMBERS,
 ) -> FlatTests:
     """Tests that all have one operation, and no surrogates."""
-    records = np.empty((len(thresholds), 6), np.int64)
+    records = np.empty((len(thresholds), FIELDS), np.int64)
     records[:] = operation, 0, 0, -1, -1, 0
     records[:, COLUMN], records[:, START], records[:, WIDTH] = columns, starts, widths
     return FlatTests(records, thresholds, pool)
@@ -96,7 +91,7 @@ def lower(
     pieces = [*numbers, *([-1 if b is None else b for b in s.branches] for s in backups)]
     pool = np.fromiter(chain.from_iterable(pieces), float)
     starts = starts_of(np.fromiter(map(len, pieces), np.int64))
-    records = np.full((len(asked), 6), -1)
+    records = np.full((len(asked), FIELDS), -1)
     fields = np.array([operations, places, starts[: len(lowered)], widths])
     records[:, [OPERATION, COLUMN, START, WIDTH]] = fields.T[which]
     if backups:

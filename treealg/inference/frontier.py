@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.core.nodes import Split
@@ -20,8 +19,7 @@ MOST_ENTRIES = 2**21
 """Fractional routing copies rows, so a frontier with more entries than this is halved."""
 
 
-@frozen(eq=False, slots=False)
-class Frontier:
+class Frontier(NamedTuple):
     """Which rows are at each of several nodes, and what fraction of each.
 
     Node n has the entries from `starts[n]` up to `starts[n + 1]`. A row that was divided has an
@@ -103,8 +101,7 @@ class Frontier:
 
     def weigh_branches(self, weights: Floats, branch: Ints, firsts: Ints) -> Floats:
         """The known weight of each branch, where node n's are `firsts[n]` up to `firsts[n + 1]`."""
-        known = np.zeros(firsts[-1])
-        kernels.weigh_branches(self.starts, firsts, branch, weights, known[:, None])
+        known: Floats = kernels.weigh_branches(self.starts, firsts, branch, weights)
         return known
 
     def divide(
@@ -118,13 +115,8 @@ class Frontier:
         """
         if tests is not None and not shares.all():
             self.require_placed(tests, branch, np.add.reduceat(shares, firsts[:-1]) == 0)
-        cursor = np.zeros(len(shares) + 2, np.int64)
-        count = kernels.count_children(branch, self.fractions, self.starts, firsts, shares, cursor)
-        sources, fractions = np.empty(count, np.int64), np.empty(count)
-        kernels.divide(
-            branch, self.fractions, self.starts, firsts, shares, cursor, sources, fractions
-        )
-        return Frontier(self.rows[sources], fractions, cursor[:-1]), sources
+        rows, fractions, starts, sources = kernels.divide(*self, branch, firsts, shares)
+        return Frontier(rows, fractions, starts), sources
 
     def require_placed(self, tests: Any, branch: Ints, refuses: Flags) -> None:
         """Refuse any entry with no branch at a node that `refuses` such. `tests` are by node."""

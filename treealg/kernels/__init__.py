@@ -7,23 +7,17 @@ import importlib
 from typing import Any
 
 _MODULES = {
-    "routes": (
-        "branches",
-        "number_nodes",
-        "scale_shares",
-        "number_children",
-        "count_children",
-        "divide",
-    ),
+    "routes": ("branches", "weigh_branches", "observe"),
+    "children": ("scale_shares", "label_children", "divide"),
     "descents": ("descend", "spread", "add_up"),
     "orders": ("pack_keys", "arrange", "inherit"),
-    "sums": ("sum_nodes", "sum_branches", "sum_gaps", "weigh_branches", "sum_classes"),
+    "sums": ("sum_nodes", "without_empty", "sum_branches", "sum_gaps", "sum_classes"),
     "variation": ("find_varied", "find_gaps", "find_mixed"),
-    "cuts": ("drifts", "count_entries", "list_cuts", "draw_cuts"),
+    "cuts": ("list_cuts", "draw_cuts"),
     "sweeps": ("sweep",),
     "thresholds": ("cut_tests", "count_close", "midpoint"),
     "levels": ("encode_levels", "mark_levels", "tabulate"),
-    "subsets": ("rank_levels", "count_subsets", "sum_subsets", "forbid_small", "subset_tests"),
+    "subsets": ("list_subsets", "sum_subsets", "forbid_small", "subset_tests"),
     "contests": ("pair_up", "first_best", "best_columns", "enter", "select", "find_won"),
     "boxes": ("survey", "tighten", "choose_cut", "pair_boxes"),
     "keys": ("derive_keys",),

@@ -1,6 +1,6 @@
 """Compiling a kernel once, for the types in its annotations.
 
-Most kernels allocate nothing. Their caller hands them scratch, and arrays for their results.
+A kernel makes its scratch and its results, and leaves the loops that slice arrays to `step`s.
 """
 
 import functools

@@ -8,11 +8,10 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
-    OutDoubles,
     OutGrid,
     OutIndices,
-    OutRecords,
     U,
+    kernel,
     lean_kernel,
     step,
 )
@@ -20,43 +19,44 @@ from treealg.runtime.arrays import TIE, Array
 
 
 @step
-def _winner(scores: Array, slack: float) -> int:
-    """The first score that ties with the highest, or -1 if all are -inf.
+def _winner(scores: Array, first: int, end: int, slack: float) -> int:
+    """Within a span, the first score that ties with the highest, or -1 if all are -inf.
 
     With `slack`, a score takes over only by beating the best so far, from 0, by more than that.
     """
     best, winner = -np.inf, -1
     if slack:
         best = 0.0
-        for at in range(len(scores)):
-            if scores[at] - best > slack:
-                best, winner = scores[at], at
+        for at in range(first, end):
+            if scores[U(at)] - best > slack:
+                best, winner = scores[U(at)], at
         return winner
-    for at in range(len(scores)):
-        best = scores[at] if scores[at] > best else best
+    for at in range(first, end):
+        best = scores[U(at)] if scores[U(at)] > best else best
     if best > -np.inf:
-        winner, lowest = len(scores), best * (1 - math.copysign(TIE, best))
-        for at in range(len(scores)):  # Stopping early would be mispredicted.
-            winner = min(winner, at if scores[at] >= lowest else len(scores))
+        winner, lowest = end, best * (1 - math.copysign(TIE, best))
+        for at in range(first, end):  # Stopping early would be mispredicted.
+            winner = min(winner, at if scores[U(at)] >= lowest else end)
     return winner
 
 
-@lean_kernel
-def first_best(
-    scores: Doubles, offsets: Indices, slack: float, firsts: OutIndices, bests: OutDoubles
-) -> None:
+@kernel
+def first_best(scores: Doubles, offsets: Indices, slack: float) -> tuple[Array, Array]:
     """Where each run of scores has its winner, and its score; or else -1 and -inf."""
+    firsts, bests = np.empty(len(offsets) - 1, np.int64), np.empty(len(offsets) - 1)
     for run in range(len(firsts)):
-        winner = _winner(scores[U(offsets[run]) : U(offsets[run + 1])], slack)
-        firsts[run] = offsets[run] + winner if winner >= 0 else -1
-        bests[run] = scores[U(offsets[run] + winner)] if winner >= 0 else -np.inf
+        firsts[run] = winner = _winner(scores, offsets[run], offsets[run + 1], slack)
+        bests[run] = scores[U(winner)] if winner >= 0 else -np.inf
+    return firsts, bests
 
 
-@lean_kernel
-def best_columns(table: Grid, slack: float, out: OutIndices) -> None:
-    """The winner of each row of a table."""
-    for row in range(len(out)):
-        out[row] = _winner(table[row], slack)
+@kernel
+def best_columns(table: Grid, slack: float) -> Array:
+    """The winning column in each row of a table, or -1."""
+    columns = np.empty(len(table), np.int64)
+    for row in range(len(table)):
+        columns[row] = _winner(table[row], 0, table.shape[1], slack)
+    return columns
 
 
 @lean_kernel
@@ -71,26 +71,21 @@ def enter(
         table[row, columns[segment]] = scores[segment]
 
 
-@lean_kernel
-def select(
-    searched: Indices, columns: Indices, table: Grid, chosen: OutRecords, scores: OutDoubles
-) -> int:
-    """List each node whose column has a candidate, with the column and its score.
-
-    It counts those, or returns -1 if the table has no such column.
-    """
-    count = 0
+@kernel
+def select(searched: Indices, columns: Indices, table: Grid) -> tuple[bool, Array, Array, Array]:
+    """Whether the table has these columns; then each node whose own has a score, with both."""
+    chosen, scores, count = np.empty((2, len(searched)), np.int64), np.empty(len(searched)), 0
+    exist = True
     for row in range(len(searched)):
-        if columns[row] >= table.shape[1]:
-            return -1
-        if columns[row] >= 0 and table[row, columns[row]] > -np.inf:
+        exist &= columns[row] < table.shape[1]
+        if exist and columns[row] >= 0 and table[row, columns[row]] > -np.inf:
             chosen[0, count], chosen[1, count] = searched[row], columns[row]
             scores[count] = table[row, columns[row]]
             count += 1
-    return count
+    return exist, chosen[0][:count], chosen[1][:count], scores[:count]
 
 
-@lean_kernel
+@kernel
 def find_won(
     chosen_nodes: Indices,
     chosen_columns: Indices,
@@ -98,14 +93,13 @@ def find_won(
     columns: Indices,
     best: Indices,
     before: int,
-    winners: OutIndices,
     sources: OutIndices,
-) -> int:
-    """List the best candidate of each segment that was chosen, and count them.
+) -> Array:
+    """The best candidate of each segment that was chosen.
 
-    `sources` has the number of each chosen node's winner, where these follow so many `before`.
+    `sources` gets the number of each chosen node's winner, where these follow so many `before`.
     """
-    count = place = 0
+    winners, count, place = np.empty(len(sources), np.int64), 0, 0
     for segment in range(len(nodes)):
         while place < len(chosen_nodes) - 1 and chosen_nodes[place] < nodes[segment]:
             place += 1
@@ -115,15 +109,15 @@ def find_won(
         if is_chosen and best[segment] >= 0:
             winners[count], sources[place] = best[segment], before + count
             count += 1
-    return count
+    return winners[:count]
 
 
-@lean_kernel
-def pair_up(
-    nodes: Indices, columns: Indices, out_nodes: OutIndices, out_columns: OutIndices
-) -> None:
-    """Each of the columns at each of the nodes."""
+@kernel
+def pair_up(nodes: Indices, columns: Indices) -> tuple[Array, Array]:
+    """Each of the columns at each of the nodes, as the nodes and the columns of those segments."""
+    pairs = np.empty((2, len(nodes) * len(columns)), np.int64)
     for place in range(len(nodes)):
         for at in range(len(columns)):
             segment = U(place * len(columns) + at)
-            out_nodes[segment], out_columns[segment] = nodes[place], columns[at]
+            pairs[0, segment], pairs[1, segment] = nodes[place], columns[at]
+    return pairs[0], pairs[1]

@@ -4,6 +4,8 @@ A segment is one column at one node. A cut is its position in the segment: the n
 entries to its left. Segment s has the cuts from `offsets[s]` up to `offsets[s + 1]`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from treealg.kernels.compiling import (
@@ -13,19 +15,22 @@ from treealg.kernels.compiling import (
     Matrix,
     Order,
     OutDoubles,
-    OutRecords,
     OutSlots,
     Slots,
     U,
+    kernel,
     lean_kernel,
     step,
 )
 from treealg.kernels.layouts import ENTRY, RISE
-from treealg.kernels.segments import count_known, segment_of, slope
+from treealg.kernels.segments import count_entries, count_known, segment_of, slope
 from treealg.runtime.arrays import TIE, Array
 
 _HIDDEN = np.array([np.nan, 0.0])
 """Adding the first of these hides a number from comparisons, with no branch to mispredict."""
+
+type _Limits = tuple[float, float, float]
+"""The rows that a side needs, a share of the known rows that it needs too, and a cap on that."""
 
 
 @step
@@ -104,90 +109,104 @@ def _keep_turns(items: Array, slot: Array, cuts: Array) -> int:
     return count + 1
 
 
-@lean_kernel
-def drifts(
-    starts: Indices, slot: Slots, amounts: Grid, sums: Grid, are_classes: bool, out: OutDoubles
-) -> None:
+@step
+def _find_drift(slot: Array, amounts: Array, sums: Array, drift: Array) -> None:
     """Each entry's response less its node's mean, so that a useless feature's total hovers.
 
     There are two sums that matter: two classes' weights, or else an extent and a response.
     """
-    for node in range(len(sums)):
-        mean = slope(sums[node], are_classes)
-        for entry in range(starts[node], starts[node + 1]):
-            at = U(entry)
-            response = amounts[at, 0] * slot[at] if are_classes else amounts[at, 1]
-            out[at] = response - mean * amounts[at, 0]
+    are_classes = amounts.shape[1] == 1
+    mean = slope(sums, are_classes)
+    for at in range(len(slot)):
+        response = amounts[at, 0] * slot[at] if are_classes else amounts[at, 1]
+        drift[at] = response - mean * amounts[at, 0]
 
 
-@lean_kernel
-def count_entries(starts: Indices, nodes: Indices) -> int:
-    """How many entries some segments have in all, which bounds their cuts and their levels."""
-    count = 0
-    for node in nodes:
-        count += starts[U(node + 1)] - starts[U(node)]
-    return count
+@step
+def _bounds(items: Array, fractions: Array, limits: _Limits) -> tuple[int, int]:
+    """The lowest and the highest cut of some known entries that leave enough on both sides."""
+    enough, share, cap = limits
+    if share:
+        known = 0.0
+        for item in items:
+            known += fractions[item & ENTRY]
+        enough = max(enough, min(share * known * (1 - TIE), cap))
+    lowest = _fewest(items, fractions, 0, 1, enough)
+    return lowest, len(items) - _fewest(items, fractions, len(items) - 1, -1, enough)
 
 
-@lean_kernel
-def list_cuts(
-    order: Order,
-    starts: Indices,
-    nodes: Indices,
-    columns: Indices,
-    fractions: Doubles,
-    least: float,
-    share: float,
-    cap: float,
-    drift: Doubles,
-    slot: Slots,
-    scratch: OutDoubles,
-    cuts: OutSlots,
-    kept: OutRecords,
+@step
+def _list_cuts(
+    ordered: Any, addends: Any, limits: _Limits, skips: tuple[bool, bool], room: Any
 ) -> int:
-    """List the cuts between distinct values that leave enough known rows on both sides.
-
-    Enough is `least`, or if it is more, a `share` of the known rows up to `cap`. Given each entry's
-    `drift` or its `slot`, cuts at which no convex score peaks are then left out.
-
-    It counts the segments that have a cut. The rows of `kept` get their nodes, their columns,
-    their offsets, and how many cuts each had before any was left out.
-    """
-    offsets = kept[2]
+    """What `list_cuts` does in the room that it has made. It counts the segments that are kept."""
+    (order, starts, nodes, columns), (slots, amounts, fractions, totals) = ordered, addends
+    (drift, scratch, cuts, kept), (by_drift, by_slot) = room, skips
+    offsets, drifted = kept[2], -1
     n_kept = offsets[0] = 0
     for segment in range(len(nodes)):
-        start = U(starts[U(nodes[segment])])
-        items = segment_of(order, starts, nodes[segment], columns[segment])
-        items, parts, enough = items[: U(count_known(items))], fractions[start:], least
-        if share:
-            known = 0.0
-            for item in items:
-                known += parts[item & ENTRY]
-            enough = max(least, min(share * known * (1 - TIE), cap))
-        lowest = _fewest(items, parts, 0, 1, enough)
-        highest = len(items) - _fewest(items, parts, len(items) - 1, -1, enough)
+        node = nodes[segment]
+        span = slice(U(starts[U(node)]), U(starts[U(node + 1)]))
+        items, slot = order[U(columns[segment])][span], slots[span]
+        items = items[: U(count_known(items))]
+        lowest, highest = _bounds(items, fractions[span], limits)
         listed, count = cuts[U(offsets[n_kept]) :], 0
         for position in range(lowest, highest + 1):
             count += items[U(position)] >> RISE
         if not count:
             continue
-        kept[0, n_kept], kept[1, n_kept], kept[3, n_kept] = nodes[segment], columns[segment], count
+        kept[0, n_kept], kept[1, n_kept], kept[3, n_kept] = node, columns[segment], count
         # Leaving cuts out takes a pass over the entries, which few cuts would not repay.
         is_worth_it = count > 4 and count * 8 > len(items)
-        if is_worth_it and len(drift):
-            count = _list_records(items, drift[start:], lowest, highest, scratch, listed)
-            if len(slot):
-                count = _keep_turns(items, slot[start:], listed[:count])
+        if is_worth_it and by_drift:
+            if drifted != node:
+                _find_drift(slot, amounts[span], totals[node], drift)
+            count, drifted = _list_records(items, drift, lowest, highest, scratch, listed), node
+            if by_slot:
+                count = _keep_turns(items, slot, listed[:count])
         else:
             found = U(0)
             for position in range(lowest, highest + 1):
                 listed[found] = position
                 found += U(items[U(position)] >> RISE)
-            if is_worth_it and len(slot):
-                count = _keep_boundaries(items, slot[start:], listed[:count], scratch)
+            if is_worth_it and by_slot:
+                count = _keep_boundaries(items, slot, listed[:count], scratch)
         offsets[n_kept + 1] = offsets[n_kept] + count
         n_kept += 1
     return n_kept
+
+
+@kernel
+def list_cuts(
+    order: Order,
+    starts: Indices,
+    nodes: Indices,
+    columns: Indices,
+    slot: Slots,
+    amounts: Grid,
+    fractions: Doubles,
+    totals: Grid,
+    least: float,
+    share: float,
+    cap: float,
+    by_drift: bool,
+    by_slot: bool,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """List the cuts between distinct values that leave enough known rows on both sides.
+
+    Enough is `least`, or if it is more, a `share` of the known rows up to `cap`. Cuts at which no
+    convex score peaks can then be left out: `by_drift` if the sums lie in a plane, and `by_slot`
+    if each entry adds one positive amount.
+
+    It returns the nodes, columns and offsets of the segments that have a cut, then the cuts, and
+    last how many each segment had before any was left out.
+    """
+    n_entries, largest = count_entries(starts, nodes)
+    cuts, kept = np.empty(n_entries, np.uint32), np.empty((4, len(nodes) + 1), np.int64)
+    room = np.empty(largest * by_drift), np.empty(largest + 1), cuts, kept
+    ordered, addends = (order, starts, nodes, columns), (slot, amounts, fractions, totals)
+    n = _list_cuts(ordered, addends, (least, share, cap), (by_drift, by_slot), room)
+    return kept[0][:n], kept[1][:n], kept[2][: n + 1], cuts[: kept[2, n]], kept[3][:n]
 
 
 @step
@@ -232,12 +251,12 @@ def draw_cuts(
         items, column = items[: U(count_known(items))], matrix[:, columns[segment]]
         if len(items) < 2:
             continue
-        mine, parts, low, high = rows[start:], fractions[start:], 0, len(items)
+        mine, low, high = rows[start:], 0, len(items)
         thresholds[segment] = threshold = _drawn(column, mine, items, luck[segment]) + 0.0
         while low < high:
             middle = (low + high) // 2
             is_left = _value(column, mine, items, middle) <= threshold
             low, high = (middle + 1, high) if is_left else (low, middle)
-        highest = len(items) - _fewest(items, parts, len(items) - 1, -1, least)
-        if _fewest(items, parts, 0, 1, least) <= low <= highest:
+        lowest, highest = _bounds(items, fractions[start:], (least, 0.0, 0.0))
+        if lowest <= low <= highest:
             cuts[segment] = low

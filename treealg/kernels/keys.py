@@ -2,19 +2,25 @@
 
 import numpy as np
 
-from treealg.kernels.compiling import Indices, OutIndices, lean_kernel
+from treealg.kernels.compiling import Indices, Int, U, kernel, step
+from treealg.runtime.arrays import Array
 
 
-@lean_kernel
-def derive_keys(keys: Indices, firsts: Indices, origin: int, out: OutIndices) -> None:
-    """Give key k the new keys from `firsts[k]` up to `firsts[k + 1]`, by SplitMix64's steps.
+@step
+def derived_key(key: int, number: int) -> int:
+    """The output of this number from the generator SplitMix64, with the key as its seed."""
+    mixed = U(key) + U(number) * U(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> U(30)) * U(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> U(27)) * U(0x94D049BB133111EB)
+    derived: int = Int(mixed ^ mixed >> U(31))
+    return derived
 
-    They are that generator's outputs from number `origin` on, with the key as its seed.
-    """
+
+@kernel
+def derive_keys(keys: Indices, count: int, origin: int) -> Array:
+    """`(keys, count)` new keys, which have the numbers from `origin` on."""
+    derived = np.empty((len(keys), count), np.int64)
     for key in range(len(keys)):
-        for at in range(firsts[key], firsts[key + 1]):
-            number = np.uint64(origin + at - firsts[key])
-            mixed = np.uint64(keys[key]) + number * np.uint64(0x9E3779B97F4A7C15)
-            mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-            mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-            out[at] = np.int64(mixed ^ mixed >> np.uint64(31))
+        for at in range(count):
+            derived[key, at] = derived_key(keys[key], origin + at)
+    return derived

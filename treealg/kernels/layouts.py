@@ -11,6 +11,7 @@ OPERATION, COLUMN, START, LEADS, NEXT, WIDTH = range(6)
 """A test's record: what it does, to which column, and where its further numbers start in the
 pool; for a surrogate, where its children start there; the surrogate to try next; its branches.
 """
+FIELDS = WIDTH + 1
 
 HOP = np.dtype(
     [
@@ -30,3 +31,9 @@ NODE, TEST, BRANCH, BRANCHES, BEFORE, SLOT, SLOTS, ROW_GROUPS, GROUPS = FRAME = 
 branch, of how many; the depth after the last test of the same feature; the feature's place among
 those of the path, of how many; and the groups of the rows, and of the rows and background together.
 """
+
+UNFIT, NOT_FINITE = 1, 2
+"""The faults that adding up can find: a slot out of range, and a sum that is NaN or infinite."""
+
+NUMBER, TREE, KEY = range(3)
+"""The rows of the nodes' labels, which `growth.layer` describes."""

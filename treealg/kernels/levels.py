@@ -6,6 +6,7 @@ feature in place p has a bin for each code, from `firsts[p]` on.
 
 from typing import Any
 
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from treealg.kernels.compiling import (
@@ -15,17 +16,17 @@ from treealg.kernels.compiling import (
     Indices,
     Int,
     Matrix,
-    OutCube,
     OutFlags,
-    OutGrid,
-    OutIndices,
-    OutRecords,
     Slots,
     U,
+    kernel,
     lean_kernel,
     step,
 )
+from treealg.kernels.segments import count_entries
 from treealg.runtime.arrays import Array
+
+_FEW_ROWS = 64
 
 
 @lean_kernel
@@ -57,7 +58,7 @@ def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) 
 
     Taking the features in turn spares each addition the wait for the one before.
     """
-    codes, rows, starts, slot, amounts, fractions, weights = entries
+    codes, rows, starts, slot, amounts, fractions, weights, is_implied = entries
     (firsts, bins, _), width = scratch, amounts.shape[1]
     for entry in range(U(starts[node]), U(starts[node + 1])):
         row, at = U(rows[entry]), U(slot[entry] * width)
@@ -67,7 +68,7 @@ def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) 
             bins[own, at] += amount
             for j in range(1, size if width == size else width):
                 bins[own, at + U(j)] += amounts[entry, j]
-            if len(weights):
+            if not is_implied:
                 bins[own, size] += fractions[entry]
                 bins[own, size + 1] += weights[entry]
 
@@ -75,12 +76,12 @@ def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) 
 @step
 def _mark_bins(size: int, place: int, entries: Any, rows: Array, scratch: Any) -> None:
     """Set the bit of each of a feature's bins that has rows, by the shorter of two searches."""
-    (codes, _, _, _, amounts, _, weights), (firsts, bins, words) = entries, scratch
+    (codes, _, _, _, amounts, _, _, is_implied), (firsts, bins, words) = entries, scratch
     first, n_bins = firsts[U(place)], firsts[U(place + 1)] - firsts[U(place)]
     for at in range(min(n_bins, len(rows))):
         code = at if n_bins <= len(rows) else Int(codes[U(rows[at]), U(place)])
         own = U(first + code)
-        if not len(weights):
+        if is_implied:
             total = 0.0
             for j in range(size):
                 total += bins[own, j] if j == 0 or amounts.shape[1] == 1 else 0.0
@@ -113,53 +114,91 @@ def _empty_bins(size: int, place: int, scratch: Any, table: int, results: Any) -
 
 
 @step
-def _tabulate(size: int, entries: Any, segments: Any, scratch: Any, results: Any) -> int:
-    (nodes, columns, places, least, kept), count, first = segments, 0, 0
-    results[0][0] = 0
-    for last in range(len(nodes)):
-        if last + 1 == len(nodes) or nodes[last + 1] != nodes[last]:
-            _fill_bins(size, entries, nodes[last], places[first : last + 1], scratch)
-            rows = entries[1][entries[2][nodes[last]] : entries[2][nodes[last] + 1]]
-            for segment in range(first, last + 1):
-                _mark_bins(size, places[segment], entries, rows, scratch)
-                kept[0, count], kept[1, count] = nodes[segment], columns[segment]
-                count += _empty_bins(size, places[segment], scratch, count, results) >= least
-            first = last + 1
+def _drop_constant(codes: Array, rows: Array, places: Array, differ: Array, kept: Array) -> int:
+    """List and count the positions of the places whose codes may differ between some rows.
+
+    Most features are constant in a small node, and comparing whole rows finds that quickly.
+    """
+    first, is_small = codes[U(rows[0])], len(rows) <= _FEW_ROWS
+    for place in range(len(differ)):
+        differ[place] = not is_small
+    for row in rows[1 : len(rows) * is_small]:
+        own = codes[U(row)]
+        for place in range(len(differ)):
+            differ[place] |= own[place] ^ first[place]
+    count = 0
+    for at in range(len(places)):
+        kept[0, count], kept[1, count] = at, places[at]
+        count += differ[U(places[at])] != 0
     return count
 
 
-@lean_kernel
+@step
+def _tabulate(size: int, entries: Any, segments: Any, scratch: Any, results: Any) -> int:
+    (nodes, columns, places, least, kept), count, first = segments, 0, 0
+    (codes, all_rows, starts), (differ, varied) = entries[:3], scratch[3:]
+    for last in range(len(nodes)):
+        if last + 1 < len(nodes) and nodes[last + 1] == nodes[last]:
+            continue
+        node, own = nodes[last], places[first : last + 1]
+        rows = all_rows[starts[node] : starts[node + 1]]
+        n_varied = _drop_constant(codes, rows, own, differ, varied) if len(rows) else 0
+        _fill_bins(size, entries, node, varied[1][:n_varied], scratch[:3])
+        for at in range(n_varied):
+            place, kept[0, count], kept[1, count] = (
+                varied[1, at],
+                node,
+                columns[first + varied[0, at]],
+            )
+            _mark_bins(size, place, entries, rows, scratch[:3])
+            count += _empty_bins(size, place, scratch[:3], count, results) >= least
+        first = last + 1
+    return count
+
+
+@kernel
 def tabulate(
     codes: Codes,
+    firsts: Indices,
+    places: Indices,
     rows: Indices,
     starts: Indices,
+    nodes: Indices,
+    columns: Indices,
     slot: Slots,
     amounts: Grid,
     fractions: Doubles,
     weights: Doubles,
-    nodes: Indices,
-    columns: Indices,
-    places: Indices,
-    firsts: Indices,
+    slots: int,
+    count_rows: bool,
     least: float,
-    bins: OutGrid,
-    words: OutIndices,
-    kept: OutRecords,
-    levels: OutIndices,
-    sums: OutGrid,
-    totals: OutCube,
-) -> int:
-    """Tabulate each segment with some rows, and `least`, outside its largest level; count those.
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """Tabulate each segment with some rows, and `least`, outside its largest level.
 
-    The rows of `kept` get their nodes, columns and offsets; `growth.tables` describes the rest.
-    `bins` and `words` are scratch, and start at zero. No `weights` mean that the entries count
-    rows, and have one slot or one amount, so that a bin's sums tell its rows and weight too.
+    It returns the nodes and columns of those, and then the rest of `growth.tables.Tables`.
     """
-    entries, size = (codes, rows, starts, slot, amounts, fractions, weights), bins.shape[1] - 2
-    segments, scratch = (nodes, columns, places, max(least, 5e-324), kept), (firsts, bins, words)
-    results = kept[2], levels, sums, totals
+    size, n_bins, n_segments = slots * amounts.shape[1], firsts[-1], len(nodes)
+    room = min(count_entries(starts, nodes)[0], n_bins * len(starts))
+    kept, totals = np.zeros((4, n_segments + 1), np.int64), np.empty((2, size + 1, n_segments))
+    for segment in range(n_segments):
+        kept[3, segment] = places[columns[segment]]
+    bins, words = np.zeros((n_bins, size + 2)), np.zeros(n_bins // 64 + len(firsts), np.int64)
+    scratch = firsts, bins, words, np.empty(len(firsts) - 1, np.uint32), np.empty_like(kept[:2])
+    # Where entries count rows, and have one slot or one amount, a bin's sums tell its sizes too.
+    is_implied = count_rows and (slots == 1 or slots == size)
+    entries = codes, rows, starts, slot, amounts, fractions, weights, is_implied
+    segments = nodes, columns, kept[3], max(least, 5e-324), kept
+    results = offsets, levels, sums, _ = (
+        kept[2],
+        np.empty(room, np.int64),
+        np.empty((room, size + 2)),
+        totals,
+    )
     if size == 2:  # Given a constant, the compiler unrolls the short loops.
-        return _tabulate(Int(2), entries, segments, scratch, results)
-    if size == 3:
-        return _tabulate(Int(3), entries, segments, scratch, results)
-    return _tabulate(size, entries, segments, scratch, results)
+        n = _tabulate(Int(2), entries, segments, scratch, results)
+    elif size == 3:
+        n = _tabulate(Int(3), entries, segments, scratch, results)
+    else:
+        n = _tabulate(size, entries, segments, scratch, results)
+    end = offsets[n]
+    return kept[0][:n], kept[1][:n], offsets[: n + 1], levels[:end], sums[:end], totals[:, :, :n]

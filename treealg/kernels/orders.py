@@ -14,9 +14,9 @@ from treealg.kernels.compiling import (
     Matrix,
     Order,
     OutGrid,
-    OutLinks,
     OutRecords,
     U,
+    kernel,
     lean_kernel,
     step,
 )
@@ -155,7 +155,7 @@ def _deal(parent: _Parent, children: _Children, links: Array, states: Array, out
                 last_ranks[owner], copy = rank, nexts[U(copy)]
 
 
-@lean_kernel
+@kernel
 def inherit(
     order: Order,
     parent_starts: Indices,
@@ -164,15 +164,14 @@ def inherit(
     starts: Indices,
     nodes: Indices,
     columns: Indices,
-    links: OutLinks,
-    states: OutRecords,
     out: Order,
 ) -> None:
     """The order of some columns at some nodes, by a stable partition of their parents' order.
 
     `parents` has each node's parent, and `sources` the parents' entry that each entry is from.
     """
-    first = 0
+    links = np.empty((3, max(len(sources), order.shape[1])), np.int32)
+    heirs, states, first = links[0], np.empty((2, len(starts)), np.int64), 0
     while first < len(nodes):
         at, last, size = parents[nodes[first]], first, 0
         while last < len(nodes) and parents[nodes[last]] == at:
@@ -181,7 +180,7 @@ def inherit(
         start, end = parent_starts[at], parent_starts[at + 1]
         parent, children = (order, columns, start, end), (nodes[first:last], starts, sources)
         if last - first <= 2 or (last - first) * (end - start) <= MOST_SIFTED * size:
-            _sift(parent, children, links[0], out)
+            _sift(parent, children, heirs, out)
         else:
             _deal(parent, children, links, states, out)
         first = last

@@ -1,23 +1,21 @@
 """Kernels that send rows through tests.
 
 Tests arrive as the three arrays that `inference.flat_tests` describes.
-
-Nodes are numbered so that the children of node n are `firsts[n]` up to `firsts[n + 1]`, and
-`shares[c]` is the part of an unanswerable row that child c takes.
 """
+
+from typing import Any
 
 import numpy as np
 
 from treealg.core.tests import EXCEPTIONS, LOOKUP, WEIGHTED_SUM
 from treealg.kernels.compiling import (
     Doubles,
-    Grid,
     Indices,
     Matrix,
-    OutDoubles,
     OutIndices,
     Records,
     U,
+    kernel,
     lean_kernel,
     step,
 )
@@ -66,21 +64,9 @@ def branch_of(
     return -1
 
 
-@lean_kernel
-def branches(
-    tests: Records,
-    thresholds: Doubles,
-    pool: Doubles,
-    asked: Indices,
-    matrix: Matrix,
-    rows: Indices,
-    starts: Indices,
-    out: OutIndices,
-) -> None:
-    """The branch of each entry of a frontier, where node n asks test `asked[n]`.
-
-    Where that is -1, no test is asked, and the branch is -2.
-    """
+@step
+def _ask(flat: Any, asked: Array, matrix: Array, rows: Array, starts: Array, out: Array) -> None:
+    tests, thresholds, pool = flat
     for node in range(len(asked)):
         test, span = asked[node], slice(U(starts[node]), U(starts[node + 1]))
         mine, answers = rows[span], out[span]
@@ -104,101 +90,68 @@ def branches(
 
 
 @lean_kernel
-def number_nodes(nodes: Indices, tests: Records, asked: OutIndices) -> int:
-    """Give some nodes their places, and the rest -1. It returns their tests' most branches."""
-    for node in range(len(asked)):
-        asked[node] = -1
-    width = 0
-    for place in range(len(nodes)):
-        asked[nodes[place]], width = place, max(width, tests[place, WIDTH])
-    return width
-
-
-@lean_kernel
-def scale_shares(
-    given: Grid, width: int, n_branches: Indices, n_children: OutIndices, shares: OutDoubles
-) -> tuple[int, bool]:
-    """Scale each row of shares to add up to 1. It counts the children, and says if a row is all 0.
-
-    A row has a child for each of its test's branches, and one more if it has a share past `width`.
-    The count is -1 if a share is unfit.
-    """
-    count, refuses = 0, False
-    for node in range(len(given)):
-        first, total = count, 0.0
-        for column in range(given.shape[1]):
-            share = given[node, column]
-            if not 0 <= share < np.inf:
-                return -1, False
-            if column < n_branches[node] or (column == width and share > 0):
-                shares[count], total, count = share, total + share, count + 1
-        n_children[node], refuses = count - first, refuses or total == 0
-        for child in range(first, count):
-            shares[child] /= max(total, 5e-324)
-    return count, refuses
-
-
-@lean_kernel
-def number_children(
-    asked: Indices, widths: Indices, firsts: OutIndices, parents: OutIndices
-) -> None:
-    """Each node's first child and each child's parent, where node n has `widths[asked[n]]`."""
-    firsts[0] = 0
-    for node in range(len(asked)):
-        firsts[node + 1] = firsts[node] + (widths[asked[node]] if asked[node] >= 0 else 0)
-        for child in range(firsts[node], firsts[node + 1]):
-            parents[child] = node
-
-
-@lean_kernel
-def count_children(
-    branch: Indices,
-    fractions: Doubles,
+def branches(
+    tests: Records,
+    thresholds: Doubles,
+    pool: Doubles,
+    asked: Indices,
+    matrix: Matrix,
+    rows: Indices,
     starts: Indices,
-    firsts: Indices,
-    shares: Doubles,
-    cursor: OutIndices,
-) -> int:
-    """Count the children's entries. `cursor[c + 1]`, from 0, becomes where child c starts."""
-    for node in range(len(starts) - 1):
-        first, end = firsts[node], firsts[node + 1]
-        for entry in range(starts[node], starts[node + 1] if first < end else 0):
-            if branch[U(entry)] >= 0:
-                cursor[U(first + branch[U(entry)] + 2)] += 1
-            else:
-                for child in range(first, end):
-                    cursor[child + 2] += fractions[entry] * shares[child] > 0
-    for child in range(2, len(cursor)):
-        cursor[child] += cursor[child - 1]
-    return int(cursor[-1])
+    out: OutIndices,
+) -> None:
+    """The branch of each entry of a frontier, where node n asks test `asked[n]`.
+
+    Where that is -1, no test is asked, and the branch is -2.
+    """
+    _ask((tests, thresholds, pool), asked, matrix, rows, starts, out)
 
 
 @step
-def _append(child: int, source: int, fraction: float, children: tuple[Array, Array, Array]) -> None:
-    cursor, sources, fractions = children
-    at = cursor[U(child + 1)]
-    sources[U(at)], fractions[U(at)], cursor[U(child + 1)] = source, fraction, at + 1
+def _weigh(branch: Array, weights: Array, first: int, end: int, known: Array) -> None:
+    """Add each of some entries' weights to its branch, if it has one."""
+    left = right = 0.0  # The first two branches stay in registers, where adding is quicker.
+    for entry in range(U(first), U(end)):
+        own, weight = branch[entry], weights[entry]
+        left, right = left + weight * (own == 0), right + weight * (own == 1)
+        if own > 1:
+            known[own] += weight
+    if left:
+        known[0] = left
+    if right:
+        known[1] = right
 
 
-@lean_kernel
-def divide(
-    branch: Indices,
-    fractions: Doubles,
-    starts: Indices,
-    firsts: Indices,
-    shares: Doubles,
-    cursor: OutIndices,
-    sources: OutIndices,
-    divided: OutDoubles,
-) -> None:
-    """Each child's entries: their sources and fractions. Child c then starts at `cursor[c]`."""
-    children = cursor, sources, divided
+@kernel
+def weigh_branches(starts: Indices, firsts: Indices, branch: Indices, weights: Doubles) -> Array:
+    """The known weight of each branch, where node n's are `firsts[n]` up to `firsts[n + 1]`."""
+    known = np.zeros(firsts[-1])
     for node in range(len(starts) - 1):
-        first, end = firsts[node], firsts[node + 1]
-        for entry in range(starts[node], starts[node + 1] if first < end else 0):
-            if branch[U(entry)] >= 0:
-                _append(first + branch[U(entry)], entry, fractions[U(entry)], children)
-            else:
-                for child in range(first, end):
-                    if fractions[entry] * shares[child] > 0:
-                        _append(child, entry, fractions[entry] * shares[child], children)
+        _weigh(branch, weights, starts[node], starts[node + 1], known[firsts[node] :])
+    return known
+
+
+@kernel
+def observe(
+    tests: Records,
+    thresholds: Doubles,
+    pool: Doubles,
+    nodes: Indices,
+    matrix: Matrix,
+    rows: Indices,
+    starts: Indices,
+    weights: Doubles,
+) -> tuple[Array, Array, Array]:
+    """Ask a test at each of some nodes.
+
+    It returns their known weights `(nodes, branches)`, then the test that each node of the frontier
+    asks, and each entry's branch, as in `branches`.
+    """
+    asked, branch, width = np.full(len(starts) - 1, -1), np.empty(len(rows), np.int64), 0
+    for test in range(len(nodes)):
+        asked[nodes[test]], width = test, max(width, tests[test, WIDTH])
+    _ask((tests, thresholds, pool), asked, matrix, rows, starts, branch)
+    known = np.zeros((len(nodes), width))
+    for test in range(len(nodes)):
+        _weigh(branch, weights, starts[nodes[test]], starts[nodes[test] + 1], known[test])
+    return known, asked, branch

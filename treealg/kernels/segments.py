@@ -16,6 +16,16 @@ def segment_of(order: Array, starts: Array, node: int, column: int) -> Array:
 
 
 @step
+def count_entries(starts: Array, nodes: Array) -> tuple[int, int]:
+    """The entries of some segments, which bound their cuts and levels: in all, and at most."""
+    count = largest = 0
+    for node in nodes:
+        size = starts[U(node + 1)] - starts[U(node)]
+        count, largest = count + size, max(largest, size)
+    return count, largest
+
+
+@step
 def count_known(items: Array) -> int:
     """How many of a segment's items come before its gaps."""
     known = len(items)

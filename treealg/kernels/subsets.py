@@ -1,26 +1,26 @@
 """Kernels for the ways to divide a table's levels in two. `kernels.levels` describes tables.
 
 `ranked` lists each table's levels in some order. Its subsets are numbered: first the cuts along
-that order, and then the `masks`, whose bits stand for the levels in that order.
+that order, and then the `masks`, whose bits stand for the levels in that order. Table t has
+the subsets from `firsts[t]` up to `firsts[t + 1]`.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from treealg.core.tests import LOOKUP
 from treealg.kernels.compiling import (
+    Doubles,
     Grid,
     Indices,
-    OutCube,
-    OutDoubles,
-    OutGrid,
-    OutIndices,
-    OutRecords,
     U,
-    lean_kernel,
+    kernel,
+    pasted,
     step,
 )
+from treealg.kernels.layouts import FIELDS, START
 from treealg.kernels.segments import STEEPEST, note_test, owner_of, slope, sort_by
 from treealg.runtime.arrays import TIE, Array
 
@@ -29,58 +29,59 @@ _BITS = 36
 type _Sides = tuple[Array, Array]
 
 
-@lean_kernel
-def rank_levels(
+@step
+def _rank(sums: Array, responses: Array, has_squares: bool, levels: Array) -> None:
+    """Sort a table's levels by their responses. Equal ones stay as the schema has them."""
+    scale, squares, weight = 1e-300, 0.0, 0.0
+    for level in levels:
+        size = abs(responses[U(level)])
+        scale = max(scale, size if size < STEEPEST / 1e20 else 0.0)
+        squares, weight = squares + sums[U(level), -3], weight + sums[U(level), -1]
+    if has_squares:  # Means that are all zero but for rounding have no scale of their own.
+        scale = max(scale, math.sqrt(abs(squares)) / math.sqrt(max(weight, 1e-300)))
+    for level in levels:
+        # A level with no extent sets no scale, and goes just beyond the others.
+        response = min(max(responses[U(level)], -1.5 * scale), 1.5 * scale)
+        responses[U(level)] = np.rint(response / scale * 2.0**_BITS)
+    sort_by(responses, levels, -1)
+
+
+@kernel
+def list_subsets(
     offsets: Indices,
     sums: Grid,
-    is_planar: bool,
+    given: Doubles,
     are_classes: bool,
     has_squares: bool,
-    responses: OutDoubles,
-    ranked: OutIndices,
-) -> None:
-    """Rank each table's levels by their `responses`, which for planar sums are their slopes.
+    exhaustive: int,
+    enough: float,
+) -> tuple[Array, Array, int, bool]:
+    """Number the tables' subsets, and rank their levels by the `given` responses or else by slope.
 
-    Equal ones, and those of a table of two, stay as the schema has them.
+    A table of up to `exhaustive` levels has all its subsets, and one of two needs no ranking. This
+    returns `firsts` and `ranked`, the most levels of a table that has all, and whether any level
+    has less than `enough` rows.
     """
+    firsts, ranked = np.zeros(len(offsets), np.int64), np.arange(len(sums))
+    responses, widest, is_small = np.empty(len(sums)), 0, False
     for table in range(len(offsets) - 1):
-        first, end, scale, squares, weight = offsets[table], offsets[table + 1], 1e-300, 0.0, 0.0
-        for level in range(first, end):
-            ranked[U(level)] = level
-        if end - first < 3:
-            continue
-        for level in range(first, end):
-            if is_planar:
-                responses[U(level)] = slope(sums[U(level)], are_classes)
-            size = abs(responses[U(level)])
-            scale = max(scale, size if size < STEEPEST / 1e20 else 0.0)
-            squares, weight = squares + sums[U(level), -3], weight + sums[U(level), -1]
-        if has_squares:  # Means that are all zero but for rounding have no scale of their own.
-            scale = max(scale, math.sqrt(abs(squares)) / math.sqrt(max(weight, 1e-300)))
-        for level in range(first, end):
-            # A level with no extent sets no scale, and goes just beyond the others.
-            response = min(max(responses[U(level)], -1.5 * scale), 1.5 * scale)
-            responses[U(level)] = np.rint(response / scale * 2.0**_BITS)
-        sort_by(responses, ranked[U(first) : U(end)], -1)
-
-
-@lean_kernel
-def count_subsets(
-    offsets: Indices, sums: Grid, exhaustive: int, enough: float, firsts: OutIndices
-) -> tuple[int, bool]:
-    """Number the tables' subsets: table t has those from `firsts[t]` up to `firsts[t + 1]`.
-
-    A table of up to `exhaustive` levels has all of them. This returns the most levels of such a
-    table, and whether any level has less than `enough` rows.
-    """
-    widest, is_small, firsts[0] = 0, False, 0
-    for table in range(len(offsets) - 1):
-        size = offsets[table + 1] - offsets[table]
+        first, end = offsets[table], offsets[table + 1]
+        size = end - first
         firsts[table + 1] = firsts[table] + (1 << size - 1 if size <= exhaustive else size) - 1
         widest = max(widest, size if size <= exhaustive else 0)
-    for level in range(offsets[-1]):
+        if size > 2:
+            for level in range(U(first), U(end)):
+                responses[level] = given[level] if len(given) else slope(sums[level], are_classes)
+            _rank(sums, responses, has_squares, ranked[U(first) : U(end)])
+    for level in range(len(sums)):
         is_small |= sums[level, -2] < enough
-    return widest, is_small
+    return firsts, ranked, widest, is_small
+
+
+@pasted
+def _room(masks: Array) -> Array:
+    """Scratch for a sum over each subset. All but a few of those are masks."""
+    return np.empty(2 * len(masks) + 4)
 
 
 @step
@@ -102,90 +103,94 @@ def _sum_sides(amounts: Array, levels: Array, masks: Array, partial: Array, out:
             lefts[to], rights[to] = partial[U(mask)], partial[U(full - mask)] + last
 
 
-@lean_kernel
-def sum_subsets(
-    offsets: Indices,
-    sums: Grid,
-    ranked: Indices,
-    firsts: Indices,
-    masks: Indices,
-    partial: OutDoubles,
-    out: OutCube,
-    counts: OutIndices,
-) -> None:
-    """The sides of some tables' subsets, and their counts, as `growth.blocks` lays them out."""
+@step
+def _sum_subsets(tables: Any, firsts: Array, partial: Array, out: Array) -> None:
+    """Fill `(sums, 2, subsets)` with the sides of some tables' subsets."""
+    offsets, sums, ranked, masks = tables
     for table in range(len(firsts) - 1):
         levels = ranked[U(offsets[table]) : U(offsets[table + 1])]
         own = slice(U(firsts[table] - firsts[0]), U(firsts[table + 1] - firsts[0]))
-        counts[table] = firsts[table + 1] - firsts[table]
         for j in range(len(out)):
             _sum_sides(sums[:, j], levels, masks, partial, (out[j, 0][own], out[j, 1][own]))
 
 
-@lean_kernel
+@kernel
+def sum_subsets(
+    offsets: Indices,
+    sums: Grid,
+    ranked: Indices,
+    masks: Indices,
+    firsts: Indices,
+    low: int,
+    high: int,
+) -> tuple[Array, Array]:
+    """The sides and counts of a `growth.blocks.Block`, for the tables from `low` up to `high`."""
+    sides = np.empty((sums.shape[1] - 1, 2, firsts[high] - firsts[low]))
+    tables, counts = (offsets[low:], sums, ranked, masks), np.empty(high - low, np.int64)
+    _sum_subsets(tables, firsts[low : high + 1], _room(masks), sides)
+    for table in range(low, high):
+        counts[table - low] = firsts[table + 1] - firsts[table]
+    return sides, counts
+
+
+@kernel
 def forbid_small(
     offsets: Indices,
     sums: Grid,
     ranked: Indices,
-    firsts: Indices,
     masks: Indices,
-    partial: OutDoubles,
-    rows: OutGrid,
+    firsts: Indices,
+    scores: Doubles,
     enough: float,
     most_levels: int,
-    scores: OutDoubles,
-    doubtful: OutIndices,
-) -> int:
-    """Score -inf each subset that has less than `enough` rows on a side.
+) -> tuple[Array, Array]:
+    """The scores, with -inf for each subset that has less than `enough` rows on a side.
 
-    It lists and counts the `doubtful` tables, and forbids all their subsets. Those have up to
+    It also lists the doubtful tables, and forbids all their subsets. Those have up to
     `most_levels`, list only their cuts, and have lost the best of them.
     """
-    count = 0
+    rows, allowed = np.empty((1, 2, len(scores))), np.empty(len(scores))
+    _sum_subsets((offsets, sums[:, -2:], ranked, masks), firsts, _room(masks), rows)
+    doubtful, count = np.empty(len(firsts), np.int64), 0
     for table in range(len(firsts) - 1):
-        levels = ranked[U(offsets[table]) : U(offsets[table + 1])]
-        span, best, allowed = slice(U(firsts[table]), U(firsts[table + 1])), -np.inf, -np.inf
-        own, lefts, rights = scores[span], rows[0][span], rows[1][span]
-        _sum_sides(sums[:, -2], levels, masks, partial, (lefts, rights))
-        for subset in range(len(own)):
-            best = max(best, own[subset])
-            own[subset] = own[subset] if min(lefts[subset], rights[subset]) >= enough else -np.inf
-            allowed = max(allowed, own[subset])
-        has_lost = allowed < best * (1 - math.copysign(TIE, best))
-        if has_lost and 1 < len(own) < len(levels) <= most_levels:
+        first, end, best, best_allowed = firsts[table], firsts[table + 1], -np.inf, -np.inf
+        for at in range(U(first), U(end)):
+            allowed[at] = scores[at] if min(rows[0, 0, at], rows[0, 1, at]) >= enough else -np.inf
+            best, best_allowed = max(best, scores[at]), max(best_allowed, allowed[at])
+        has_lost = best_allowed < best * (1 - math.copysign(TIE, best))
+        if has_lost and 1 < end - first < offsets[table + 1] - offsets[table] <= most_levels:
             doubtful[count], count = table, count + 1
-            for subset in range(len(own)):
-                own[subset] = -np.inf
-    return count
+            for at in range(first, end):
+                allowed[at] = -np.inf
+    return allowed, doubtful[:count]
 
 
-@lean_kernel
+@kernel
 def subset_tests(
     offsets: Indices,
-    codes: Indices,
     sums: Grid,
     ranked: Indices,
     masks: Indices,
     firsts: Indices,
+    codes: Indices,
     columns: Indices,
     chosen: Indices,
     n_levels: Indices,
-    records: OutRecords,
-    pool: OutDoubles,
-) -> int:
-    """The tests of some subsets. It returns the size of their pool, which has each level's branch.
+) -> tuple[Array, Array, Array]:
+    """The records, thresholds and pool of some subsets' tests. The pool has each level's branch.
 
-    The earliest level that occurs goes left. Those that do not occur join the heavier side. Given
-    an empty pool, it only measures.
+    The earliest level that occurs goes left. Those that do not occur join the heavier side.
     """
-    start = 0
+    records, size = np.empty((len(chosen), FIELDS), np.int64), 0
     for test in range(len(chosen)):
-        table = owner_of(firsts, chosen[test])
+        column = columns[owner_of(firsts, chosen[test])]
+        note_test(records, test, LOOKUP, column, size)
+        size += n_levels[column]
+    pool = np.empty(size)
+    for test in range(len(chosen)):
+        table, start = owner_of(firsts, chosen[test]), records[test, START]
         first, end, number = offsets[table], offsets[table + 1], chosen[test] - firsts[table]
-        note_test(records, test, LOOKUP, columns[table], start)
         branches, n_cuts = pool[start : start + n_levels[columns[table]]], end - first - 1
-        if (start := start + n_levels[columns[table]]) > len(pool):
-            continue
         for code in range(len(branches)):
             branches[code] = -1
         for place in range(end - first):
@@ -200,4 +205,4 @@ def subset_tests(
         for code in range(len(branches)):
             if branches[code] < 0:
                 branches[code] = left < right * (1 - TIE)
-    return start
+    return records, np.zeros(len(chosen)), pool

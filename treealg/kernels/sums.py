@@ -11,16 +11,16 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
-    Int,
     Matrix,
     OutCube,
-    OutFlags,
     OutGrid,
     Slots,
     U,
+    kernel,
     lean_kernel,
     step,
 )
+from treealg.kernels.layouts import NOT_FINITE, UNFIT
 from treealg.runtime.arrays import Array
 
 
@@ -35,55 +35,67 @@ def add_entry(sums: Array, at: int, slot: Array, amounts: Array, entry: int) -> 
             sums[row, U(slot[index] * width + j)] += amounts[index, j]
 
 
-@lean_kernel
-def sum_nodes(
-    starts: Indices,
-    slot: Slots,
-    terms: Grid,
-    fractions: Doubles,
-    weights: Doubles,
-    amounts: OutGrid,
-    totals: OutGrid,
-    differ: OutFlags,
-) -> tuple[int, float, bool, bool]:
-    """Weight each entry's `terms`, which are 1 if there are none, and add up each node's.
+@step
+def _sum_node(
+    span: tuple[int, int], slot: Array, terms: Array, weights: Array, amounts: Array, sums: Array
+) -> bool:
+    """Weight one node's terms and add them up. It says whether they differ between its entries."""
+    first, width, differ = U(span[0]), amounts.shape[1], False
+    are_two_classes = width == 1 and len(sums) == 4
+    a = b = 0.0  # Two classes' sums stay in registers, where adding is quicker.
+    for at in range(first, U(span[1])):
+        amounts[at, 0] = weights[at]
+        for j in range(width * (len(terms) > 0)):
+            amounts[at, j] = terms[at, j] * weights[at]
+            differ |= terms[at, j] != terms[first, j]
+        differ |= slot[at] != slot[first]
+        if are_two_classes:
+            a, b = a + amounts[at, 0] * (slot[at] == 0), b + amounts[at, 0] * (slot[at] == 1)
+        else:
+            for j in range(width):
+                sums[U(slot[at] * width + j)] += amounts[at, j]
+    if are_two_classes:
+        sums[0], sums[1] = a, b
+    return differ
 
-    A row of `totals` gets a node's sums, its rows and its weight, and `differ` whether its entries'
-    terms do. This returns a fault (0 for none, 1 for a slot out of range, 2 for a sum that is not
-    finite), and then the last three fields of `growth.node_sums.Addends`.
+
+@kernel
+def sum_nodes(
+    starts: Indices, given: Indices, slots: int, terms: Grid, fractions: Doubles, weights: Doubles
+) -> tuple[int, Array, Array, Array, Array, float, bool, bool]:
+    """Weight each entry's `terms` and add them to its `given` slot. If absent, those are 1 and 0.
+
+    It returns any fault, then the `totals` and `differ` of `growth.node_sums.NodeSums`, and then
+    the slots, the amounts and the last three fields of `Addends`.
     """
-    width, size = amounts.shape[1], totals.shape[1] - 2
-    least, count_rows, are_whole, last_slot = np.inf, True, True, 0
-    for at in range(len(slot)):
-        last_slot, are_whole = max(last_slot, slot[at]), are_whole & (fractions[at] == 1)
-        count_rows &= weights[at] == fractions[at]
-    if last_slot * width >= size:
-        return 1, least, count_rows, are_whole
-    for node in range(len(totals)):
-        rows, weight, first, differs = 0.0, 0.0, U(starts[node]), False
-        a = b = 0.0  # Two classes' sums stay in registers, where adding is quicker.
-        for at in range(first, U(starts[node + 1])):
-            amount = amounts[at, 0] = terms[at, 0] * weights[at] if len(terms) else weights[at]
-            for j in range(width * (len(terms) > 0)):
-                amounts[at, j] = terms[at, j] * weights[at]
-                differs |= terms[at, j] != terms[first, j]
-            if size == 2 and width == 1:
-                a, b = a + amount * (slot[at] == 0), b + amount * (slot[at] == 1)
-            else:
-                add_entry(totals, node, slot, amounts, Int(at))
-            rows, weight = rows + fractions[at], weight + weights[at]
-            differs |= slot[at] != slot[first]
-            least, count_rows = (
-                amount if amount < least else least,
-                count_rows & (amount == weights[at]),
-            )
-        if size == 2 and width == 1:
-            totals[node, 0], totals[node, 1] = a, b
-        totals[node, size], totals[node, size + 1], differ[node] = rows, weight, differs
+    count, size = len(weights), slots * terms.shape[1]
+    slot, amounts = np.zeros(count, np.uint32), np.empty((count, terms.shape[1]))
+    totals, differ = np.zeros((len(starts) - 1, size + 2)), np.empty(len(starts) - 1, np.bool_)
+    least, count_rows, are_whole, last_slot = np.inf, True, True, U(0)
+    for at in range(len(given)):
+        slot[at], last_slot = given[at], max(last_slot, U(given[at]))
+    fault = UNFIT * (slots < 1 or size < 1 or last_slot >= U(slots))
+    for node in range(0 if fault else len(totals)):
+        span, rows, weight = (starts[node], starts[node + 1]), 0.0, 0.0
+        differ[node] = _sum_node(span, slot, terms, weights, amounts, totals[node])
+        for at in range(U(span[0]), U(span[1])):
+            amount, rows, weight = amounts[at, 0], rows + fractions[at], weight + weights[at]
+            least, are_whole = amount if amount < least else least, are_whole & (fractions[at] == 1)
+            count_rows &= (amount == weights[at]) & (amount == fractions[at])
+        totals[node, size], totals[node, size + 1] = rows, weight
         for j in range(size):
-            if not abs(totals[node, j]) < np.inf:
-                return 2, least, count_rows, are_whole
-    return 0, least, count_rows, are_whole
+            fault = fault if abs(totals[node, j]) < np.inf else NOT_FINITE
+    return fault, totals, differ, slot, amounts, least, count_rows, are_whole
+
+
+@kernel
+def without_empty(starts: Indices) -> Array:
+    """The starts of those nodes that have entries, and last where they end."""
+    kept, count = starts.copy(), 1
+    for node in range(1, len(starts)):
+        kept[count] = starts[node]
+        count += starts[node] > starts[node - 1]
+    return kept[:count]
 
 
 @lean_kernel
@@ -121,25 +133,6 @@ def sum_gaps(
             for j in range(width):
                 out[U(slot[entry] * width + j), U(x != x), segment] += amounts[entry, j]
             out[size, U(x != x), segment] += -np.inf if x == np.inf else fractions[entry]
-
-
-@lean_kernel
-def weigh_branches(
-    starts: Indices, firsts: Indices, branch: Indices, weights: Doubles, out: OutGrid
-) -> None:
-    """Add each entry's weight to its branch, if any. Node n's start at `out[firsts[n]]`."""
-    for node in range(len(starts) - 1):
-        known, left, right = out[max(firsts[node], 0) :].flat, 0.0, 0.0
-        for entry in range(U(starts[node]), U(starts[node + 1])):
-            own, weight = branch[entry], weights[entry]
-            # The first two branches stay in registers, where adding is quicker.
-            left, right = left + weight * (own == 0), right + weight * (own == 1)
-            if own > 1:
-                known[own] += weight
-        if left:
-            known[0] = left
-        if right:
-            known[1] = right
 
 
 @lean_kernel

@@ -1,31 +1,32 @@
 """The kernel that adds up both sides of each cut along an order."""
 
+import numpy as np
+
 from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
     Int,
     Order,
-    OutCube,
     OutGrid,
-    OutIndices,
     Slots,
     U,
-    lean_kernel,
+    kernel,
     step,
 )
 from treealg.kernels.layouts import ENTRY
-from treealg.kernels.segments import count_known, segment_of
+from treealg.kernels.segments import count_known, owner_of, segment_of
 from treealg.runtime.arrays import Array
 
 _LONG = 24
 """So many cuts repay a loop for each sum."""
 
-type _Entries = tuple[Array, Array, Array, Array, Array, Array]
-"""An order, where each node starts, each entry's slot, amounts and fraction, and scratch."""
+type _Entries = tuple[Array, Array, Array, Array, Array, tuple[bool, bool], Array]
+"""An order; where each node starts; each entry's slot, amounts and fraction; whether all are whole
+rows, and whether each also adds just 1; and scratch."""
 type _Span = tuple[int, int]
-type _Segments = tuple[Array, Array, Array, Array, Array]
-"""Nodes, columns, cuts and offsets, and the sums that are present at each node."""
+type _Segments = tuple[Array, Array, Array, Array, Array, bool]
+"""Nodes, columns, cuts and offsets; each node's sums, and whether one that is 0 has no part."""
 type _Results = tuple[Array, Array, Array, Array]
 type _Few = tuple[float, float, float, float]
 
@@ -35,13 +36,13 @@ def _with_few(
     items: Array, span: _Span, start: int, entries: _Entries, size: int, sums: _Few
 ) -> _Few:
     """Up to three sums and the rows, with the entries of some items added as in `kernels.sums`."""
-    (_, _, slot, amounts, fractions, _), (a, b, c, rows) = entries, sums
+    (_, _, slot, amounts, fractions, (are_whole, are_ones), _), (a, b, c, rows) = entries, sums
     position = U(span[0])
     while position < U(span[1]):  # Most spans are too short for a loop that is unrolled.
         entry, position = U(start + (items[position] & ENTRY)), position + U(1)
-        rows += fractions[entry] if len(fractions) else 1.0
+        rows += 1.0 if are_whole else fractions[entry]
         if amounts.shape[1] == 1:
-            own, amount = slot[entry], amounts[entry, 0] if len(amounts) else 1.0
+            own, amount = slot[entry], 1.0 if are_ones else amounts[entry, 0]
             a, b, c = a + amount * (own == 0), b + amount * (own == 1), c + amount * (own == 2)
         else:
             a, b, c = a + amounts[entry, 0], b + amounts[entry, 1], c + amounts[entry, size - 1]
@@ -55,12 +56,12 @@ def _add(items: Array, span: _Span, start: int, entries: _Entries, size: int, su
     Adding floats to one place in memory again and again is slow. So up to three sums stay in
     registers, and a long run of whole rows is counted in integers.
     """
-    _, _, slot, amounts, fractions, counts = entries
-    width, rows, is_counting = amounts.shape[1], sums[size], len(amounts) == 0
+    _, _, slot, amounts, fractions, (are_whole, are_ones), counts = entries
+    width, rows = amounts.shape[1], sums[size]
     if 2 <= size <= 3:
         few = sums[0], sums[1], sums[2], rows
         sums[0], sums[1], sums[2], rows = _with_few(items, span, start, entries, size, few)
-    elif is_counting and span[1] - span[0] > size:
+    elif are_ones and span[1] - span[0] > size:
         for position in range(U(span[0]), U(span[1])):
             counts[slot[U(start + (items[position] & ENTRY))]] += 1
         for j in range(size):
@@ -70,8 +71,8 @@ def _add(items: Array, span: _Span, start: int, entries: _Entries, size: int, su
         for position in range(U(span[0]), U(span[1])):
             entry = U(start + (items[position] & ENTRY))
             own = U(slot[entry] * width)
-            rows += fractions[entry] if len(fractions) else 1.0
-            sums[own] += 1.0 if is_counting else amounts[entry, 0]
+            rows += 1.0 if are_whole else fractions[entry]
+            sums[own] += 1.0 if are_ones else amounts[entry, 0]
             for j in range(1, width):
                 sums[own + U(j)] += amounts[entry, j]
     sums[size] = rows
@@ -109,8 +110,9 @@ def _write_rights(size: int, live: Array, known: Array, out: Array, span: _Span)
 def _sweep(
     size: int, entries: _Entries, segments: _Segments, first: int, results: _Results
 ) -> None:
-    (nodes, columns, cuts, offsets, present), (carried, out, totals, counts) = segments, results
-    (order, starts, slot, amounts, _, scratch), last = entries, first + out.shape[2]
+    nodes, columns, cuts, offsets, sums, may_skip = segments
+    carried, out, totals, counts = results
+    (order, starts, slot, _, _, (_, are_ones), scratch), last = entries, first + out.shape[2]
     left, known, missing, live, n_live = carried[0], carried[1], carried[2], scratch[size:], 0
     for segment in range(len(nodes)):
         node, is_new = U(nodes[segment]), offsets[segment] >= first
@@ -118,13 +120,13 @@ def _sweep(
             n_live = 0
             for j in range(size + 1):
                 live[U(n_live)] = j
-                n_live += size <= 3 or j == size or not len(present) or present[node, j] != 0
+                n_live += size <= 3 or j == size or not may_skip or sums[node, j] != 0
         items, start = segment_of(order, starts, nodes[segment], columns[segment]), starts[node]
         begin, end = max(offsets[segment], first), min(offsets[segment + 1], last)
         own, position = cuts[U(begin) : U(end)], 0 if is_new else Int(cuts[first - 1])
         for j in range((size + 1) * is_new):
             left[j] = missing[j] = 0.0
-        if size == 2 and not len(amounts):
+        if size == 2 and are_ones:
             _count_two(items, slot[U(start) :], own, left, out, begin - first)
         elif 2 <= size <= 3:
             few = left[0], left[1], left[2], left[size]
@@ -142,9 +144,9 @@ def _sweep(
         if is_new:
             n_known = count_known(items)
             # Whole counts are the same in any order, so the node's own will do.
-            is_counted = not len(amounts) and n_known == len(items)
+            is_counted = are_ones and n_known == len(items)
             for j in range(size + 1):
-                known[j] = present[node, j] if is_counted else left[j]
+                known[j] = sums[node, j] if is_counted else left[j]
             if not is_counted:
                 _add(items, (Int(own[-1]), n_known), start, entries, size, known)
                 _add(items, (n_known, len(items)), start, entries, size, missing)
@@ -155,43 +157,49 @@ def _sweep(
         counts[segment] = end - begin
 
 
-@lean_kernel
+@kernel
 def sweep(
     order: Order,
     starts: Indices,
+    nodes: Indices,
+    columns: Indices,
+    offsets: Indices,
+    cuts: Slots,
     slot: Slots,
     amounts: Grid,
     fractions: Doubles,
-    zeros: OutIndices,
-    nodes: Indices,
-    columns: Indices,
-    cuts: Slots,
-    offsets: Indices,
-    present: Grid,
+    sums: Grid,
+    least: float,
+    count_rows: bool,
+    are_whole: bool,
     first: int,
+    last: int,
     carried: OutGrid,
-    out: OutCube,
-    totals: OutCube,
-    counts: OutIndices,
-) -> None:
-    """The running sums at a block of cuts that starts at cut `first`: see `growth.blocks`.
+) -> tuple[Array, Array, Array, int, int]:
+    """The running sums at the cuts from `first` up to `last`, given each node's `sums`.
 
-    The segments are those that the block touches. The first may have begun in the block before,
-    and `carried` has what that block left for it. No `fractions` mean that every entry is a whole
-    row, and no `amounts` that it also adds 1. The right side is the total less the left, both added
-    in the same order, so that a class that is finished has exactly 0 there.
+    It returns the sides, totals and counts of a `growth.blocks.Block`, and the span of the segments
+    that it touches. The first may have begun in the block before, and `carried` has what that
+    block left for it. The right side is the total less the left, both added in the same order, so
+    that a class that is finished has exactly 0 there.
 
-    Most nodes lack most of many classes. Given what is `present` at each node, sums that are 0
-    there are not written, so with more than three sums the results must start at zero.
+    Most nodes lack most of many classes, and their sums are left at 0.
     """
-    entries, segments = (
-        (order, starts, slot, amounts, fractions, zeros),
-        (nodes, columns, cuts, offsets, present),
-    )
-    size, results = len(out) - 1, (carried, out, totals, counts)
+    size, are_classes = sums.shape[1] - 2, amounts.shape[1] == 1
+    low, high = owner_of(offsets, first), owner_of(offsets, last - 1) + 1
+    shapes = (size + 1, 2, last - first), (2, size + 1, high - low)
+    sides, totals = np.empty(shapes[0]), np.empty(shapes[1])
+    if size > 3:
+        sides.ravel()[:] = totals.ravel()[:] = 0.0
+    scratch, counts = np.zeros(2 * size + 2, np.int64), np.empty(high - low, np.int64)
+    kind = are_whole, are_whole and count_rows and are_classes
+    entries = order, starts, slot, amounts, fractions, kind, scratch
+    own = nodes[low:high], columns[low:high], cuts, offsets[low:], sums, are_classes and least >= 0
+    results = carried, sides, totals, counts
     if size == 2:  # Given a constant, the compiler unrolls the short loops.
-        _sweep(Int(2), entries, segments, first, results)
+        _sweep(Int(2), entries, own, first, results)
     elif size == 3:
-        _sweep(Int(3), entries, segments, first, results)
+        _sweep(Int(3), entries, own, first, results)
     else:
-        _sweep(size, entries, segments, first, results)
+        _sweep(size, entries, own, first, results)
+    return sides, totals, counts, low, high

@@ -10,17 +10,16 @@ from treealg.kernels.compiling import (
     Indices,
     Matrix,
     Order,
-    OutDoubles,
     OutIndices,
-    OutRecords,
     Slots,
     U,
+    kernel,
     lean_kernel,
     step,
 )
-from treealg.kernels.layouts import ENTRY
+from treealg.kernels.layouts import ENTRY, FIELDS
 from treealg.kernels.segments import count_known, note_test, owner_of, segment_of
-from treealg.runtime.arrays import TIE
+from treealg.runtime.arrays import TIE, Array
 
 
 @step
@@ -45,23 +44,25 @@ def midpoint(low: float, high: float) -> float:
     return _midpoint(low, high)
 
 
-@lean_kernel
+@kernel
 def cut_tests(
     order: Order,
     starts: Indices,
     nodes: Indices,
     columns: Indices,
-    cuts: Slots,
     offsets: Indices,
+    cuts: Slots,
     chosen: Indices,
     matrix: Matrix,
     rows: Indices,
     weights: Doubles,
     n_levels: Indices,
-    records: OutRecords,
-    thresholds: OutDoubles,
-) -> None:
-    """The tests of some cuts. Ordinal levels between a cut's neighbours join its heavier side."""
+) -> tuple[Array, Array]:
+    """The records and thresholds of some cuts' tests.
+
+    Ordinal levels between a cut's neighbours join its heavier side.
+    """
+    records, thresholds = np.empty((len(chosen), FIELDS), np.int64), np.empty(len(chosen))
     for test in range(len(chosen)):
         segment, cut = owner_of(offsets, chosen[test]), int(cuts[chosen[test]])
         start, column = starts[nodes[segment]], columns[segment]
@@ -76,6 +77,7 @@ def cut_tests(
                 weight = weights[start + (items[position] & ENTRY)]
                 left, right = (left + weight, right) if position < cut else (left, right + weight)
             thresholds[test] = high - 1 if left >= right * (1 - TIE) else low
+    return records, thresholds
 
 
 @lean_kernel
@@ -84,8 +86,8 @@ def count_close(
     starts: Indices,
     nodes: Indices,
     columns: Indices,
-    cuts: Slots,
     offsets: Indices,
+    cuts: Slots,
     matrix: Matrix,
     rows: Indices,
     resolution: float,

@@ -7,8 +7,8 @@ from treealg.kernels.compiling import (
     Indices,
     Matrix,
     OutFlags,
-    OutIndices,
     U,
+    kernel,
     lean_kernel,
     step,
 )
@@ -53,22 +53,16 @@ def find_gaps(
         out[segment] = entry < end
 
 
-@lean_kernel
+@kernel
 def find_mixed(
-    starts: Indices,
-    rows: Indices,
-    targets: Matrix,
-    differ: OutFlags,
-    totals: Grid,
-    enough: float,
-    out: OutIndices,
-) -> int:
-    """List the nodes with `enough` rows whose targets vary or whose terms `differ`, and count."""
-    count = 0
+    starts: Indices, rows: Indices, targets: Matrix, differ: OutFlags, totals: Grid, enough: float
+) -> Array:
+    """The nodes with `enough` rows whose targets vary or whose terms `differ`."""
+    mixed, count = np.empty(len(totals), np.int64), 0
     for node in range(len(totals)):
         is_mixed, span = differ[node], (starts[node], starts[node + 1])
         for column in range(targets.shape[1]):
             is_mixed = is_mixed or _varies(targets, column, rows, span, False)
-        out[count] = node
+        mixed[count] = node
         count += is_mixed and totals[node, -2] >= enough
-    return count
+    return mixed[:count]
