@@ -1,18 +1,17 @@
 """Making the nodes of finished trees out of the arrays that growth leaves."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, compress
-from typing import Any, NamedTuple
+from copy import replace
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
-from toolz import concat
 
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
-from treealg.core.tests import Test
 from treealg.growth.draws import child_keys, root_key
-from treealg.growth.engine import Grown
+from treealg.growth.engine import Grown, Splits
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
 from treealg.inference.flat_tests import joined, lift
@@ -22,44 +21,46 @@ from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
 MOST_WAITING = 2**19
 """How many numbers may wait as arrays, before the layers that they are in are made objects."""
 _MANY_NODES = 1000
-_NONE = np.empty(0, np.int64)
-
-
-class _Unlinked(NamedTuple):
-    """Finished leaves, and splits that are still blank, with what will fill them but children.
-
-    `numbers` are those of the leaves and then of the splits.
-    """
-
-    numbers: Ints
-    leaves: list[Any]
-    splits: list[Any]
-    widths: Ints
-    fields: tuple[Iterable[Any], ...]
-    gains: Floats
 
 
 def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Floats]:
-    """Every node by its number, which puts the roots first, and what each one's split gains."""
-    batches = [_unlinked(schema, batch) for batch in _in_batches(layers)]
-    places = np.concatenate([batch.numbers for batch in batches]).argsort()
-    made: list[Node] = list(concat(batch.leaves + batch.splits for batch in batches))
-    nodes = list(map(made.__getitem__, places.tolist()))
-    first = len(nodes) - sum(int(batch.widths.sum()) for batch in batches)
-    for batch in batches:
-        children, (tests, *rest) = nodes[first : first + batch.widths.sum()], batch.fields
-        fill(Split, batch.splits, tests, in_groups(children, batch.widths), *rest)
-        first += len(children)
-    return nodes, np.concatenate([batch.gains for batch in batches])[places]
+    """Every node by its number, which puts the roots first, and what each one's split gains.
+
+    Splits are made blank, and are filled in once all their children exist.
+    """
+    numbers, gains, made = list[Ints](), list[Floats](), list[Node]()
+    waiting: list[tuple[list[Split], Ints, tuple[Iterable[Any], ...]]] = []
+    for batch in map(_as_one, _in_batches(layers)):
+        held = _shared(plain_rows, batch.values), _shared(summaries, batch.totals)
+        is_leaf, splits = np.ones(len(batch.numbers), bool), batch.splits
+        if splits:
+            is_leaf[splits.nodes], at = False, splits.nodes.tolist()
+            own = (list(map(each.__getitem__, at)) for each in held)
+            fields: Any = lift(schema, splits.tests), _routings(splits.routings), *own
+            waiting.append((blanks(Split, len(at)), splits.routings.widths, fields))
+            made += waiting[-1][0]
+            numbers.append(batch.numbers[splits.nodes])
+            gains.append(splits.gains)
+        numbers.append(leaves := batch.numbers[is_leaf])
+        gains.append(np.zeros(len(leaves)))
+        flags = is_leaf.tolist()
+        made += many(Leaf, len(leaves), *[compress(each, flags) for each in held])
+    places = np.concatenate(numbers).argsort()
+    nodes, end = list(map(made.__getitem__, places.tolist())), len(made)
+    for blank, widths, (tests, *rest) in reversed(waiting):
+        first = end - sum(widths.tolist())
+        fill(Split, blank, tests, in_groups(nodes[first:end], widths), *rest)
+        end = first
+    return nodes, np.concatenate(gains)[places]
 
 
 def side_by_side(growths: Sequence[Sequence[Grown]], counts: Sequence[int]) -> Iterator[Grown]:
     """The layers of several runs of the engine, from so many roots each, numbered as one run."""
     next_root, next_child = 0, sum(counts)
     for layers, count in zip(growths, counts):
-        for numbers, *rest in layers:
-            shift = next_root if numbers[0] < count else next_child - count
-            yield Grown(numbers + shift, *rest)  # type: ignore[arg-type]
+        for layer in layers:
+            shift = next_root if layer.numbers[0] < count else next_child - count
+            yield Grown(layer.numbers + shift, layer.totals, layer.values, layer.splits)
         next_root += count
         next_child += sum(len(layer.numbers) for layer in layers) - count
 
@@ -76,17 +77,33 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
         yield batch
 
 
-def _unlinked(schema: Schema, layers: Sequence[Grown]) -> _Unlinked:
-    numbers, totals, values = map(np.concatenate, zip(*(layer[:3] for layer in layers)))
-    held = _shared(plain_rows, values), _shared(summaries, totals)
-    at, tests, routings, gains = _splits_of(schema, layers)
-    is_split, all_gains = np.zeros(len(numbers), bool), np.zeros(len(numbers))
-    is_split[at], all_gains[len(numbers) - len(at) :] = True, gains
-    of_splits, of_leaves = is_split.tolist(), (~is_split).tolist()
-    leaves = many(Leaf, len(numbers) - len(at), *(compress(each, of_leaves) for each in held))
-    fields: Any = tests, _routings(routings), *(compress(each, of_splits) for each in held)
-    numbers = np.concatenate([numbers[~is_split], numbers[at]])
-    return _Unlinked(numbers, leaves, blanks(Split, len(at)), routings.widths, fields, all_gains)
+def _as_one(layers: Sequence[Grown]) -> Grown:
+    """Layers end to end, so that all their objects of each kind can be made in one go."""
+    numbers = np.concatenate([layer.numbers for layer in layers])
+    totals = np.concatenate([layer.totals for layer in layers])
+    values = np.concatenate([layer.values for layer in layers])
+    splits, nodes, first = [], [], 0
+    for layer in layers:
+        if layer.splits:
+            splits.append(layer.splits)
+            nodes += [first + node for node in layer.splits.nodes.tolist()]
+        first += len(layer.numbers)
+    if not splits:
+        return Grown(numbers, totals, values)
+    tests, gains = joined([s.tests for s in splits]), np.concatenate([s.gains for s in splits])
+    routings = _joined_routings([s.routings for s in splits])
+    return Grown(numbers, totals, values, Splits(np.array(nodes), tests, routings, gains))
+
+
+def _joined_routings(batches: Sequence[FlatRoutings]) -> FlatRoutings:
+    has_surrogates = any(batch.surrogates for batch in batches)
+    surrogates = [b.surrogates or [()] * len(b.widths) for b in batches] if has_surrogates else []
+    return FlatRoutings(
+        np.concatenate([batch.widths for batch in batches]),
+        np.concatenate([batch.shares for batch in batches]),
+        list(chain(*surrogates)),
+        any(batch.may_refuse for batch in batches),
+    )
 
 
 def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
@@ -110,25 +127,8 @@ def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
 def _routings(flat: FlatRoutings) -> list[Routing]:
     if flat.surrogates or len(flat.widths) < _MANY_NODES or (flat.widths != 2).any():
         return flat.lift()
-    pairs = flat.shares.reshape(-1, 2)
-    return _shared(
-        lambda own: flat._replace(widths=flat.widths[: len(own)], shares=own.ravel()).lift(), pairs
-    )
 
+    def lifted(pairs: Floats) -> list[Routing]:
+        return replace(flat, widths=flat.widths[: len(pairs)], shares=pairs.ravel()).lift()
 
-def _splits_of(
-    schema: Schema, layers: Sequence[Grown]
-) -> tuple[Ints, list[Test], FlatRoutings, Floats]:
-    """The layers' splits together: their places among the nodes, tests, routings and gains."""
-    firsts = accumulate((len(layer.numbers) for layer in layers), initial=0)
-    found = [(first, *layer.splits) for first, layer in zip(firsts, layers) if layer.splits]
-    if not found:
-        return _NONE, [], FlatRoutings(_NONE, np.empty(0), ()), np.empty(0)
-    starts, nodes, tests, routings, gains = zip(*found)
-    places = np.concatenate(nodes) + np.array(starts).repeat(list(map(len, nodes)))
-    widths, shares, surrogates, refusals = zip(*routings)
-    if any(surrogates):
-        surrogates = tuple(own or [()] * len(count) for own, count in zip(surrogates, widths))
-    arrays = np.concatenate(widths), np.concatenate(shares)
-    routing = FlatRoutings(*arrays, [*chain(*surrogates)], any(refusals))
-    return places, lift(schema, joined(tests)), routing, np.concatenate(gains)
+    return _shared(lifted, flat.shares.reshape(-1, 2))

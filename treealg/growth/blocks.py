@@ -1,7 +1,7 @@
 """The sums of candidate splits, as kernels lay them out and as a criterion gets them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import replace
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from treealg.criteria.candidates import Candidates, Parents
 from treealg.criteria.places import Places
 from treealg.growth.lineage import Lineage
 from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.records import record
 
 BLOCK = 100_000
 """How many numbers a criterion gets at once: its work stays in cache, and repays the call."""
 
 
-class Block(NamedTuple):
+@record
+class Block:
     """Candidates that have one number of branches, from some segments.
 
     `sides` is `(sums + 1, branches, candidates)`, with the rows last. `totals` is `(2, sums + 1,
@@ -33,10 +35,10 @@ class Block(NamedTuple):
 
     def candidates(self, names: Sequence[str], places: Lineage | Places | None) -> Candidates:
         """The block as a criterion sees it."""
-        sides, totals, counts, columns, nodes = self
-        counts_or_none = None if len(counts) == sides.shape[2] else counts
+        sides, totals = self.sides, self.totals
+        counts = None if len(self.counts) == sides.shape[2] else self.counts
         known, missing = totals[0, :-1].T, totals[1, :-1].T
-        parents = Parents(known, missing, counts_or_none, columns, names, places, nodes)
+        parents = Parents(known, missing, counts, self.columns, names, places, self.nodes)
         return Candidates(sides[:-1].T, rows=sides[-1].T, parents=parents)
 
     def with_gaps_in(self, branch: int) -> Block:
@@ -45,13 +47,17 @@ class Block(NamedTuple):
         sides = np.zeros((size, max(width, branch + 1), count))
         sides[:, :width] = self.sides
         sides[:, branch] += missing.repeat(self.counts, -1)
-        return self._replace(sides=sides, totals=np.array([known + missing, 0 * missing]))
+        return replace(self, sides=sides, totals=np.array([known + missing, 0 * missing]))
 
 
 def as_one_block(blocks: Sequence[Block]) -> Block:
     """The blocks' candidates, one after another."""
     if len(blocks) == 1:
         return blocks[0]
-    sides, totals, counts, columns, nodes = zip(*blocks)
-    sums = np.concatenate(sides, -1), np.concatenate(totals, -1)
-    return Block(*sums, np.concatenate(counts), np.concatenate(columns), sum(nodes, ()))
+    return Block(
+        np.concatenate([block.sides for block in blocks], -1),
+        np.concatenate([block.totals for block in blocks], -1),
+        np.concatenate([block.counts for block in blocks]),
+        np.concatenate([block.columns for block in blocks]),
+        sum([block.nodes for block in blocks], ()),
+    )

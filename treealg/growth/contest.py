@@ -57,7 +57,8 @@ class Contest(Placed):
     @property
     def table_rows(self) -> Floats:
         """How many rows each node's tree is grown from."""
-        return self._tree_sizes[:, 0].take(self._labels[TREE, self._nodes])
+        rows: Floats = self._tree_sizes[self._labels[TREE, self._nodes], 0]
+        return rows
 
     @property
     def counts(self) -> Floats:
@@ -136,8 +137,9 @@ def select(selector: Selector, contest: Contest) -> tuple[Segments, Floats]:
 def winning_tests(offers: Sequence[Offer], chosen: Segments) -> FlatTests:
     """The test that is offered in each chosen segment."""
     tests, sources, before = [], np.empty(len(chosen.nodes), np.int64), 0
-    for listing, segments, best, _, _ in offers:
-        if len(winners := kernels.find_won(*chosen, *segments, best, before, sources)):
-            tests.append(listing.tests(winners))
+    for offer in offers:
+        winners = kernels.find_won(*chosen, *offer.segments, offer.best, before, sources)
+        if len(winners):
+            tests.append(offer.listing.tests(winners))
             before += len(winners)
     return tests[0] if len(tests) == 1 else joined(tests).take(sources)

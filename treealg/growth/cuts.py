@@ -1,9 +1,10 @@
 """The cuts along an order: of a number, of ranked levels, or of a projection."""
 
-from typing import ClassVar, NamedTuple, Self
+from copy import replace
+from typing import ClassVar
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealg import kernels
 from treealg.growth.blocks import BLOCK, Block
@@ -12,9 +13,11 @@ from treealg.growth.row_losses import cut_savings
 from treealg.growth.search import Search, Segments
 from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import TIE, Array, Floats, Ints
+from treealg.runtime.records import record
 
 
-class CutRules(NamedTuple):
+@frozen
+class CutRules:
     """C4.5's refinements, which `thresholds` describes."""
 
     class_share: float = 0.0
@@ -23,7 +26,7 @@ class CutRules(NamedTuple):
     resolution: float = 0.0
 
 
-@frozen(eq=False, slots=False)
+@record
 class Cuts(Listing):
     """Each cut is its position in its segment of an order: the number of entries to its left."""
 
@@ -34,17 +37,19 @@ class Cuts(Listing):
     is_two_way: ClassVar[bool] = True
 
     def blocks(self, may_pad: bool = False) -> Blocks:
-        search, (nodes, columns), count = self.search, self.segments, len(self.positions)
-        slot, amounts, fractions, _, _, least, count_rows, are_whole = search.sums.addends
-        cuts = self.order, search.frontier.starts, nodes, columns, self.offsets, self.positions
-        sums = slot, amounts, fractions, search.sums.totals, least, count_rows, are_whole
-        size = search.sums.totals.shape[1] - 1
+        (nodes, columns), count = self.segments, len(self.positions)
+        sums, starts = self.search.sums, self.search.frontier.starts
+        addends, size = sums.addends, sums.totals.shape[1] - 1
         # Threads wait for each other less over larger blocks, for which a large table has room.
         block = min(max(BLOCK, self.order.size // 2), (2 if size > 4 else 4) * BLOCK)
         carried, stride = np.empty((3, size)), max(block // (2 * size), 64) | 1
         for first in range(0, count, stride):
             last = min(first + stride, count)
-            sides, totals, counts, low, high = kernels.sweep(*cuts, *sums, first, last, carried)
+            sides, totals, counts, low, high = kernels.sweep(
+                self.order, starts, nodes, columns, self.offsets, self.positions,
+                addends.slot, addends.amounts, addends.fractions, sums.totals,
+                addends.least, addends.count_rows, addends.are_whole, first, last, carried,
+            )  # fmt: skip
             tested = self.tested(columns[low:high])
             yield slice(first, last), Block(sides, totals, counts, tested, (nodes[low:high],))
 
@@ -71,30 +76,33 @@ class Cuts(Listing):
         kernels.count_close(*cuts, *values, self.rules.resolution, counts)
         return counts
 
-    def take(self, chosen: Ints) -> Self:
+    def take(self, chosen: Ints) -> Cuts:
         counts = np.diff(chosen.searchsorted(self.offsets))
         kept = counts.nonzero()[0]
         offsets = np.append(0, counts[kept].cumsum())
         segments, positions = self.segments.take(kept), self.positions[chosen]
-        return evolve(self, segments=segments, offsets=offsets, positions=positions)
+        return replace(self, segments=segments, offsets=offsets, positions=positions)
 
     def tests(self, chosen: Ints) -> FlatTests:
-        data, frontier = self.search.data, self.search.frontier
-        cuts = self.order, frontier.starts, *self.segments, self.offsets, self.positions, chosen
-        rows = data.matrix, frontier.rows, self.search.sums.addends.weights
-        return FlatTests(*kernels.cut_tests(*cuts, *rows, data.schema.n_levels))
+        search, (nodes, columns) = self.search, self.segments
+        data, frontier = search.data, search.frontier
+        records, thresholds = kernels.cut_tests(
+            self.order, frontier.starts, nodes, columns, self.offsets, self.positions, chosen,
+            data.matrix, frontier.rows, search.sums.addends.weights, data.schema.n_levels,
+        )  # fmt: skip
+        return FlatTests(records, thresholds)
 
 
 def list_cuts(search: Search, order: Array, segments: Segments, rules: CutRules) -> Cuts:
     """The cuts that leave enough rows on both sides, less those that provably cannot win."""
-    class_share, cap, slack, resolution = rules
-    share = class_share and class_share / len(search.data.schema.classes or [None])
-    slot, amounts, fractions, _, _, least, _, _ = search.sums.addends
-    may_skip = bool(search.criterion.convex and not slack and not resolution)
+    (nodes, columns), addends = segments, search.sums.addends
+    share = rules.class_share and rules.class_share / len(search.data.schema.classes or [None])
+    may_skip = bool(search.criterion.convex and not rules.slack and not rules.resolution)
+    # An entry that adds nothing would make a tie, in which the lower cut must not be left out.
+    by_slot = may_skip and addends.amounts.shape[1] == 1 and addends.least > 0
     nodes, columns, offsets, positions, tried = kernels.list_cuts(
-        *(order, search.frontier.starts, *segments, slot, amounts, fractions, search.sums.totals),
-        *(search.enough_rows, share, cap * (1 - TIE), may_skip and search.is_planar),
-        # An entry that adds nothing would make a tie, in which the lower cut must not be left out.
-        may_skip and amounts.shape[1] == 1 and least > 0,
-    )
+        order, search.frontier.starts, nodes, columns,
+        addends.slot, addends.amounts, addends.fractions, search.sums.totals,
+        search.enough_rows, share, rules.cap * (1 - TIE), may_skip and search.is_planar, by_slot,
+    )  # fmt: skip
     return Cuts(search, Segments(nodes, columns), offsets, order, positions, tried, rules)

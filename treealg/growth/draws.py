@@ -13,7 +13,7 @@ def root_key(seed: int) -> Ints:
 
 def tree_seeds(seed: int, count: int) -> Ints:
     """A seed for each of an ensemble's trees. More trees leave those of the first as they were."""
-    return child_keys(root_key(seed), count, 1 << 62)[0] & (2**63 - 1)
+    return child_keys(root_key(seed), count, 1 << 62).ravel() & (2**63 - 1)
 
 
 def child_keys(keys: Ints, count: int, origin: int = 1) -> Ints:

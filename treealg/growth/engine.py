@@ -5,11 +5,11 @@ and divide. What it finds stays in arrays, of which `assembly` makes the nodes a
 """
 
 from collections.abc import Callable, Iterator
+from copy import replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
-from attrs import define, evolve, frozen
+from attrs import define, evolve
 
 from treealg import kernels
 from treealg.criteria.resolving import AnyCriterion
@@ -33,11 +33,12 @@ from treealg.inference.frontier import Frontier, descend
 from treealg.kernels.layouts import KEY, NUMBER, TREE
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BudgetError
+from treealg.runtime.records import record
 
 MOST_EMPTY_LEAVES = 1_000_000
 
 
-@frozen(eq=False)
+@record
 class Parts:
     """The six parts that grow a tree, any state, and whether its search has gaps to place."""
 
@@ -51,7 +52,8 @@ class Parts:
     places_gaps: bool
 
 
-class Splits(NamedTuple):
+@record
+class Splits:
     """The nodes of a layer that are split: their places in it, tests, routings and gains.
 
     Only `max_leaf_nodes` compares gains, so without it they are left as scores.
@@ -63,7 +65,8 @@ class Splits(NamedTuple):
     gains: Floats
 
 
-class Grown(NamedTuple):
+@record
+class Grown:
     """A finished layer: each node's number, totals and value, and the splits if there are any."""
 
     numbers: Ints
@@ -104,12 +107,12 @@ class _Growth:
         if state:
             values = state.values_of(values, layer.places.state)
         if values is not sums.values:
-            sums = sums._replace(values=values)
+            sums = replace(sums, values=values)
         finished, searched = (layer.labels[NUMBER], sums.totals, values), self.searched(layer, sums)
         if not len(searched):
             return Grown(*finished), []
         search = self.search(layer, sums, searched)
-        layer = Layer(*layer[:-1])  # Without the parents' order, which is as large as this one.
+        layer = layer.without_order()
         nodes, tests, scores = self.choose(layer, search, searched)
         if tests is None:
             return Grown(*finished), []
@@ -126,9 +129,9 @@ class _Growth:
 
     def searched(self, layer: Layer, sums: NodeSums) -> Ints:
         """The nodes that are not pure, and that no limit has made leaves already."""
-        (rows, _, starts), limits = layer.frontier, self.parts.limits
+        frontier, limits = layer.frontier, self.parts.limits
         tested = self.targets, sums.differ, sums.totals, limits.rows_to_search(layer.places.depth)
-        nodes: Ints = kernels.find_mixed(starts, rows, *tested)
+        nodes: Ints = kernels.find_mixed(frontier.starts, frontier.rows, *tested)
         return layer.bound.reachable(nodes, layer.labels[TREE]) if layer.bound else nodes
 
     def search(self, layer: Layer, sums: NodeSums, nodes: Ints) -> Search:
@@ -170,7 +173,8 @@ class _Growth:
 
     def children(self, layer: Layer, junctions: Junctions, splits: Splits) -> Layer:
         """The layer of the splits' children, each of which inherits from its parent."""
-        search, nodes, asked, tests, _ = junctions.evidence
+        search, asked = junctions.evidence.search, junctions.evidence.asked
+        nodes, tests = splits.nodes, splits.tests
         widths, bound, places = splits.routings.widths, layer.bound, layer.places
         firsts, parents, labels = kernels.label_children(asked, widths, layer.labels, self.n_nodes)
         frontier, sources = divide(junctions, splits.routings, firsts)
@@ -212,7 +216,7 @@ def grow_layers(
     width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
 
     if parts.state:
-        roots = roots._replace(places=evolve(roots.places, state=parts.state.of_roots(len(sizes))))
+        roots = replace(roots, places=evolve(roots.places, state=parts.state.of_roots(len(sizes))))
     step = growth.step if watch is None else partial(_watched, growth.step, watch)
     return descend(roots, step, lambda layer: layer.is_too_large(len(data), *width))
 

@@ -1,10 +1,11 @@
 """The search when gaps take part in it, as they do under the routings `learned` and `branch`."""
 
 from collections.abc import Iterator, Sequence
+from copy import replace
 from typing import ClassVar
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
 from treealg import kernels
 from treealg.core.tests import presence_test
@@ -17,6 +18,7 @@ from treealg.growth.splitters import Task, best_offers
 from treealg.inference.flat_tests import FlatTests, as_given
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Flags, Floats, Ints, lowest_tie
+from treealg.runtime.records import record
 from treealg.runtime.threads import slices
 
 
@@ -52,10 +54,10 @@ def _placing(search: Search, apart: bool) -> Search:
     if isinstance(criterion, Criterion) and search.min_samples_leaf > 1:
         criterion = evolve(criterion, convex=False)
     placement = Placement(apart, search.enough_rows)
-    return search._replace(criterion=criterion, min_samples_leaf=0, placement=placement)
+    return replace(search, criterion=criterion, min_samples_leaf=0, placement=placement)
 
 
-@frozen(eq=False)
+@record
 class _KnownOrNot(Listing):
     """One candidate for each segment: its known rows against its gaps, whose sums are `sides`."""
 
@@ -96,7 +98,9 @@ def _known_or_not(search: Search, gappy: Sequence[Segments]) -> Iterator[Listing
         for job in slices(len(segments.nodes), BLOCK // (2 * addends.n_sums)):
             some = segments.take(job)
             sides = np.zeros((addends.n_sums + 1, 2, len(some.nodes)))
-            kernels.sum_gaps(*entries, *some, *addends[:3], sides)
+            kernels.sum_gaps(
+                *entries, *some, addends.slot, addends.amounts, addends.fractions, sides
+            )
             fewer = np.minimum(*sides[-1])
             kept = ((fewer > 0) & (fewer >= search.enough_rows)).nonzero()[0]
             yield _KnownOrNot.of(search, some, sides, kept)
@@ -111,8 +115,8 @@ def _winners(search: Search, offers: list[Offer], rivals: list[Offer]) -> list[O
     scores, is_beaten, winners = np.full(shape, -np.inf), np.zeros(shape, bool), []
     for offer in offers:
         scores[offer.segments] = offer.scores
-    for listing, segments, best, own, _ in rivals:
-        is_beaten[segments] = wins = scores[segments] < lowest_tie(own)
-        ones = np.ones(np.count_nonzero(wins), np.int64)
-        winners.append(Offer(listing, segments.take(wins), best[wins], own[wins], ones.copy))
-    return [o._replace(best=np.where(is_beaten[o.segments], -1, o.best)) for o in offers] + winners
+    for rival in rivals:
+        is_beaten[rival.segments] = wins = scores[rival.segments] < lowest_tie(rival.scores)
+        won = rival.segments.take(wins), rival.best[wins], rival.scores[wins]
+        winners.append(Offer(rival.listing, *won, np.ones(np.count_nonzero(wins), np.int64).copy))
+    return [replace(o, best=np.where(is_beaten[o.segments], -1, o.best)) for o in offers] + winners

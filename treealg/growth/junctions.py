@@ -19,6 +19,7 @@ from treealg.runtime.arrays import Flags, Floats, Ints
 from treealg.runtime.bulk import in_groups, many
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
+from treealg.runtime.records import record
 
 type RoutingRule = Callable[["Junctions"], Any]
 
@@ -27,7 +28,8 @@ class NoRowsError(BadValueError):
     """A routing asked for rows where there are none."""
 
 
-class Evidence(NamedTuple):
+@record
+class Evidence:
     """Some nodes of a search, their tests, and the branch that each entry of the search takes.
 
     `asked` has each node's place among those, or -1. A gap's branch is -1, and that of an entry
@@ -86,9 +88,9 @@ class Junctions:
     @property
     def gap_rows(self) -> Floats:
         """How many rows each test cannot answer."""
-        search, nodes, asked, _, branch = self.evidence
-        at = search.frontier.per_entry(asked)[branch == -1]
-        return np.bincount(at, search.frontier.fractions[branch == -1], len(nodes)).astype(float)
+        frontier, is_gap = self.evidence.search.frontier, self.evidence.branch == -1
+        at = frontier.per_entry(self.evidence.asked)[is_gap]
+        return np.bincount(at, frontier.fractions[is_gap], len(self.weights)).astype(float)
 
     @property
     def evidence(self) -> Evidence:
@@ -100,11 +102,11 @@ class Junctions:
     @cached_property
     def _sums(self) -> Floats:
         """Each branch's sums, and then the gaps'."""
-        (search, nodes, _, _, branch), width = self.evidence, self.weights.shape[1] + 1
-        addends = search.sums.addends
-        sums = np.zeros((len(nodes) * width, addends.n_sums))
-        kernels.sum_branches(search.frontier.starts, nodes, branch, *addends[:2], sums)
-        return sums.reshape(len(nodes), width, -1)
+        seen, (count, width) = self.evidence, self.weights.shape
+        starts, addends = seen.search.frontier.starts, seen.search.sums.addends
+        sums = np.zeros((count * (width + 1), addends.n_sums))
+        kernels.sum_branches(starts, seen.nodes, seen.branch, addends.slot, addends.amounts, sums)
+        return sums.reshape(count, width + 1, -1)
 
     @property
     def sums(self) -> Floats:
@@ -124,7 +126,8 @@ class WithSurrogates(NamedTuple):
     surrogates: Sequence[Sequence[Surrogate]]
 
 
-class FlatRoutings(NamedTuple):
+@record
+class FlatRoutings:
     """The routings of a batch: each node's number of children, and each child's share.
 
     Unless it `may_refuse`, every node has a place for its gaps.
@@ -146,10 +149,10 @@ class FlatRoutings(NamedTuple):
 
 def observe(search: Search, nodes: Ints, tests: FlatTests) -> Junctions:
     """The junctions that these tests make at some of a search's nodes."""
-    (rows, _, starts), weights = search.frontier, search.sums.addends.weights
     known, asked, branch = kernels.observe(
-        *tests.arrays, nodes, search.data.matrix, rows, starts, weights
-    )
+        tests.records, tests.thresholds, tests.pool, nodes, search.data.matrix,
+        search.frontier.rows, search.frontier.starts, search.sums.addends.weights,
+    )  # fmt: skip
     return Junctions((), known, Evidence(search, nodes, asked, tests, branch))
 
 
@@ -172,12 +175,13 @@ def route(rule: RoutingRule, junctions: Junctions) -> FlatRoutings:
 
 def divide(junctions: Junctions, routings: FlatRoutings, firsts: Ints) -> tuple[Frontier, Ints]:
     """The children's rows, and the entry that each entry is from, given each node's first child."""
-    search, nodes, asked, _, branch = junctions.evidence
-    frontier, data, shares = search.frontier, search.data, routings.shares
+    seen, shares = junctions.evidence, routings.shares
+    frontier, data, branch = seen.search.frontier, seen.search.data, seen.branch
     if any(routings.surrogates) and (branch == -1).any():
         backed = lower(data.schema, junctions.tests, routings.surrogates)
-        branch = frontier.answers(backed, data.matrix, asked)
+        branch = frontier.answers(backed, data.matrix, seen.asked)
     if routings.may_refuse and np.count_nonzero(branch == -1):
-        refuses = np.add.reduceat(shares, firsts[nodes]) == 0
-        frontier.require_placed(dict(zip(nodes.tolist(), junctions.tests)), branch, refuses[asked])
+        refuses = np.add.reduceat(shares, firsts[seen.nodes]) == 0
+        tests = dict(zip(seen.nodes.tolist(), junctions.tests))
+        frontier.require_placed(tests, branch, refuses[seen.asked])
     return frontier.divide(None, branch, firsts, shares)

@@ -1,7 +1,6 @@
 """A layer: nodes of one depth that are yet to be grown, from one tree or several."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +11,14 @@ from treealg.growth.lineage import Lineage
 from treealg.growth.order import ParentOrder, ordered_columns, sort_table
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Array, Floats, Ints, starts_of
+from treealg.runtime.records import record
 
 MOST_CELLS = 2**22
 """A layer goes down in halves once its entries by features, or its nodes by sums, pass this."""
 
 
-class Layer(NamedTuple):
+@record
+class Layer:
     """Nodes with their rows, and what each inherits.
 
     A node has a place in its tree, and its parent's value to fall back on. Its column of `labels`
@@ -39,6 +40,12 @@ class Layer(NamedTuple):
         """Each entry's weight: its fraction of its row's."""
         fractions = self.frontier.fractions
         return fractions if self.row_weights is None else self.row_weights * fractions
+
+    def without_order(self) -> Layer:
+        """The layer, less its parents' order, which is as large as its own."""
+        return Layer(
+            self.frontier, self.places, self.labels, self.inherited, self.row_weights, self.bound
+        )
 
     def take(self, nodes: Ints) -> Layer:
         """The layer of some of the nodes."""

@@ -4,7 +4,8 @@ This is the one place where the search meets a criterion, be it of sums or of ro
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar, NamedTuple
+from copy import replace
+from typing import ClassVar
 
 import numpy as np
 from attrs import field, frozen
@@ -20,13 +21,15 @@ from treealg.growth.tables import Tables, tabulate
 from treealg.inference.flat_tests import FlatTests
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Floats, Ints, starts_of
+from treealg.runtime.records import record
 from treealg.runtime.threads import CELLS_PER_JOB, batches
 
 type Blocks = Iterator[tuple[Ints | slice, Block]]
 """The sums of a listing's valid candidates, each block after their positions in the listing."""
 
 
-class Offer(NamedTuple):
+@record
+class Offer:
     """The best candidate of each segment: its position in a listing (or -1), and its score.
 
     `tried()` counts the valid candidates that it beat or tied with, itself included.
@@ -39,7 +42,7 @@ class Offer(NamedTuple):
     tried: Callable[[], Ints]
 
 
-@frozen(eq=False, slots=False)
+@record
 class Listing:
     """Candidate tests, of which segment s has `offsets[s]` up to `offsets[s + 1]`.
 
@@ -94,7 +97,7 @@ class Listing:
                 Segments(np.arange(len(chosen)), np.zeros_like(chosen)),
             )
             kept = tables.segments.nodes
-            yield chosen, branch, tables._replace(segments=segments.take(chosen[kept])), kept
+            yield chosen, branch, replace(tables, segments=segments.take(chosen[kept])), kept
 
     def blocks(self, may_pad: bool = False) -> Blocks:
         """The sums of the branches that have rows or, if it `may_pad`, of some empty ones too."""
@@ -125,7 +128,7 @@ class Listing:
         return [Offer(self, self.segments, best, top, tried)]
 
 
-@frozen(eq=False, slots=False)
+@record
 class GivenTests(Listing):
     """Any tests at all, one for each segment."""
 

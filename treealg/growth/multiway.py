@@ -1,7 +1,6 @@
 """The splitter that gives each level a branch."""
 
 import numpy as np
-from attrs import frozen
 
 from treealg.core.schema import Nominal
 from treealg.core.tests import LOOKUP
@@ -11,6 +10,7 @@ from treealg.growth.tables import Tables, level_tables
 from treealg.inference.flat_tests import FlatTests, flat_tests
 from treealg.runtime.arrays import Ints
 from treealg.runtime.parts import part
+from treealg.runtime.records import record
 
 
 @part
@@ -25,7 +25,7 @@ def multiway() -> Splitter:
     return Splitter(_candidates, (Nominal,), by_segment=True)
 
 
-@frozen(eq=False)
+@record
 class _EveryLevel(Listing):
     """A candidate for each table, whose branches are the table's levels."""
 

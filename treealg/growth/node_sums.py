@@ -1,6 +1,7 @@
 """Applying statistics to the rows at a batch of nodes."""
 
-from typing import NamedTuple
+from copy import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.bulk import many, plain_rows
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
+from treealg.runtime.records import record
 
 _ZEROS, _ONES = np.empty(0, np.int64), np.empty((0, 1))
 """Slots that are all 0 and terms that are all 1, as a kernel takes them."""
 
 
-class Addends(NamedTuple):
+@record
+class Addends:
     """What each entry of a frontier adds to its node.
 
     It adds its row of weighted `amounts` to the sums of its `slot`, which is one of `slots`, its
@@ -44,11 +47,12 @@ class Addends(NamedTuple):
 
     def take(self, entries: Ints) -> Addends:
         """The addends of some entries."""
-        slot, amounts, fractions, weights = (each.take(entries, 0) for each in self[:4])
-        return Addends(slot, amounts, fractions, weights, *self[4:])
+        arrays = {name: getattr(self, name) for name in ("slot", "amounts", "fractions", "weights")}
+        return replace(self, **{name: each.take(entries, 0) for name, each in arrays.items()})
 
 
-class NodeSums(NamedTuple):
+@record
+class NodeSums:
     """A batch of nodes: their entries' addends and targets, and each node's totals and value.
 
     A row of `totals` is a node's sums, then its rows, and last its weight. `differ` says whether
@@ -123,7 +127,8 @@ def _added_up(
     statistics: Statistics, sample: Sample, frontier: Frontier
 ) -> tuple[Addends, Floats, Flags]:
     """The statistics' terms, checked and weighted, and each node's totals."""
-    given, (_, fractions, starts), weights = statistics.terms(sample), frontier, sample.weights
+    given: Any = statistics.terms(sample)
+    fractions, weights = frontier.fractions, sample.weights
     slot, slots, terms, fits = _ZEROS, 1, _ONES, True
     if isinstance(given, Terms):
         slot, slots, given = np.asarray(given.slot, np.int64, "C"), int(given.slots), given.amounts
@@ -135,7 +140,7 @@ def _added_up(
     fault = UNFIT
     if fits:
         fault, totals, differ, slot, amounts, least, count_rows, are_whole = kernels.sum_nodes(
-            starts, slot, slots, terms, fractions, weights
+            frontier.starts, slot, slots, terms, fractions, weights
         )
     if fault == UNFIT:
         raise BadValueError(

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from attrs import asdict, evolve, frozen
+from attrs import evolve
 
 from treealg import kernels
 from treealg.core.schema import Continuous
@@ -21,6 +21,7 @@ from treealg.kernels.layouts import ENTRY
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.errors import BadTypeError, BadValueError
 from treealg.runtime.parts import name_of, part
+from treealg.runtime.records import record
 
 
 @part
@@ -148,7 +149,7 @@ def _projections(directions: Directions, standardise: bool, node: NodeData) -> _
     return _Projections(node, coefficients, _ranks(_project(node.x, coefficients), blurs))
 
 
-@frozen(eq=False)
+@record
 class _ProjectedCuts(Cuts):
     """Cuts along an order whose columns are each node's directions."""
 
@@ -183,4 +184,5 @@ def _candidates(
     order = sort_within(ranks.T, numbers, np.arange(len(frontier.rows)), frontier.starts)
     ways = Segments(*np.array(np.nonzero(numbers < counts[:, None]), order="C"))
     cuts = list_cuts(search, order, ways, CutRules())
-    return [_ProjectedCuts(**asdict(cuts, recurse=False), projections=found)]
+    listed = cuts.segments, cuts.offsets, order, cuts.positions, cuts.tried, cuts.rules
+    return [_ProjectedCuts(search, *listed, found)]

@@ -1,6 +1,6 @@
 """Each column's entries in order within each node: sorted once, and then inherited."""
 
-from typing import NamedTuple
+from copy import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import ENTRY
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BudgetError
+from treealg.runtime.records import record
 from treealg.runtime.threads import CELLS_PER_JOB, in_parallel, slices, thread_count
 
 
@@ -57,7 +58,8 @@ def sort_table(data: Dataset) -> Array:
     return sort_features(data, Frontier.of(np.arange(len(data))))
 
 
-class ParentOrder(NamedTuple):
+@record
+class ParentOrder:
     """The order of some `columns` at a batch's parents, which have the entries between `starts`.
 
     `parents` has each node's parent, and `sources` the parents' entry that each entry is from.
@@ -80,15 +82,17 @@ class ParentOrder(NamedTuple):
 
     def take(self, nodes: Ints, entries: Ints) -> ParentOrder:
         """The same for some of the nodes, which have these entries."""
-        return ParentOrder(*self[:3], self.parents[nodes], self.sources[entries])
+        return replace(
+            self, parents=self.parents[nodes], sources=self.sources[entries], is_own=False
+        )
 
     def inherit(self, starts: Ints, nodes: Ints) -> Array:
         """The order at some of the batch's own nodes, in time linear in their parents' entries."""
         if self.is_own:
             return self.order
-        above, columns, spans, parents, sources, _ = self
-        order = np.empty((len(above), len(sources) + 1), np.uint32)
-        family = above, spans, parents, sources, starts, nodes
+        columns, sources = self.columns, self.sources
+        order = np.empty((len(self.order), len(sources) + 1), np.uint32)
+        family = self.order, self.starts, self.parents, sources, starts, nodes
         # Each job works out where the entries go, so there is only one for each thread.
         if len(columns) * len(sources) > CELLS_PER_JOB:
             jobs = slices(len(columns), -(-len(columns) // thread_count()))

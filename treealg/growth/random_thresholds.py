@@ -1,7 +1,8 @@
 """The splitter of extremely randomised trees."""
 
+from copy import replace
+
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.core.schema import Continuous, Ordinal
@@ -12,6 +13,7 @@ from treealg.growth.search import Search, Segments
 from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.parts import part
+from treealg.runtime.records import record
 
 _PURPOSE = 2
 
@@ -30,7 +32,7 @@ def random_thresholds() -> Splitter:
     return Splitter(_candidates, (Continuous, Ordinal), by_segment=True)
 
 
-@frozen(eq=False)
+@record
 class _DrawnCuts(Cuts):
     """One cut for each segment, which keeps the threshold that was drawn for it."""
 
@@ -43,7 +45,7 @@ class _DrawnCuts(Cuts):
     def tests(self, chosen: Ints) -> FlatTests:
         tests, drawn = Cuts.tests(self, chosen), self.thresholds[chosen]
         is_ordinal = self.search.data.schema.n_levels[self.segments.columns[chosen]] > 0
-        return tests._replace(thresholds=np.where(is_ordinal, np.floor(drawn), drawn))
+        return replace(tests, thresholds=np.where(is_ordinal, np.floor(drawn), drawn))
 
 
 def _listing(search: Search, segments: Segments, cuts: Array, thresholds: Floats) -> _DrawnCuts:

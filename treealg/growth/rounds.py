@@ -1,6 +1,7 @@
 """Growing trees on the same features again and again, for targets and weights that change."""
 
 from collections.abc import Iterable
+from copy import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -47,13 +48,13 @@ class Stack:
         max_leaves = grower.parts.limits.max_leaf_nodes
         layer = roots(grower.data, list(weightings), [0] * count, max_leaves)
         order = ParentOrder.own(grower.data, layer.frontier)
-        return Stack(grower, layer._replace(parent_order=order))
+        return Stack(grower, replace(layer, parent_order=order))
 
     def fit(self, targets: Floats, weights: Floats, seeds: Ints) -> tuple[Run, Floats]:
         """A tree for each row of `(copies, rows)` targets, and its values for the table's rows."""
         grower, fitted, old = self.grower, np.zeros(targets.size), self.grower.data
         data = Dataset(old.schema, old.matrix, targets.ravel(), weights.ravel(), old.extras)
-        first = self.roots._replace(labels=root_labels(seeds), row_weights=data.weights)
+        first = replace(self.roots, labels=root_labels(seeds), row_weights=data.weights)
         layers = grow_layers(data, grower.codes, grower.parts, first, partial(_add_leaves, fitted))
         run = Run(list(layers), len(seeds))
         if grower.parts.limits.max_leaf_nodes is not None:  # Some of those leaves will be cut off.

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from attrs import frozen
 
 from treealg.core.tests import WEIGHTED_SUM
 from treealg.growth.junctions import Junctions, RoutingRule, WithSurrogates
@@ -14,6 +13,7 @@ from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import COLUMN, OPERATION
 from treealg.runtime.arrays import Floats, Ints, lowest_tie, ranges
 from treealg.runtime.errors import BadTypeError, named
+from treealg.runtime.records import record
 
 type RoutingLike = RoutingRule | str
 
@@ -54,7 +54,7 @@ def surrogate(junctions: Junctions) -> WithSurrogates:
     return WithSurrogates(majority(junctions), find_surrogates(junctions, 5))
 
 
-@frozen(eq=False)
+@record
 class _GapsJoin(Listing):
     """One candidate for each segment: its node's test, with the gaps in one of its branches."""
 
@@ -74,7 +74,8 @@ def learned(junctions: Junctions) -> Floats:
     >>> ta.grow(data, routing=ta.learned).root.routing.shares
     (0.0, 1.0)
     """
-    (search, nodes, _, tests, branch), weights = junctions.evidence, junctions.weights
+    seen, weights = junctions.evidence, junctions.weights
+    search, nodes, tests, branch = seen.search, seen.nodes, seen.tests, seen.branch
     if not np.count_nonzero(branch == -1):
         return majority(junctions)
     at, joined = ((weights > 0) & (junctions.gap_rows[:, None] > 0)).nonzero()

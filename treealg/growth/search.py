@@ -13,6 +13,7 @@ from treealg.growth.node_sums import NodeSums
 from treealg.growth.placement import Placement
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import TIE, Flags, Ints
+from treealg.runtime.records import record
 
 
 class Segments(NamedTuple):
@@ -31,7 +32,8 @@ class Segments(NamedTuple):
         return Segments(self.nodes[chosen], self.columns[chosen])
 
 
-class Search(NamedTuple):
+@record
+class Search:
     """Nodes with their rows and sums, and the rules by which their candidates are judged.
 
     `keys` seed each node's random draws. Splitters read nominal features from `codes`, and the

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import replace
 from itertools import chain
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
 
 from treealg.core.schema import Schema
 from treealg.growth.draws import uniforms
@@ -20,6 +20,7 @@ from treealg.growth.thresholds import thresholds
 from treealg.runtime.arrays import Flags, Ints, starts_of
 from treealg.runtime.errors import BadTypeError, BadValueError, named, require_number
 from treealg.runtime.parts import name_of
+from treealg.runtime.records import record
 from treealg.runtime.threads import CELLS_PER_JOB, batches, in_parallel
 
 type SplitterLike = Splitter | str | Sequence[Splitter | str] | None
@@ -37,7 +38,7 @@ type Task = tuple[Splitter, Segments, int | None]
 """A splitter with its segments, and the column that it adds, if any."""
 
 
-@frozen(eq=False)
+@record
 class Splitters:
     """Each splitter with its features and any column that it adds; how many a node draws."""
 
@@ -60,7 +61,7 @@ class Splitters:
             (s, np.setdiff1d(own, hidden) if getattr(s, "factory", None) is oblique else own, added)
             for s, own, added in self.shares
         ]
-        return evolve(self, shares=[share for share in shares if len(share[1])])
+        return replace(self, shares=[share for share in shares if len(share[1])])
 
     def tasks(self, search: Search, nodes: Ints, gaps_count: bool = False) -> list[Task]:
         """What each splitter has to look at in these nodes."""
@@ -78,7 +79,7 @@ def listings(search: Search, tasks: Sequence[Task]) -> Iterator[Listing]:
         for listing in splitter.candidates(search, segments):
             nodes = listing.segments.nodes
             yield (
-                listing if added is None else evolve(listing, rivalries=np.full_like(nodes, added))
+                listing if added is None else replace(listing, rivalries=np.full_like(nodes, added))
             )
 
 

@@ -4,7 +4,6 @@ import functools
 from typing import ClassVar
 
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.core.schema import Nominal
@@ -16,6 +15,7 @@ from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import Array, Floats, Ints, first_best
 from treealg.runtime.errors import require_number
 from treealg.runtime.parts import part
+from treealg.runtime.records import record
 from treealg.runtime.threads import CELLS_PER_JOB, batches
 
 MOST_EXHAUSTIVE = 20
@@ -56,7 +56,7 @@ def _masks(size: int) -> Ints:
     return others
 
 
-@frozen(eq=False, slots=False)
+@record
 class _Subsets(Listing):
     """The subsets of each table's levels, numbered as `kernels.subsets` describes.
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import replace
 from itertools import islice
 from typing import NamedTuple, cast
 
@@ -66,14 +67,15 @@ def find_surrogates(junctions: Junctions, most: int) -> Sequence[Sequence[Surrog
 
 def _mimicking(junctions: Junctions) -> Search:
     """The search in which a row's class is its branch. A row that has none weighs nothing."""
-    (search, nodes, _, _, branch), width = junctions.evidence, junctions.weights.shape[1]
+    seen, width = junctions.evidence, junctions.weights.shape[1]
+    search, nodes, branch = seen.search, seen.nodes, seen.branch
     data, frontier, old = search.data, search.frontier, search.sums.addends
     weights, fractions = old.weights * (branch >= 0), old.fractions * (branch >= 0)
     slot = np.maximum(branch, 0).astype(np.uint32)
     addends, totals = Addends(slot, weights[:, None], fractions, weights, width), search.sums.totals
     totals = np.zeros((len(totals), width + 2))
     totals[nodes, :width] = junctions.weights
-    sums = search.sums._replace(addends=addends, totals=totals)
+    sums = replace(search.sums, addends=addends, totals=totals)
     order = sort_features(data, frontier) if search.order is None else search.order
     codes = search.codes or level_codes(data)
     return Search(data, class_counts, _AGREEMENT, 2, frontier, sums, search.keys, order, codes)

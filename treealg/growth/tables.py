@@ -1,7 +1,6 @@
 """Contingency tables: the sums of each level of a feature, or of each branch of a test."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +11,14 @@ from treealg.growth.node_sums import Addends
 from treealg.growth.search import Search, Segments
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Array, Floats, Ints, ranges, starts_of
+from treealg.runtime.records import record
 
 PADDING = 4000
 """A criterion takes about as long over this many zeros as over one more call."""
 
 
-class Tables(NamedTuple):
+@record
+class Tables:
     """A table for each of some segments, with the levels `offsets[t]` up to `offsets[t + 1]`.
 
     Only the levels that occur are listed. Each has its code, and a row of `sums` that ends with
@@ -84,8 +85,11 @@ def tabulate(
 
     One with fewer than `least` rows outside its largest level is left out too.
     """
-    entries = frontier.rows, frontier.starts, *segments, *addends[:5], addends.count_rows
-    nodes, columns, offsets, codes, sums, totals = kernels.tabulate(*coded, *entries, least)
+    nodes, columns, offsets, codes, sums, totals = kernels.tabulate(
+        coded.codes, coded.firsts, coded.places, frontier.rows, frontier.starts,
+        segments.nodes, segments.columns, addends.slot, addends.amounts, addends.fractions,
+        addends.weights, addends.slots, addends.count_rows, least,
+    )  # fmt: skip
     return Tables(Segments(nodes, columns), offsets, codes, sums, totals)
 
 

@@ -1,6 +1,7 @@
 """The splitter for continuous and ordinal features."""
 
 import numpy as np
+from attrs import asdict
 
 from treealg.core.schema import Continuous, Ordinal
 from treealg.growth.cuts import CutRules, Cuts, list_cuts
@@ -26,7 +27,7 @@ def thresholds(
     Threshold(feature='sugar', threshold=0.2045)
     """
     rules = CutRules(class_share, cap, slack, resolution)
-    for name, setting in rules._asdict().items():
+    for name, setting in asdict(rules).items():
         require_number(name, setting)
     if not class_share:
         require_unset("without class_share=", cap=None if cap == np.inf else cap)

@@ -1,9 +1,10 @@
 """Tests as the arrays that the kernels read, and back."""
 
 from collections.abc import Mapping, Sequence
+from copy import replace
 from itertools import chain, compress, count
 from types import MappingProxyType
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from treealg.kernels.layouts import COLUMN, FIELDS, LEADS, NEXT, OPERATION, STAR
 from treealg.runtime.arrays import Floats, Ints, starts_of
 from treealg.runtime.bulk import many
 from treealg.runtime.errors import BadValueError, listed
+from treealg.runtime.records import record
 
 _NO_NUMBERS = np.empty(0)
 _NOT = bytes.maketrans(b"\0\1", b"\1\0")
 
 
-class FlatTests(NamedTuple):
+@record
+class FlatTests:
     """A batch of tests, followed by their surrogates. `originals` has any that began as objects."""
 
     records: Ints
@@ -32,7 +35,7 @@ class FlatTests(NamedTuple):
     @property
     def arrays(self) -> tuple[Ints, Floats, Floats]:
         """The tests as a kernel takes them."""
-        return self[:3]
+        return self.records, self.thresholds, self.pool
 
     def take(self, chosen: Ints) -> FlatTests:
         """Some of the tests, which have no surrogates."""
@@ -60,17 +63,20 @@ def flat_tests(
 
 def joined(batches: Sequence[FlatTests]) -> FlatTests:
     """Several batches with no surrogates, end to end."""
-    records, thresholds, pools, _ = zip(*batches)
-    whole, originals, first, start = np.concatenate(records), dict[int, Test](), 0, 0
-    for own, _, pool, given in batches:
-        if start and len(pool):
-            whole[first : first + len(own), START] += start
-        if given:
-            originals |= {first + test: original for test, original in given.items()}
-        first, start = first + len(own), start + len(pool)
-    filled = [pool for pool in pools if len(pool)] or [_NO_NUMBERS]
-    pool = filled[0] if len(filled) == 1 else np.concatenate(filled)
-    return FlatTests(whole, np.concatenate(thresholds), pool, originals)
+    records = np.concatenate([batch.records for batch in batches])
+    pools, originals, first, start = list[Floats](), dict[int, Test](), 0, 0
+    for batch in batches:
+        end = first + len(batch.records)
+        if len(batch.pool):
+            pools.append(batch.pool)
+            if start:
+                records[first:end, START] += start
+            start += len(batch.pool)
+        if batch.originals:
+            originals |= {first + test: original for test, original in batch.originals.items()}
+        first = end
+    pool = np.concatenate(pools) if len(pools) > 1 else pools[0] if pools else _NO_NUMBERS
+    return FlatTests(records, np.concatenate([b.thresholds for b in batches]), pool, originals)
 
 
 def lower(
@@ -124,7 +130,7 @@ def lower_splits(schema: Schema, splits: Sequence[Split]) -> FlatTests:
     widths, which = np.unique(flat.records[narrow, WIDTH], return_inverse=True)
     flat.records[narrow, LEADS] = len(flat.pool) + starts_of(widths)[which]
     leads = [[*range(width - 1), -1] for width in widths]
-    return flat._replace(pool=np.concatenate([flat.pool, *leads]))
+    return replace(flat, pool=np.concatenate([flat.pool, *leads]))
 
 
 def _widened(schema: Schema, test: Partition) -> Partition | None:
@@ -136,7 +142,7 @@ def _widened(schema: Schema, test: Partition) -> Partition | None:
 
 def as_given(schema: Schema, tests: Sequence[Test]) -> FlatTests:
     """Tests as arrays, from which `lift` gives back these very objects."""
-    return lower(schema, tests)._replace(originals=dict(enumerate(tests)))
+    return replace(lower(schema, tests), originals=dict(enumerate(tests)))
 
 
 def lift(schema: Schema, flat: FlatTests) -> list[Test]:

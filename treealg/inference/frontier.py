@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from treealg.core.tests import Test
 from treealg.data.dataset import Dataset
 from treealg.inference.flat_tests import FlatTests, lower, refusal
 from treealg.runtime.arrays import Array, Flags, Floats, Ints, ranges, starts_of
+from treealg.runtime.records import record
 
 MOST_ENTRIES = 2**21
 """Fractional routing copies rows, so a frontier with more entries than this is halved."""
 
 
-class Frontier(NamedTuple):
+@record
+class Frontier:
     """Which rows are at each of several nodes, and what fraction of each.
 
     Node n has the entries from `starts[n]` up to `starts[n + 1]`. A row that was divided has an
@@ -115,7 +117,9 @@ class Frontier(NamedTuple):
         """
         if tests is not None and not shares.all():
             self.require_placed(tests, branch, np.add.reduceat(shares, firsts[:-1]) == 0)
-        rows, fractions, starts, sources = kernels.divide(*self, branch, firsts, shares)
+        rows, fractions, starts, sources = kernels.divide(
+            self.rows, self.fractions, self.starts, branch, firsts, shares
+        )
         return Frontier(rows, fractions, starts), sources
 
     def require_placed(self, tests: Any, branch: Ints, refuses: Flags) -> None:

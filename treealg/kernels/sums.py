@@ -74,7 +74,7 @@ def sum_nodes(
     least, count_rows, are_whole, last_slot = np.inf, True, True, U(0)
     for at in range(len(given)):
         slot[at], last_slot = given[at], max(last_slot, U(given[at]))
-    fault = UNFIT * (slots < 1 or size < 1 or last_slot >= U(slots))
+    fault = UNFIT if slots < 1 or size < 1 or last_slot >= U(slots) else 0
     for node in range(0 if fault else len(totals)):
         span, rows, weight = (starts[node], starts[node + 1]), 0.0, 0.0
         differ[node] = _sum_node(span, slot, terms, weights, amounts, totals[node])

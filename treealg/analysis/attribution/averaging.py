@@ -1,5 +1,6 @@
 """The two ways to average an unknown feature out: by the trees' covers, or over background rows."""
 
+from copy import replace
 from functools import cached_property
 from typing import Any
 
@@ -54,7 +55,7 @@ class Terms:
         """The tests, each cut off from its surrogates."""
         records = self.flat.tests.records.copy()
         records[:, NEXT] = -1
-        return self.flat.tests._replace(records=records)
+        return replace(self.flat.tests, records=records)
 
     @cached_property
     def surrogates(self) -> Ints:
