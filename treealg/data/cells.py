@@ -9,6 +9,7 @@ from enum import Enum
 from functools import partial
 from itertools import count
 from numbers import Real
+from types import NoneType
 from typing import Any, Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from treealg.runtime.arrays import Array, Flags
 from treealg.runtime.errors import BadValueError, listed
 
 _FLOATS = frozenset([float, np.float64, np.float32])
-PLAIN_NUMBERS = _FLOATS | {int, np.int64, type(None)}
+PLAIN_NUMBERS = _FLOATS | {int, np.int64, NoneType}
 _composed = partial(unicodedata.normalize, "NFC")
 
 
@@ -81,7 +82,7 @@ def _from_numbers(name: str, values: Sequence[Any]) -> Column | None:
     if types <= PLAIN_NUMBERS:
         with suppress(OverflowError):
             numbers = np.array(values, float)
-            if types & _FLOATS == types - {type(None)}:
+            if types & _FLOATS == types - {NoneType}:
                 return Column(name, numbers)
             if not may_be_rounded(numbers):
                 return Column(name, numbers, were_integers=not types & _FLOATS).take(np.s_[:])
@@ -96,8 +97,8 @@ def from_codes(
 ) -> Column:
     """Read positions in a list of distinct values, with -1 for a gap."""
     column = Column(name, codes, distinct, order=order)
-    if set(map(type, distinct)) <= {str}:
-        return column
+    if (types := set(map(type, distinct))) <= {str, NoneType}:
+        return column.renamed(distinct) if NoneType in types else column
     levels = [_plain_cell(name, value, as_text=order is not None) for value in distinct]
     column = column.renamed(levels)
     if any(isinstance(level, Moment) for level in levels):

@@ -47,10 +47,11 @@ def from_pandas(frame: Any) -> Source:
     return Source(
         column_names(labels),
         len(frame),
-        lambda position, name: from_pandas_series(name, frame[labels[position]]),
+        lambda series, name: from_pandas_series(name, series),
         block,
         lambda: frame.iloc[0].tolist(),
         may_hold=lambda values: True,
+        fetch=lambda position: frame[labels[position]],
     )
 
 
@@ -146,16 +147,14 @@ def _polars_codes(series: Any) -> Array:
 
 def from_arrow_array(name: str, chunks: Any) -> Column:
     """Read a chunked Arrow array. Text, which pandas keeps so too, is coded by Arrow itself."""
-    arrow = sys.modules["pyarrow"]
-    is_dictionary = isinstance(chunks.type, arrow.DictionaryType)
-    if not is_dictionary and str(chunks.type) not in ("large_string", "string", "string_view"):
+    arrow, kind = sys.modules["pyarrow"].lib, chunks.type.id
+    if kind in (arrow.Type_LARGE_STRING, arrow.Type_STRING, arrow.Type_STRING_VIEW):
+        coded = chunks.dictionary_encode("encode")  # A gap is the level None.
+        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
+        return from_codes(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
+    if kind != arrow.Type_DICTIONARY:
         return from_series(name, chunks)
-    coded = chunks.dictionary_encode().combine_chunks()
-    indices = coded.indices.cast("int64") if is_dictionary else coded.indices
-    if coded.null_count:
-        indices = indices.fill_null(arrow.scalar(-1, indices.type))
-    codes, levels = indices.to_numpy(), coded.dictionary.to_pylist()
-    if not is_dictionary:
-        return from_codes(name, codes, levels)
-    column = from_codes(name, codes, levels, "ranked")
+    coded = chunks.combine_chunks()
+    codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
+    column = from_codes(name, codes, coded.dictionary.to_pylist(), "ranked")
     return column if coded.type.ordered else tidied(evolve(column, order=None)).as_categorical()

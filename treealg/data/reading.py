@@ -221,18 +221,23 @@ def _features(
         return many(Continuous, len(names), names, *defaults), matrix
     features: list[Feature] = []
     are_all_present = present.all()
-    for position, column in enumerate(source.columns(names)):
-        name = column.name
-        kind, levels = declared.get(name, (None, None))
+
+    def prepared(column: Column) -> Column:
+        kind, levels = declared.get(column.name, (None, None))
         column = _rows(tidied(column, levels or ()), kept)
-        if kind:
-            column = without_markers(column, markers(name)).coded()
-        seen = column if are_all_present else column.take(present)
-        if kind:
-            features.append(declare_feature(seen, kind, markers(name), levels))
-        else:
-            features.append(infer_feature(seen, markers(name)))
-        matrix[:, position] = encode(column, features[-1])
+        return without_markers(column, markers(column.name)).coded() if kind else column
+
+    def feature_of(column: Column) -> Feature:
+        kind, levels = declared.get(column.name, (None, None))
+        seen, own = column if are_all_present else column.take(present), markers(column.name)
+        return declare_feature(seen, kind, own, levels) if kind else infer_feature(seen, own)
+
+    for batch in source.batches(names):
+        columns = list(map(prepared, batch))
+        found = list(map(feature_of, columns))
+        for position, numbers in enumerate(map(encode, columns, found), len(features)):
+            matrix[:, position] = numbers
+        features += found
     return features, matrix
 
 

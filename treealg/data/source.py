@@ -1,8 +1,8 @@
 """A table of any kind, as named columns that are read on demand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import batched, chain
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +16,8 @@ from treealg.runtime.errors import BadValueError, unknown
 
 SHORT = 4096
 """With fewer rows than this, a call for each column costs more than a copy of the table."""
+
+_CELLS_AT_ONCE = 2**18
 
 UNREAD = object()
 """Stands for a cell that only reading its column can tell."""
@@ -37,8 +39,9 @@ def column_names(names: Any) -> list[str]:
 
 @frozen(eq=False)
 class Source:
-    """`read` gives the column at a position. The next two are shortcuts, and may give None.
+    """`read` makes a column of what `fetch` gives for its position, by default that itself.
 
+    The next two are shortcuts, and may give None.
     `block` gives the columns at some positions as one array, if they are plainly numbers.
     `first_row` gives each column's first cell.
     `may_hold` says whether values that come beside the table could be one of its columns.
@@ -46,10 +49,11 @@ class Source:
 
     names: Sequence[str]
     n_rows: int
-    read: Callable[[int, str], Column]
+    read: Callable[[Any, str], Column]
     block: Callable[[Sequence[int]], Array | None] = lambda positions: None
     first_row: Callable[[], Sequence[Any] | None] = lambda: None
     may_hold: Callable[[Any], bool] = lambda values: False
+    fetch: Callable[[int], Any] = int
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -67,12 +71,20 @@ class Source:
 
     def column(self, name: str) -> Column:
         """Read one column."""
-        return self.read(self.position(name), name)
+        return self.read(self.fetch(self.position(name)), name)
+
+    def batches(self, names: Sequence[str]) -> Iterator[list[Column]]:
+        """Read columns, as many at a time as make a small table.
+
+        A short column costs more in calls than in cells, and each call is about twice as fast if
+        it is made for one column after another.
+        """
+        for some in batched(names, max(_CELLS_AT_ONCE // max(self.n_rows, 1), 1), strict=False):
+            yield list(map(self.read, [self.fetch(self.position(name)) for name in some], some))
 
     def columns(self, names: Sequence[str]) -> Iterable[Column]:
-        """Read columns: short ones in one run, which is faster, and long ones as they are used."""
-        columns = map(self.column, names)
-        return list(columns) if self.n_rows < SHORT else columns
+        """Read columns as they are used."""
+        return chain.from_iterable(self.batches(names))
 
     def filled_rows(self, names: Sequence[str], targets: Sequence[Column]) -> Flags | None:
         """Which rows have a value among the targets or these columns, or None if all have."""
