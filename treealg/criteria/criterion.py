@@ -111,7 +111,7 @@ class RowCriterion(PicklesByFields):
 def scores_of(criterion: Criterion, candidates: Candidates, min_rows: float = 0.0) -> Floats:
     """The criterion's scores, checked. NaN passes only where no two branches have `min_rows`."""
     try:
-        scores = np.asarray(criterion(candidates), float)
+        scores = np.asarray(criterion(candidates), float, "C")
     except (TypeError, AttributeError) as error:
         if isinstance(error, TreeAlgError) or not is_impurity(criterion.score):
             raise

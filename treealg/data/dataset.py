@@ -70,6 +70,11 @@ class Dataset:
         return "regression" if self.schema.classes is None else "classification"
 
     @cached_property
+    def targets(self) -> Floats:
+        """`y` as `(rows, targets)` numbers, whatever the task."""
+        return read_only(self.y.reshape(len(self), -1).astype(float, copy=False))
+
+    @cached_property
     def is_weighted(self) -> bool:
         """Whether any row has a weight other than 1."""
         return bool((self.weights != 1).any())

@@ -1,6 +1,6 @@
 """Each feature's best candidate at each node, for a selector to choose among."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,10 @@ from treealg.criteria.places import Placed
 from treealg.criteria.statistics import Sample
 from treealg.growth.draws import uniforms
 from treealg.growth.listing import Offer, scored
-from treealg.growth.search import Search, Segments
+from treealg.growth.search import Search
 from treealg.inference.flat_tests import FlatTests, joined
-from treealg.kernels.layouts import TREE
-from treealg.runtime.arrays import Array, Flags, Floats, Ints
+from treealg.kernels.layouts import OFFER, TREE
+from treealg.runtime.arrays import Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
@@ -42,6 +42,7 @@ class Contest(Placed):
     _nodes: Ints
     _offers: Sequence[Offer]
     scores: Floats
+    _picks: Ints
     _labels: Ints
     _tree_sizes: Floats
 
@@ -74,19 +75,20 @@ class Contest(Placed):
         y, weights = search.sums.y[entries], search.sums.addends.weights[entries]
         return Sample(search.data, frontier.rows, y, weights, frontier.starts)
 
-    def _blank(self, absent: float) -> Array:
-        """A table with a row for every node of the search, in the contest or not."""
-        table = np.empty((self._search.frontier.n_nodes, self.scores.shape[1]), type(absent))
-        table.fill(absent)
-        return table
+    def _entered(self) -> Iterator[tuple[Offer, Ints, Ints]]:
+        """Each offer, its segments' cells in the flat table, and their picks' positions in it."""
+        for number, offer in enumerate(self._offers):
+            rows = self._nodes.searchsorted(offer.listing.segments.nodes)
+            cells = rows * self.scores.shape[1] + offer.listing.columns
+            yield offer, cells, self._picks.take(cells) - (number << OFFER)
 
     @cached_property
     def tried(self) -> Ints:
         """How many valid candidates each column had."""
-        table = self._blank(0)
-        for offer in self._offers:
-            table[offer.segments] = offer.tried() * (offer.best >= 0)
-        return table.take(self._nodes, 0)
+        table = np.zeros(self.scores.size, np.int64)
+        for offer, cells, best in self._entered():
+            np.add.at(table, cells, offer.tried() * ((best >= 0) & (best < len(offer.listing))))
+        return table.reshape(self.scores.shape)
 
     def random(self) -> Floats:
         """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
@@ -97,49 +99,57 @@ class Contest(Placed):
 
         The rest, and those that have no candidate, get NaN.
         """
-        table, is_wanted = self._blank(np.nan), self._blank(False)
-        is_wanted[self._nodes] = where
+        table, is_wanted = np.full(self.scores.shape, np.nan), np.empty(self.scores.shape, bool)
+        is_wanted[:] = where
         criterion = Criterion(score, ignores_empty=getattr(score, "ignores_empty", False))
-        for offer in self._offers:
-            chosen = (is_wanted[offer.segments] & (offer.best >= 0)).nonzero()[0]
-            chosen = chosen[offer.best[chosen].argsort()]
-            listings = [offer.listing.take(offer.best[chosen])] if len(chosen) else []
-            for _, scores in scored(criterion, listings):
-                table[offer.segments.take(chosen)] = scores
-        return table.take(self._nodes, 0)
+        for offer, cells, best in self._entered():
+            offsets = offer.listing.offsets
+            won = (is_wanted.take(cells) & (offsets[:-1] <= best) & (best < offsets[1:])).nonzero()[
+                0
+            ]
+            for _, scores in scored(criterion, [offer.listing.take(best[won])] if len(won) else []):
+                table.put(cells[won], scores)
+        return table
 
 
-def best_scores(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> Floats:
-    """`(nodes, columns)`: the score that is offered in each, or -inf."""
-    table = np.empty((len(nodes), max(n_columns, 1)))
-    table.fill(-np.inf)
-    for offer in offers:
-        kernels.enter(nodes, *offer.segments, offer.scores, table)
-    return table
+def best_of(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> tuple[Floats, Ints]:
+    """`(nodes, columns)`: the best score that is offered in each, or -inf, and its pick, or -1.
+
+    Of candidates that tie, the earliest wins.
+    """
+    scores, picks = kernels.empty_contest(len(nodes), n_columns or 1)
+    for number in reversed(range(len(offers))):
+        offer, listing = offers[number], offers[number].listing
+        kernels.enter(
+            nodes, listing.segments.nodes, listing.columns, listing.offsets,
+            offer.scores, offer.slack, number, scores, picks,
+        )  # fmt: skip
+    return scores, picks
 
 
-def select(selector: Selector, contest: Contest) -> tuple[Segments, Floats]:
-    """The nodes at which a selector chooses a column that has a candidate, with their scores."""
+def select(selector: Selector, contest: Contest) -> tuple[Ints, Ints, Floats]:
+    """The nodes at which a selector chooses a column that has a candidate, with picks and scores."""
     columns, nodes = np.asarray(selector(contest)), contest._nodes
-    is_fit = columns.shape == nodes.shape and columns.dtype.kind in "iu"
-    if is_fit:
+    if is_fit := columns.shape == nodes.shape and columns.dtype.kind in "iu":
         given = np.asarray(columns, np.int64, "C")
-        is_fit, nodes, chosen, scores = kernels.select(nodes, given, contest.scores)
+        is_fit, nodes, picks, scores = kernels.select(
+            nodes, given, contest.scores, contest._picks, len(contest._offers)
+        )
     if not is_fit:
         raise BadValueError(
             f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
             f"{contest.scores.shape}. It must return each node's column, or -1, as .argmax(-1) "
             "does."
         )
-    return Segments(nodes, chosen), scores
+    return nodes, picks, scores
 
 
-def winning_tests(offers: Sequence[Offer], chosen: Segments) -> FlatTests:
-    """The test that is offered in each chosen segment."""
-    tests, sources, before = [], np.empty(len(chosen.nodes), np.int64), 0
-    for offer in offers:
-        winners = kernels.find_won(*chosen, *offer.segments, offer.best, before, sources)
-        if len(winners):
-            tests.append(offer.listing.tests(winners))
-            before += len(winners)
-    return tests[0] if len(tests) == 1 else joined(tests).take(sources)
+def winning_tests(offers: Sequence[Offer], picks: Ints) -> FlatTests:
+    """The tests of some picks, in the order that `select` gives them."""
+    if len(offers) == 1:
+        return offers[0].listing.tests(picks)
+    tests = []
+    for number, offer in enumerate(offers):
+        if len(chosen := kernels.picked_from(picks, number)):
+            tests.append(offer.listing.tests(chosen))
+    return tests[0] if len(tests) == 1 else joined(tests)

@@ -62,11 +62,12 @@ class Cuts(Listing):
 
     def offers(self, scores: Floats) -> list[Offer]:
         tried = self.tried - self._count_close() if self.rules.resolution else self.tried
-        (best, top), kept = kernels.first_best(scores, self.offsets, self.rules.slack), self
-        if self.order.shape[1] > 2 * BLOCK:  # The losers would take as much room as the order.
-            has_won = best >= 0
-            kept, best = self.take(best[has_won]), np.where(has_won, has_won.cumsum() - 1, -1)
-        return [Offer(kept, self.segments, best, top, lambda: tried)]
+        if self.order.shape[1] <= 2 * BLOCK:
+            return [Offer(self, scores, lambda: tried, self.rules.slack)]
+        # The losers would take as much room as the order.
+        best, top = kernels.first_best(scores, self.offsets, self.rules.slack)
+        has_won = best >= 0
+        return [Offer(self.take(best[has_won]), top[has_won], lambda: tried[has_won])]
 
     def _count_close(self) -> Ints:
         """How many of each segment's cuts part two values that are closer than the resolution."""
@@ -81,7 +82,10 @@ class Cuts(Listing):
         kept = counts.nonzero()[0]
         offsets = np.append(0, counts[kept].cumsum())
         segments, positions = self.segments.take(kept), self.positions[chosen]
-        return replace(self, segments=segments, offsets=offsets, positions=positions)
+        rivalries = None if self.rivalries is None else self.rivalries[kept]
+        return replace(
+            self, segments=segments, offsets=offsets, positions=positions, rivalries=rivalries
+        )
 
     def tests(self, chosen: Ints) -> FlatTests:
         search, (nodes, columns) = self.search, self.segments

@@ -16,9 +16,9 @@ from treealg.criteria.resolving import AnyCriterion
 from treealg.criteria.statistics import Statistics
 from treealg.data.dataset import Dataset
 from treealg.growth.codes import LevelCodes
-from treealg.growth.contest import Contest, Selector, best_scores, select, winning_tests
+from treealg.growth.contest import Contest, Selector, best_of, select, winning_tests
 from treealg.growth.gaps import offers_with_gaps
-from treealg.growth.junctions import FlatRoutings, Junctions, RoutingRule, divide, observe, route
+from treealg.growth.junctions import FlatRoutings, RoutingRule, divide, observe, route
 from treealg.growth.layer import Layer
 from treealg.growth.limits import Limits
 from treealg.growth.lineage import Lineage, features_read
@@ -82,12 +82,11 @@ type Watch = Callable[[Frontier, Grown], None]
 class _Growth:
     """One run of the engine. All that changes are its counts of nodes, which number the next.
 
-    `targets` has the target as a matrix, and `tree_sizes` each tree's rows and weight.
+    `tree_sizes` has each tree's rows and weight.
     """
 
     data: Dataset
     parts: Parts
-    targets: Floats
     ordered: Ints
     codes: LevelCodes | None
     tree_sizes: Floats
@@ -102,37 +101,36 @@ class _Growth:
 
     def step(self, layer: Layer) -> tuple[Grown, list[Layer]]:
         """Choose each node's test and divide its rows, which gives the layer below."""
-        sums = node_sums(self.parts.statistics, self.data, layer.frontier, layer.weights)
-        values, state = sums.values_or(layer.inherited), self.parts.state
-        if state:
-            values = state.values_of(values, layer.places.state)
-        if values is not sums.values:
-            sums = replace(sums, values=values)
-        finished, searched = (layer.labels[NUMBER], sums.totals, values), self.searched(layer, sums)
+        parts, sums = self.parts, self.sums(layer)
+        numbers, searched = layer.labels[NUMBER], sums.mixed
+        if layer.bound:
+            searched = layer.bound.reachable(searched, layer.labels[TREE])
         if not len(searched):
-            return Grown(*finished), []
+            return Grown(numbers, sums.totals, sums.values), []
         search = self.search(layer, sums, searched)
         layer = layer.without_order()
         nodes, tests, scores = self.choose(layer, search, searched)
         if tests is None:
-            return Grown(*finished), []
+            return Grown(numbers, sums.totals, sums.values), []
         junctions = observe(search, nodes, tests)
         if junctions.weights.shape[1] > 2:
             self.count_empty_leaves(junctions.n_branches - layer.frontier.sizes[nodes])
         routings = route(self.rule, junctions)
         gains = search.criterion.gains(scores, sums.weights[nodes]) if layer.bound else scores
         splits = Splits(nodes, tests, routings, gains)
-        below = self.children(layer, junctions, splits)
-        if state:
-            below.places.state = state.of_children(self.families(layer, splits, below))
-        return Grown(*finished, splits), [below]
+        below = self.children(layer, search, splits, *divide(junctions, routings))
+        if parts.state:
+            below.places.state = parts.state.of_children(self.families(layer, splits, below))
+        return Grown(numbers, sums.totals, sums.values, splits), [below]
 
-    def searched(self, layer: Layer, sums: NodeSums) -> Ints:
-        """The nodes that are not pure, and that no limit has made leaves already."""
-        frontier, limits = layer.frontier, self.parts.limits
-        tested = self.targets, sums.differ, sums.totals, limits.rows_to_search(layer.places.depth)
-        nodes: Ints = kernels.find_mixed(frontier.starts, frontier.rows, *tested)
-        return layer.bound.reachable(nodes, layer.labels[TREE]) if layer.bound else nodes
+    def sums(self, layer: Layer) -> NodeSums:
+        """The nodes' sums, and the values that they would have as leaves."""
+        parts, enough = self.parts, self.parts.limits.rows_to_search(layer.places.depth)
+        sums = node_sums(parts.statistics, self.data, layer.frontier, layer.weights, enough)
+        values = sums.values_or(layer.inherited)
+        if parts.state:
+            values = parts.state.values_of(values, layer.places.state)
+        return sums if values is sums.values else replace(sums, values=values)
 
     def search(self, layer: Layer, sums: NodeSums, nodes: Ints) -> Search:
         """What the splitters need, with the rows of these nodes in order."""
@@ -140,8 +138,10 @@ class _Growth:
         order = (
             parent.inherit(frontier.starts, nodes) if parent else sort_features(self.data, frontier)
         )
-        rules = self.data, parts.statistics, parts.criterion, parts.limits.min_samples_leaf
-        return Search(*rules, frontier, sums, layer.labels[KEY], order, self.codes, layer.places)
+        return Search(
+            self.data, parts.statistics, parts.criterion, parts.limits.min_samples_leaf,
+            frontier, sums, layer.labels[KEY], order, self.codes, layer.places,
+        )  # fmt: skip
 
     def choose(
         self, layer: Layer, search: Search, searched: Ints
@@ -153,13 +153,13 @@ class _Growth:
             offers = offers_with_gaps(search, tasks, apart=self.parts.routing is branch)
         else:
             offers = best_offers(search, tasks)
-        table = best_scores(offers, searched, splitters.n_columns)
-        contest = Contest(search, searched, offers, table, layer.labels, self.tree_sizes)
-        chosen, scores = select(self.parts.selector, contest)
+        table, picks = best_of(offers, searched, splitters.n_columns)
+        contest = Contest(search, searched, offers, table, picks, layer.labels, self.tree_sizes)
+        nodes, picks, scores = select(self.parts.selector, contest)
         if limits.looks_at_tests:
-            goes_on = limits.worth_splitting(search.sums, chosen.nodes, scores, layer.places)
-            chosen, scores = chosen.take(goes_on), scores[goes_on]
-        return chosen.nodes, winning_tests(offers, chosen) if len(scores) else None, scores
+            goes_on = limits.worth_splitting(search.sums, nodes, scores, layer.places)
+            nodes, picks, scores = nodes[goes_on], picks[goes_on], scores[goes_on]
+        return nodes, winning_tests(offers, picks) if len(nodes) else None, scores
 
     def count_empty_leaves(self, surplus: Ints) -> None:
         """Refuse to go on once the tests have too many more branches than their nodes have rows."""
@@ -171,13 +171,13 @@ class _Growth:
                 "merge_levels, or set max_depth or min_samples_split."
             )
 
-    def children(self, layer: Layer, junctions: Junctions, splits: Splits) -> Layer:
+    def children(
+        self, layer: Layer, search: Search, splits: Splits, frontier: Frontier, sources: Ints
+    ) -> Layer:
         """The layer of the splits' children, each of which inherits from its parent."""
-        search, asked = junctions.evidence.search, junctions.evidence.asked
-        nodes, tests = splits.nodes, splits.tests
-        widths, bound, places = splits.routings.widths, layer.bound, layer.places
-        firsts, parents, labels = kernels.label_children(asked, widths, layer.labels, self.n_nodes)
-        frontier, sources = divide(junctions, splits.routings, firsts)
+        nodes, tests, widths = splits.nodes, splits.tests, splits.routings.widths
+        bound, places = layer.bound, layer.places
+        parents, labels = kernels.label_children(nodes, widths, layer.labels, self.n_nodes)
         self.n_nodes += len(parents)
         return Layer(
             frontier,
@@ -209,10 +209,10 @@ def grow_layers(
 
     `watch` is shown each finished layer with its rows.
     """
-    targets, starts = data.y.reshape(len(data), -1).astype(float, copy=False), roots.frontier.starts
+    starts = roots.frontier.starts
     sizes = np.array([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])]).T
     features = ordered_columns(data.schema), codes
-    growth = _Growth(data, parts, targets, *features, sizes, len(sizes))
+    growth = _Growth(data, parts, *features, sizes, len(sizes))
     width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
 
     if parts.state:

@@ -17,7 +17,7 @@ from treealg.growth.search import Search, Segments
 from treealg.growth.splitters import Task, best_offers
 from treealg.inference.flat_tests import FlatTests, as_given
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Flags, Floats, Ints, lowest_tie
+from treealg.runtime.arrays import Flags, Floats, Ints
 from treealg.runtime.records import record
 from treealg.runtime.threads import slices
 
@@ -30,7 +30,7 @@ def has_gaps(search: Search, segments: Segments) -> Flags:
 
 
 def offers_with_gaps(search: Search, tasks: Sequence[Task], apart: bool) -> list[Offer]:
-    """Each column's best candidate, with its gaps placed as well as they can be.
+    """The candidates, each scored with its gaps placed as well as they can be.
 
     A feature that has gaps has one more candidate, which is last: known against missing.
     """
@@ -41,8 +41,7 @@ def offers_with_gaps(search: Search, tasks: Sequence[Task], apart: bool) -> list
         gappy += [(splitter, segments.take(lacks), added)] * bool(lacks.any())
     offers = best_offers(_placing(search, apart), gappy)
     presence = _known_or_not(search, [own for splitter, own, _ in gappy if splitter.by_segment])
-    rivals = offers_of(search.criterion, presence)
-    return best_offers(search, complete) + _winners(search, offers, rivals)
+    return best_offers(search, complete) + offers + offers_of(search.criterion, presence)
 
 
 def _placing(search: Search, apart: bool) -> Search:
@@ -104,19 +103,3 @@ def _known_or_not(search: Search, gappy: Sequence[Segments]) -> Iterator[Listing
             fewer = np.minimum(*sides[-1])
             kept = ((fewer > 0) & (fewer >= search.enough_rows)).nonzero()[0]
             yield _KnownOrNot.of(search, some, sides, kept)
-
-
-def _winners(search: Search, offers: list[Offer], rivals: list[Offer]) -> list[Offer]:
-    """The offers, less those that a rival beats, and then the rivals that beat them."""
-    shape = (
-        search.frontier.n_nodes,
-        1 + max((o.segments.columns.max(initial=0) for o in offers + rivals), default=0),
-    )
-    scores, is_beaten, winners = np.full(shape, -np.inf), np.zeros(shape, bool), []
-    for offer in offers:
-        scores[offer.segments] = offer.scores
-    for rival in rivals:
-        is_beaten[rival.segments] = wins = scores[rival.segments] < lowest_tie(rival.scores)
-        won = rival.segments.take(wins), rival.best[wins], rival.scores[wins]
-        winners.append(Offer(rival.listing, *won, np.ones(np.count_nonzero(wins), np.int64).copy))
-    return [replace(o, best=np.where(is_beaten[o.segments], -1, o.best)) for o in offers] + winners

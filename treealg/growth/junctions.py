@@ -15,7 +15,7 @@ from treealg.growth.search import Search
 from treealg.inference.flat_tests import FlatTests, lift, lower
 from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import WIDTH
-from treealg.runtime.arrays import Flags, Floats, Ints
+from treealg.runtime.arrays import Flags, Floats, Ints, starts_of
 from treealg.runtime.bulk import in_groups, many
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
@@ -173,15 +173,15 @@ def route(rule: RoutingRule, junctions: Junctions) -> FlatRoutings:
     return FlatRoutings(widths, shares, surrogates, refuses)
 
 
-def divide(junctions: Junctions, routings: FlatRoutings, firsts: Ints) -> tuple[Frontier, Ints]:
-    """The children's rows, and the entry that each entry is from, given each node's first child."""
+def divide(junctions: Junctions, routings: FlatRoutings) -> tuple[Frontier, Ints]:
+    """The children's rows, and the entry that each entry is from."""
     seen, shares = junctions.evidence, routings.shares
     frontier, data, branch = seen.search.frontier, seen.search.data, seen.branch
     if any(routings.surrogates) and (branch == -1).any():
         backed = lower(data.schema, junctions.tests, routings.surrogates)
         branch = frontier.answers(backed, data.matrix, seen.asked)
     if routings.may_refuse and np.count_nonzero(branch == -1):
-        refuses = np.add.reduceat(shares, firsts[seen.nodes]) == 0
+        refuses = np.add.reduceat(shares, starts_of(routings.widths)[:-1]) == 0
         tests = dict(zip(seen.nodes.tolist(), junctions.tests))
         frontier.require_placed(tests, branch, refuses[seen.asked])
-    return frontier.divide(None, branch, firsts, shares)
+    return frontier.divide_at(seen.nodes, routings.widths, branch, shares)

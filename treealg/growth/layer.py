@@ -93,7 +93,7 @@ def roots(
         whole, parents = np.array([0, len(data)]), np.zeros(count, np.int64)
         parent_order = ParentOrder(order, columns, whole, parents, rows)
     return Layer(
-        Frontier(rows, np.ones(len(rows)), starts),
+        Frontier(rows, np.ones(len(rows)), starts, all(map(len, chosen))),
         Lineage(data.schema, 0, None, numbers),
         root_labels(seeds),
         np.array(np.nan),

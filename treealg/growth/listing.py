@@ -30,16 +30,15 @@ type Blocks = Iterator[tuple[Ints | slice, Block]]
 
 @record
 class Offer:
-    """The best candidate of each segment: its position in a listing (or -1), and its score.
+    """A listing's candidates with their scores, as they enter the contest.
 
-    `tried()` counts the valid candidates that it beat or tied with, itself included.
+    `tried()` counts each segment's valid candidates. `slack` is as in `thresholds`.
     """
 
     listing: Listing
-    segments: Segments
-    best: Ints
     scores: Floats
     tried: Callable[[], Ints]
+    slack: float = 0.0
 
 
 @record
@@ -60,6 +59,11 @@ class Listing:
 
     def __len__(self) -> int:
         return self.offsets.item(-1)
+
+    @property
+    def columns(self) -> Ints:
+        """The column in which each segment competes."""
+        return self.segments.columns if self.rivalries is None else self.rivalries
 
     def owners(self, chosen: Ints) -> Ints:
         """The segment of each of these candidates."""
@@ -119,13 +123,8 @@ class Listing:
         return scores
 
     def offers(self, scores: Floats) -> list[Offer]:
-        """Each segment's best candidate, where the earliest wins a tie."""
-        best, top = kernels.first_best(scores, self.offsets, 0.0)
-
-        def tried() -> Ints:
-            return np.add.reduceat(scores > -np.inf, self.offsets[:-1])
-
-        return [Offer(self, self.segments, best, top, tried)]
+        """What enters the contest, given the candidates' scores."""
+        return [Offer(self, scores, lambda: np.add.reduceat(scores > -np.inf, self.offsets[:-1]))]
 
 
 @record
@@ -163,20 +162,6 @@ def first_best_in_rows(table: Floats, slack: float = 0.0) -> Ints:
     return best
 
 
-def _between_rivals(offer: Offer) -> Offer:
-    """The offer under its listing's `rivalries`: the best of the segments that share a column."""
-    if (columns := offer.listing.rivalries) is None:
-        return offer
-    nodes = offer.segments.nodes
-    _, groups, sizes = np.unique(nodes * (columns.max() + 1) + columns, False, True, True)
-    by_group = groups.argsort(kind="stable")
-    firsts, scores = kernels.first_best(offer.scores[by_group], starts_of(sizes), 0.0)
-    tried = np.bincount(groups, offer.tried() * (offer.best >= 0)).astype(np.int64)
-    won, has_any = by_group[firsts[firsts >= 0]], firsts >= 0
-    segments = Segments(nodes[won], columns[won])
-    return Offer(offer.listing, segments, offer.best[won], scores[has_any], lambda: tried[has_any])
-
-
 def scored(
     criterion: Criterion | RowCriterion, listings: Iterable[Listing]
 ) -> Iterator[tuple[Listing, Floats]]:
@@ -210,24 +195,20 @@ def scored(
 
 
 def offers_of(criterion: Criterion | RowCriterion, listings: Iterable[Listing]) -> list[Offer]:
-    """The best candidate in each of the listings' columns, at each node."""
+    """The listings' candidates, scored."""
     pairs = scored(criterion, listings)
-    return [_between_rivals(offer) for listing, scores in pairs for offer in listing.offers(scores)]
-
-
-def _score(criterion: Criterion, search: Search, block: Block, min_rows: float) -> Floats:
-    candidates = block.candidates(search.data.schema.names, search.places)
-    return np.ascontiguousarray(scores_of(criterion, candidates, min_rows))
+    return [offer for listing, scores in pairs for offer in listing.offers(scores)]
 
 
 def _block_scores(criterion: Criterion, search: Search, block: Block) -> Floats:
+    names, places, placement = search.data.schema.names, search.places, search.placement
     # A selector's own measures see the gaps aside, as they do under any routing.
-    if (placement := search.placement) is None or criterion is not search.criterion:
-        return _score(criterion, search, block, search.enough_rows)
+    if placement is None or criterion is not search.criterion:
+        return scores_of(criterion, block.candidates(names, places), search.enough_rows)
 
     def placed(branch: int) -> Floats:
         is_too_wide = criterion.two_branches and branch > 1
         joined = block if is_too_wide else block.with_gaps_in(branch)
-        return _score(criterion, search, joined, placement.enough_rows)
+        return scores_of(criterion, joined.candidates(names, places), placement.enough_rows)
 
     return placement.scores(block.sides[-1], block.totals[1, -1].repeat(block.counts), placed)

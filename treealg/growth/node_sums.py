@@ -11,7 +11,7 @@ from treealg.criteria.statistics import Sample, Statistics, Terms
 from treealg.data.dataset import Dataset
 from treealg.inference.frontier import Frontier
 from treealg.kernels.layouts import UNFIT
-from treealg.runtime.arrays import Array, Flags, Floats, Ints
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.bulk import many, plain_rows
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
@@ -55,14 +55,14 @@ class Addends:
 class NodeSums:
     """A batch of nodes: their entries' addends and targets, and each node's totals and value.
 
-    A row of `totals` is a node's sums, then its rows, and last its weight. `differ` says whether
-    its rows bring different terms.
+    A row of `totals` is a node's sums, then its rows, and last its weight. The `mixed` nodes are
+    those that have enough rows to be split, and whose rows differ in their targets or their terms.
     """
 
     addends: Addends
     y: Array
     totals: Floats
-    differ: Flags
+    mixed: Ints
     values: Floats
 
     @property
@@ -103,30 +103,35 @@ def summaries(totals: Floats) -> list[Summary]:
 
 @np.errstate(all="ignore")
 def node_sums(
-    statistics: Statistics, data: Dataset, frontier: Frontier, weights: Floats
+    statistics: Statistics,
+    data: Dataset,
+    frontier: Frontier,
+    weights: Floats,
+    enough: float = np.inf,
 ) -> NodeSums:
     """The sums and value of each node, given each entry's weight. An empty node's value is NaN."""
-    # The statistics see only the nodes that have rows.
-    rows, starts = frontier.rows, kernels.without_empty(frontier.starts)
+    rows, starts, filled = frontier.rows, frontier.starts, None
+    if not frontier.are_filled:  # The statistics see only the nodes that have rows.
+        filled = frontier.sizes.nonzero()[0]
+        starts = np.append(starts[filled], len(rows))
     y = data.y.take(rows, 0)
     sample, centre = Sample(data, rows, y, weights, starts), None
     if statistics.centre:
         centre = statistics.centre(sample)
         sample = Sample(data, rows, y - sample.per_row(centre), weights, starts)
-    addends, totals, differ = _added_up(statistics, sample, frontier)
-    filled = None if len(starts) > len(totals) else frontier.sizes.nonzero()[0]
+    addends, totals, mixed = _added_up(statistics, sample, frontier, enough)
     own = _values(statistics, totals[:, :-2] if filled is None else totals[filled, :-2])
     values = own = own if centre is None else (centre.T + own.T).T
     if filled is not None:
         values = np.full((len(totals), *own.shape[1:]), np.nan)
         values[filled] = own
-    return NodeSums(addends, y, totals, differ, values)
+    return NodeSums(addends, y, totals, mixed, values)
 
 
 def _added_up(
-    statistics: Statistics, sample: Sample, frontier: Frontier
-) -> tuple[Addends, Floats, Flags]:
-    """The statistics' terms, checked and weighted, and each node's totals."""
+    statistics: Statistics, sample: Sample, frontier: Frontier, enough: float
+) -> tuple[Addends, Floats, Ints]:
+    """The statistics' terms, checked and weighted, each node's totals, and the mixed nodes."""
     given: Any = statistics.terms(sample)
     fractions, weights = frontier.fractions, sample.weights
     slot, slots, terms, fits = _ZEROS, 1, _ONES, True
@@ -139,8 +144,16 @@ def _added_up(
         terms = terms[:, None] if terms.ndim == 1 else terms
     fault = UNFIT
     if fits:
-        fault, totals, differ, slot, amounts, least, count_rows, are_whole = kernels.sum_nodes(
-            frontier.starts, slot, slots, terms, fractions, weights
+        fault, totals, mixed, slot, amounts, least, count_rows, are_whole = kernels.sum_nodes(
+            frontier.starts,
+            frontier.rows,
+            fractions,
+            weights,
+            slot,
+            slots,
+            terms,
+            sample.data.targets,
+            enough,
         )
     if fault == UNFIT:
         raise BadValueError(
@@ -153,7 +166,7 @@ def _added_up(
             "Check the extra columns for gaps, and the terms for 0 / 0 and log(0)."
         )
     addends = Addends(slot, amounts, fractions, weights, slots, least, count_rows, are_whole)
-    return addends, totals, differ
+    return addends, totals, mixed
 
 
 def _values(statistics: Statistics, sums: Floats) -> Floats:

@@ -102,9 +102,8 @@ def _lines(listing: Listing, scores: Floats) -> Iterator[tuple[int, tuple[Any, .
     scores, schema = listing.allowed(scores), listing.search.data.schema
     if not len(valid := np.flatnonzero(scores > -np.inf)):
         return
-    rivalries = listing.segments.columns if listing.rivalries is None else listing.rivalries
     columns, scores, is_best = (
-        rivalries[listing.owners(valid)],
+        listing.columns[listing.owners(valid)],
         scores[valid],
         np.zeros(len(valid), bool),
     )

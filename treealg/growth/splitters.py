@@ -84,13 +84,13 @@ def listings(search: Search, tasks: Sequence[Task]) -> Iterator[Listing]:
 
 
 def best_offers(search: Search, tasks: Sequence[Task]) -> list[Offer]:
-    """The best candidate in each column at each node. Threads share a large search."""
+    """Every splitter's candidates, scored. Threads share a large search."""
+    if len(search.frontier.rows) * search.data.matrix.shape[1] <= CELLS_PER_JOB:
+        return offers_of(search.criterion, listings(search, tasks))
 
     def best(*some: Task) -> list[Offer]:
         return offers_of(search.criterion, listings(search, some))
 
-    if len(search.frontier.rows) * search.data.matrix.shape[1] <= CELLS_PER_JOB:
-        return best(*tasks)
     jobs = [job for task in tasks if task[0].by_segment for job in _jobs(search, *task)]
     alone = best(*(task for task in tasks if not task[0].by_segment))
     return list(chain(alone, *in_parallel(best, jobs)))

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from treealg import kernels
 from treealg.core.routing import Surrogate
 from treealg.core.schema import Discrete, Nominal, Schema
 from treealg.core.tests import Partition
@@ -111,9 +112,10 @@ def _leanings(sums: Floats, totals: Floats) -> Ints:
 
 def _by_cut(offer: Offer) -> _Stumps:
     """Send each side of a cut where most of its weight went."""
+    winners, agreements = kernels.first_best(offer.scores, offer.listing.offsets, 0.0)
 
     def build(chosen: Ints) -> Iterable[Surrogate]:
-        cuts, best = offer.listing, offer.best[chosen]
+        cuts, best = offer.listing, winners[chosen]
         sides = np.concatenate([block.sides for _, block in cuts.take(best).blocks()], -1)
         sums, tests = (
             sides[:-1].T,
@@ -122,7 +124,7 @@ def _by_cut(offer: Offer) -> _Stumps:
         branches = plain_rows(_leanings(sums, sums.sum(1, keepdims=True)))
         return many(Surrogate, len(chosen), tests, branches)
 
-    return _Stumps(offer.segments, offer.scores, build)
+    return _Stumps(offer.listing.segments, agreements, build)
 
 
 def _by_level(schema: Schema, tables: Tables) -> _Stumps:

@@ -25,12 +25,13 @@ class Frontier:
     """Which rows are at each of several nodes, and what fraction of each.
 
     Node n has the entries from `starts[n]` up to `starts[n + 1]`. A row that was divided has an
-    entry at each node that it reached.
+    entry at each node that it reached. Some nodes may have none, unless they `are_filled`.
     """
 
     rows: Ints
     fractions: Floats
     starts: Ints
+    are_filled: bool = False
 
     @staticmethod
     def of(rows: Ints) -> Frontier:
@@ -117,10 +118,16 @@ class Frontier:
         """
         if tests is not None and not shares.all():
             self.require_placed(tests, branch, np.add.reduceat(shares, firsts[:-1]) == 0)
-        rows, fractions, starts, sources = kernels.divide(
-            self.rows, self.fractions, self.starts, branch, firsts, shares
+        return self.divide_at(np.arange(self.n_nodes), firsts[1:] - firsts[:-1], branch, shares)
+
+    def divide_at(
+        self, nodes: Ints, widths: Ints, branch: Ints, shares: Floats
+    ) -> tuple[Frontier, Ints]:
+        """The same for some of the nodes, with so many children each. No entry is refused."""
+        rows, fractions, starts, are_filled, sources = kernels.divide(
+            self.rows, self.fractions, self.starts, branch, nodes, widths, shares
         )
-        return Frontier(rows, fractions, starts), sources
+        return Frontier(rows, fractions, starts, are_filled), sources
 
     def require_placed(self, tests: Any, branch: Ints, refuses: Flags) -> None:
         """Refuse any entry with no branch at a node that `refuses` such. `tests` are by node."""

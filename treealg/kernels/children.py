@@ -1,8 +1,10 @@
 """Kernels that hand a frontier's entries down to its nodes' children.
 
-The children of node n are `firsts[n]` up to `firsts[n + 1]`, and `shares[c]` is the part of an
-unanswerable row that child c takes.
+Each of the `nodes` that are split has so many `widths` of children, which are numbered in that
+order. `shares[c]` is the part of an unanswerable row that child c takes.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from treealg.kernels.compiling import Doubles, Grid, Indices, Records, U, kernel
 from treealg.kernels.keys import derived_key
 from treealg.kernels.layouts import KEY, NUMBER, TREE
 from treealg.runtime.arrays import Array
+
+type _Arrays = tuple[Array, Array, Array]
 
 
 @kernel
@@ -37,66 +41,45 @@ def scale_shares(given: Grid, width: int, n_branches: Indices) -> tuple[bool, Ar
 
 @kernel
 def label_children(
-    asked: Indices, widths: Indices, labels: Records, number: int
-) -> tuple[Array, Array, Array]:
-    """Give node n `widths[asked[n]]` children, or none for -1, with numbers from this one on.
-
-    It returns `firsts`, each child's parent, and their labels, given those of the nodes.
-    """
-    count = widths.sum()
-    firsts, parents = np.zeros(len(asked) + 1, np.int64), np.empty(count, np.int64)
-    below = np.empty((len(labels), count), np.int64)
-    for node in range(len(asked)):
-        firsts[node + 1] = firsts[node] + (widths[asked[node]] if asked[node] >= 0 else 0)
-        for child in range(firsts[node], firsts[node + 1]):
+    nodes: Indices, widths: Indices, labels: Records, number: int
+) -> tuple[Array, Array]:
+    """Each child's parent and its labels, given those of the nodes and the first child's number."""
+    parents, below = np.empty(widths.sum(), np.int64), np.empty((3, widths.sum()), np.int64)
+    child = 0
+    for split, node in enumerate(nodes):
+        for branch in range(widths[split]):
             parents[child], below[NUMBER, child] = node, number + child
             below[TREE, child] = labels[TREE, node]
-            below[KEY, child] = derived_key(labels[KEY, node], 1 + child - firsts[node])
-    return firsts, parents, below
+            below[KEY, child], child = derived_key(labels[KEY, node], 1 + branch), child + 1
+    return parents, below
 
 
 @step
-def _append(child: int, source: int, fraction: float, children: tuple[Array, Array, Array]) -> None:
-    cursor, sources, fractions = children
-    at = cursor[U(child + 1)]
-    sources[U(at)], fractions[U(at)], cursor[U(child + 1)] = source, fraction, at + 1
-
-
-@step
-def _count(entries: tuple[Array, Array, Array], firsts: Array, shares: Array, cursor: Array) -> int:
-    """Count the children's entries. `cursor[c + 1]`, from 0, becomes where child c starts."""
-    branch, fractions, starts = entries
-    for node in range(len(starts) - 1):
-        first, end = firsts[node], firsts[node + 1]
-        for entry in range(starts[node], starts[node + 1] if first < end else 0):
-            if branch[U(entry)] >= 0:
-                cursor[U(first + branch[U(entry)] + 2)] += 1
-            else:
-                for child in range(first, end):
-                    cursor[child + 2] += fractions[entry] * shares[child] > 0
-    for child in range(2, len(cursor)):
-        cursor[child] += cursor[child - 1]
-    return int(cursor[-1])
-
-
-@step
-def _deal(
-    entries: tuple[Array, Array, Array],
-    firsts: Array,
-    shares: Array,
-    children: tuple[Array, Array, Array],
+def _append(
+    child: int, source: Any, fraction: float, cursor: Array, children: tuple[Array, Array]
 ) -> None:
+    """Put an entry at a child's cursor, and move that on. Given no room, it only counts."""
+    (sources, fractions), at = children, cursor[U(child)]
+    if len(sources):
+        sources[U(at)], fractions[U(at)] = source, fraction
+    cursor[U(child)] = at + 1
+
+
+@step
+def _deal(entries: _Arrays, splits: _Arrays, cursor: Array, children: tuple[Array, Array]) -> None:
     """Append each entry to its branch's child, and a part of each gap to every child."""
-    branch, fractions, starts = entries
-    for node in range(len(starts) - 1):
-        first, end = firsts[node], firsts[node + 1]
-        for entry in range(starts[node], starts[node + 1] if first < end else 0):
-            if branch[U(entry)] >= 0:
-                _append(first + branch[U(entry)], entry, fractions[U(entry)], children)
-            else:
-                for child in range(first, end):
-                    if fractions[entry] * shares[child] > 0:
-                        _append(child, entry, fractions[entry] * shares[child], children)
+    (branch, fractions, starts), (nodes, widths, shares) = entries, splits
+    first = 0
+    for split, node in enumerate(nodes):
+        width = widths[split]
+        for entry in range(U(starts[node]), U(starts[node + 1] if width else 0)):
+            if branch[entry] >= 0:
+                _append(first + branch[entry], entry, fractions[entry], cursor, children)
+                continue
+            for child in range(first, first + width):
+                if fractions[entry] * shares[child] > 0:
+                    _append(child, entry, fractions[entry] * shares[child], cursor, children)
+        first += width
 
 
 @kernel
@@ -105,14 +88,20 @@ def divide(
     fractions: Doubles,
     starts: Indices,
     branch: Indices,
-    firsts: Indices,
+    nodes: Indices,
+    widths: Indices,
     shares: Doubles,
-) -> tuple[Array, Array, Array, Array]:
-    """The rows, fractions and starts of the children, and the entry that each entry is from."""
-    entries, cursor = (branch, fractions, starts), np.zeros(len(shares) + 2, np.int64)
-    count = _count(entries, firsts, shares, cursor)
+) -> tuple[Array, Array, Array, bool, Array]:
+    """The children's frontier, field by field, and the entry that each of its entries is from."""
+    entries, splits = (branch, fractions, starts), (nodes, widths, shares)
+    cursor, are_filled = np.zeros(len(shares) + 2, np.int64), True
+    _deal(entries, splits, cursor[2:], (cursor[:0], np.empty(0)))
+    for child in range(2, len(cursor)):
+        are_filled &= cursor[child] > 0
+        cursor[child] += cursor[child - 1]
+    count = cursor[-1]
     sources, divided, taken = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
-    _deal(entries, firsts, shares, (cursor, sources, divided))
+    _deal(entries, splits, cursor[1:], (sources, divided))
     for entry in range(count):
         taken[entry] = rows[U(sources[entry])]
-    return taken, divided, cursor[:-1], sources
+    return taken, divided, cursor[:-1], are_filled, sources

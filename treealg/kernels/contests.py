@@ -9,13 +9,19 @@ from treealg.kernels.compiling import (
     Grid,
     Indices,
     OutGrid,
-    OutIndices,
+    OutRecords,
+    Records,
     U,
     kernel,
-    lean_kernel,
     step,
 )
+from treealg.kernels.layouts import OFFER
 from treealg.runtime.arrays import TIE, Array
+
+
+@step
+def _lowest_tie(score: float) -> float:
+    return score * (1 - math.copysign(TIE, score))
 
 
 @step
@@ -34,7 +40,7 @@ def _winner(scores: Array, first: int, end: int, slack: float) -> int:
     for at in range(first, end):
         best = scores[U(at)] if scores[U(at)] > best else best
     if best > -np.inf:
-        winner, lowest = end, best * (1 - math.copysign(TIE, best))
+        winner, lowest = end, _lowest_tie(best)
         for at in range(first, end):  # Stopping early would be mispredicted.
             winner = min(winner, at if scores[U(at)] >= lowest else end)
     return winner
@@ -59,57 +65,81 @@ def best_columns(table: Grid, slack: float) -> Array:
     return columns
 
 
-@lean_kernel
+@kernel
+def empty_contest(n_nodes: int, n_columns: int) -> tuple[Array, Array]:
+    """The tables of scores and of picks, before any candidate has entered."""
+    return np.full((n_nodes, n_columns), -np.inf), np.full((n_nodes, n_columns), -1)
+
+
+@kernel
 def enter(
-    searched: Indices, nodes: Indices, columns: Indices, scores: Doubles, table: OutGrid
-) -> None:
-    """Put segments' scores in a table with a row for each searched node. Both lists rise."""
-    row = 0
-    for segment in range(len(nodes)):
-        while searched[row] < nodes[segment]:
-            row += 1
-        table[row, columns[segment]] = scores[segment]
-
-
-@kernel
-def select(searched: Indices, columns: Indices, table: Grid) -> tuple[bool, Array, Array, Array]:
-    """Whether the table has these columns; then each node whose own has a score, with both."""
-    chosen, scores, count = np.empty((2, len(searched)), np.int64), np.empty(len(searched)), 0
-    exist = True
-    for row in range(len(searched)):
-        exist &= columns[row] < table.shape[1]
-        if exist and columns[row] >= 0 and table[row, columns[row]] > -np.inf:
-            chosen[0, count], chosen[1, count] = searched[row], columns[row]
-            scores[count] = table[row, columns[row]]
-            count += 1
-    return exist, chosen[0][:count], chosen[1][:count], scores[:count]
-
-
-@kernel
-def find_won(
-    chosen_nodes: Indices,
-    chosen_columns: Indices,
+    searched: Indices,
     nodes: Indices,
     columns: Indices,
-    best: Indices,
-    before: int,
-    sources: OutIndices,
-) -> Array:
-    """The best candidate of each segment that was chosen.
+    offsets: Indices,
+    scores: Doubles,
+    slack: float,
+    offer: int,
+    table: OutGrid,
+    picks: OutRecords,
+) -> None:
+    """Enter each segment's winner in tables that have a row for each searched node.
 
-    `sources` gets the number of each chosen node's winner, where these follow so many `before`.
+    Both lists of nodes rise. Segments enter from the last to the first, so that of several that
+    share a cell, the earliest of those that tie with the highest has it in the end.
     """
-    winners, count, place = np.empty(len(sources), np.int64), 0, 0
-    for segment in range(len(nodes)):
-        while place < len(chosen_nodes) - 1 and chosen_nodes[place] < nodes[segment]:
-            place += 1
-        is_chosen = (
-            chosen_nodes[place] == nodes[segment] and chosen_columns[place] == columns[segment]
-        )
-        if is_chosen and best[segment] >= 0:
-            winners[count], sources[place] = best[segment], before + count
-            count += 1
-    return winners[:count]
+    row, node, highest = len(searched), -1, np.empty(table.shape[1])
+    for segment in range(len(nodes) - 1, -1, -1):
+        if nodes[segment] != node:
+            node, row = nodes[segment], row - 1
+            while searched[row] != node:
+                row -= 1
+            for column in range(len(highest)):
+                highest[column] = table[row, column]
+        winner, at = _winner(scores, offsets[segment], offsets[segment + 1], slack), columns[segment]
+        if winner >= 0 and scores[winner] >= _lowest_tie(highest[at]):
+            table[row, at], picks[row, at] = scores[winner], offer << OFFER | winner
+            highest[at] = max(highest[at], scores[winner])
+
+
+@kernel
+def select(
+    searched: Indices, columns: Indices, table: Grid, picks: Records, n_offers: int
+) -> tuple[bool, Array, Array, Array]:
+    """Whether the tables have these columns; then the nodes whose own has a pick, with its score.
+
+    Those of each offer come together.
+    """
+    free = np.zeros(n_offers + 2, np.int64)
+    exist = columns.max() < table.shape[1]
+    own = np.full(len(searched), -1)
+    for row in range(len(searched) * exist):
+        if columns[row] >= 0 and picks[row, columns[row]] >= 0:
+            own[row] = picks[row, columns[row]]
+            free[(own[row] >> OFFER) + 2] += 1
+    for offer in range(2, len(free)):
+        free[offer] += free[offer - 1]
+    nodes, chosen, scores = (
+        np.empty(free[-1], np.int64),
+        np.empty(free[-1], np.int64),
+        np.empty(free[-1]),
+    )
+    for row in range(len(searched)):
+        if own[row] >= 0:
+            at = free[(own[row] >> OFFER) + 1]
+            nodes[at], chosen[at], scores[at] = searched[row], own[row], table[row, columns[row]]
+            free[(own[row] >> OFFER) + 1] += 1
+    return exist, nodes, chosen, scores
+
+
+@kernel
+def picked_from(picks: Indices, offer: int) -> Array:
+    """The positions in one offer's listing of those picks that are from it."""
+    positions, count = np.empty(len(picks), np.int64), 0
+    for pick in picks:
+        positions[count] = pick - (offer << OFFER)
+        count += pick >> OFFER == offer
+    return positions[:count]
 
 
 @kernel

@@ -35,5 +35,8 @@ those of the path, of how many; and the groups of the rows, and of the rows and 
 UNFIT, NOT_FINITE = 1, 2
 """The faults that adding up can find: a slot out of range, and a sum that is NaN or infinite."""
 
+OFFER = 40
+"""A pick is a candidate's position in its listing, with its offer's number from this bit up."""
+
 NUMBER, TREE, KEY = range(3)
 """The rows of the nodes' labels, which `growth.layer` describes."""

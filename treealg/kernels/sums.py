@@ -21,6 +21,7 @@ from treealg.kernels.compiling import (
     step,
 )
 from treealg.kernels.layouts import NOT_FINITE, UNFIT
+from treealg.kernels.variation import varies
 from treealg.runtime.arrays import Array
 
 
@@ -61,41 +62,44 @@ def _sum_node(
 
 @kernel
 def sum_nodes(
-    starts: Indices, given: Indices, slots: int, terms: Grid, fractions: Doubles, weights: Doubles
+    starts: Indices,
+    rows: Indices,
+    fractions: Doubles,
+    weights: Doubles,
+    given: Indices,
+    slots: int,
+    terms: Grid,
+    targets: Matrix,
+    enough: float,
 ) -> tuple[int, Array, Array, Array, Array, float, bool, bool]:
     """Weight each entry's `terms` and add them to its `given` slot. If absent, those are 1 and 0.
 
-    It returns any fault, then the `totals` and `differ` of `growth.node_sums.NodeSums`, and then
+    It returns any fault, then the `totals` and `mixed` of `growth.node_sums.NodeSums`, and then
     the slots, the amounts and the last three fields of `Addends`.
     """
     count, size = len(weights), slots * terms.shape[1]
     slot, amounts = np.zeros(count, np.uint32), np.empty((count, terms.shape[1]))
-    totals, differ = np.zeros((len(starts) - 1, size + 2)), np.empty(len(starts) - 1, np.bool_)
+    totals = np.zeros((len(starts) - 1, size + 2))
+    mixed, n_mixed = np.empty(len(totals), np.int64), 0
     least, count_rows, are_whole, last_slot = np.inf, True, True, U(0)
     for at in range(len(given)):
         slot[at], last_slot = given[at], max(last_slot, U(given[at]))
     fault = UNFIT if slots < 1 or size < 1 or last_slot >= U(slots) else 0
     for node in range(0 if fault else len(totals)):
-        span, rows, weight = (starts[node], starts[node + 1]), 0.0, 0.0
-        differ[node] = _sum_node(span, slot, terms, weights, amounts, totals[node])
+        span, n_rows, weight = (starts[node], starts[node + 1]), 0.0, 0.0
+        is_mixed = _sum_node(span, slot, terms, weights, amounts, totals[node])
         for at in range(U(span[0]), U(span[1])):
-            amount, rows, weight = amounts[at, 0], rows + fractions[at], weight + weights[at]
+            amount, n_rows, weight = amounts[at, 0], n_rows + fractions[at], weight + weights[at]
             least, are_whole = amount if amount < least else least, are_whole & (fractions[at] == 1)
             count_rows &= (amount == weights[at]) & (amount == fractions[at])
-        totals[node, size], totals[node, size + 1] = rows, weight
+        totals[node, size], totals[node, size + 1] = n_rows, weight
+        for column in range(targets.shape[1] * (n_rows >= enough)):
+            is_mixed = is_mixed or varies(targets, column, rows, span, False)
+        mixed[n_mixed] = node
+        n_mixed += is_mixed and n_rows >= enough
         for j in range(size):
             fault = fault if abs(totals[node, j]) < np.inf else NOT_FINITE
-    return fault, totals, differ, slot, amounts, least, count_rows, are_whole
-
-
-@kernel
-def without_empty(starts: Indices) -> Array:
-    """The starts of those nodes that have entries, and last where they end."""
-    kept, count = starts.copy(), 1
-    for node in range(1, len(starts)):
-        kept[count] = starts[node]
-        count += starts[node] > starts[node - 1]
-    return kept[:count]
+    return fault, totals, mixed[:n_mixed], slot, amounts, least, count_rows, are_whole
 
 
 @lean_kernel

@@ -3,12 +3,10 @@
 import numpy as np
 
 from treealg.kernels.compiling import (
-    Grid,
     Indices,
     Matrix,
     OutFlags,
     U,
-    kernel,
     lean_kernel,
     step,
 )
@@ -16,7 +14,7 @@ from treealg.runtime.arrays import Array
 
 
 @step
-def _varies(
+def varies(
     matrix: Array, column: int, rows: Array, span: tuple[int, int], gaps_count: bool
 ) -> bool:
     """Whether some entries have two different known values or, if `gaps_count`, one and a gap."""
@@ -38,7 +36,7 @@ def find_varied(
     for node in range(len(starts) - 1):
         span = starts[node], starts[node + 1]
         for column in range(width):
-            out[node * width + column] = _varies(matrix, column, rows, span, gaps_count)
+            out[node * width + column] = varies(matrix, column, rows, span, gaps_count)
 
 
 @lean_kernel
@@ -51,18 +49,3 @@ def find_gaps(
         while entry < end and not np.isnan(matrix[U(rows[U(entry)]), U(columns[segment])]):
             entry += 1
         out[segment] = entry < end
-
-
-@kernel
-def find_mixed(
-    starts: Indices, rows: Indices, targets: Matrix, differ: OutFlags, totals: Grid, enough: float
-) -> Array:
-    """The nodes with `enough` rows whose targets vary or whose terms `differ`."""
-    mixed, count = np.empty(len(totals), np.int64), 0
-    for node in range(len(totals)):
-        is_mixed, span = differ[node], (starts[node], starts[node + 1])
-        for column in range(targets.shape[1]):
-            is_mixed = is_mixed or _varies(targets, column, rows, span, False)
-        mixed[count] = node
-        count += is_mixed and totals[node, -2] >= enough
-    return mixed[:count]
