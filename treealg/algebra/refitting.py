@@ -49,6 +49,7 @@ def refit(tree: Tree, *, data: Any, statistics: Statistics | CriterionLike | Non
     parents = np.array(parents_of(nodes))
     values: list[Value] = [np.nan] * len(nodes)
 
+    @np.errstate(all="ignore")
     def fit(visit: Visit) -> list[Summary]:
         """Set the nodes' values, where their children will find them, and give their summaries."""
         inherited = np.array([values[parent] for parent in parents[visit.positions].tolist()])

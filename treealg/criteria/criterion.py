@@ -107,7 +107,6 @@ class RowCriterion(PicklesByFields):
         return self.name or name_of(self.losses)
 
 
-@np.errstate(all="ignore")
 def scores_of(criterion: Criterion, candidates: Candidates, min_rows: float = 0.0) -> Floats:
     """The criterion's scores, checked. NaN passes only where no two branches have `min_rows`."""
     try:

@@ -1,5 +1,6 @@
 """Criteria that score the impurity which a split removes."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from treealg.runtime.parts import name_of, part
 
 NEGLIGIBLE = 1e-12
 """A gain this small beside the parent's impurity is rounding error, and counts as 0."""
+_SMALL = 20_000
 
 
 def _total(parts: Floats) -> Floats:
@@ -34,16 +36,30 @@ def denoised(gains: Floats, scale: Floats) -> Floats:
     return np.where(np.abs(gains) <= NEGLIGIBLE * np.abs(scale), 0.0, gains)[()]
 
 
+def _costs(cost: Callable[[Floats], Floats], candidates: Candidates) -> tuple[Floats, Floats]:
+    """A function of sums, for each parent's known rows and in total for each candidate's branches.
+
+    A small batch costs more in calls than in numbers, so all its sums go through in one.
+    """
+    known, branches = candidates.parents.known, candidates.branches
+    if branches.size > _SMALL or branches.ndim != 3 or branches.shape[1] != 2:
+        return cost(known), _total(cost(branches))
+    costs = cost(np.concatenate((known, branches[:, 0], branches[:, 1])))
+    middle = len(known) + len(branches)
+    return costs[: len(known)], costs[len(known) : middle] + costs[middle:]
+
+
 def _saved(parents: Parents, saving: Floats, scale: Floats, weight: Floats) -> Floats:
     """Savings that are its own to change, `denoised` and then divided by their parents' weight."""
     saving = np.asarray(saving)
-    saving[np.abs(saving) <= parents.spread(NEGLIGIBLE * np.abs(scale))] = 0
+    saving[np.abs(saving) <= parents.spread(NEGLIGIBLE * np.abs(scale))] = ZERO
     gains: Floats = saving / parents.spread(weight)
     return gains
 
 
-def _weighted(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
-    """Each impurity times its weight."""
+def _weighted(impurity: Impurity, counts: Floats) -> Floats:
+    """The impurity of some class counts, times their weight."""
+    weights = _total(counts)
     values = impurity(proportions(counts, weights))
     if getattr(values, "shape", ()) != weights.shape:
         raise BadValueError(
@@ -54,11 +70,10 @@ def _weighted(impurity: Impurity, counts: Floats, weights: Floats) -> Floats:
 
 
 def _gain(impurity: Impurity, candidates: Candidates) -> Floats:
-    parents, branches = candidates.parents, candidates.branches
-    known = _total(parents.known)
-    before = _weighted(impurity, parents.known, known)
-    after = _total(_weighted(impurity, branches, _total(branches)))
-    return _saved(parents, parents.spread(before) - after, before, known + _total(parents.missing))
+    parents = candidates.parents
+    before, after = _costs(partial(_weighted, impurity), candidates)
+    weight = _total(parents.known + parents.missing)
+    return _saved(parents, parents.spread(before) - after, before, weight)
 
 
 @part
@@ -109,7 +124,7 @@ def split_information(candidates: Candidates) -> Floats:
 def _explained(sums: Floats) -> Floats:
     """The part of the total square that the means account for."""
     weight, totals = sums[..., 0], sums[..., 1:-1]
-    squares = totals[..., 0] ** 2 if totals.shape[-1] == 1 else (totals**2).sum(-1)
+    squares = np.square(totals[..., 0]) if totals.shape[-1] == 1 else (totals**2).sum(-1)
     if np.count_nonzero(is_empty := weight <= ZERO):
         weight = np.where(is_empty, np.inf, weight)
     explained: Floats = squares / weight
@@ -124,9 +139,9 @@ def _variance(sums: Floats) -> Floats:
 
 def _squared_error(candidates: Candidates) -> Floats:
     parents = candidates.parents
-    saving = _total(_explained(candidates.branches)) - parents.spread(_explained(parents.known))
+    before, after = _costs(_explained, candidates)
     weight = parents.known[..., 0] + parents.missing[..., 0]
-    return _saved(parents, saving, parents.known[..., -1], weight)
+    return _saved(parents, after - parents.spread(before), parents.known[..., -1], weight)
 
 
 squared_error = Criterion(

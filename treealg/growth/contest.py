@@ -94,6 +94,7 @@ class Contest(Placed):
         """Numbers from 0 up to 1 that depend only on the seed, the node's path and the column."""
         return uniforms(self._search.keys[self._nodes], 1, self.scores.shape[1])
 
+    @np.errstate(all="ignore")
     def measure(self, score: Score, where: Flags | bool = True) -> Floats:
         """Any function of `Candidates` on each column's best, or only `where` it is wanted.
 

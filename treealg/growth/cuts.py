@@ -15,6 +15,9 @@ from treealg.inference.flat_tests import FlatTests
 from treealg.runtime.arrays import TIE, Array, Floats, Ints
 from treealg.runtime.records import record
 
+_MOST_PACKED = 40
+"""More classes than this would take `kernels.count_sides` too many passes."""
+
 
 @frozen
 class CutRules:
@@ -40,16 +43,21 @@ class Cuts(Listing):
         (nodes, columns), count = self.segments, len(self.positions)
         sums, starts = self.search.sums, self.search.frontier.starts
         addends, size = sums.addends, sums.totals.shape[1] - 1
+        cuts = self.order, starts, nodes, columns, self.offsets, self.positions
         # Threads wait for each other less over larger blocks, for which a large table has room.
         block = min(max(BLOCK, self.order.size // 2), (2 if size > 4 else 4) * BLOCK)
         carried, stride = np.empty((3, size)), max(block // (2 * size), 64) | 1
         for first in range(0, count, stride):
             last = min(first + stride, count)
-            sides, totals, counts, low, high = kernels.sweep(
-                self.order, starts, nodes, columns, self.offsets, self.positions,
-                addends.slot, addends.amounts, addends.fractions, sums.totals,
-                addends.least, addends.count_rows, addends.are_whole, first, last, carried,
-            )  # fmt: skip
+            if addends.are_ones and size <= _MOST_PACKED:
+                sides, totals, counts, low, high = kernels.count_sides(
+                    *cuts, addends.slot, sums.totals, first, last, carried
+                )
+            else:
+                sides, totals, counts, low, high = kernels.sweep(
+                    *cuts, addends.slot, addends.amounts, addends.fractions, sums.totals,
+                    addends.least, addends.are_whole, first, last, carried,
+                )  # fmt: skip
             tested = self.tested(columns[low:high])
             yield slice(first, last), Block(sides, totals, counts, tested, (nodes[low:high],))
 

@@ -5,11 +5,13 @@ and divide. What it finds stays in arrays, of which `assembly` makes the nodes a
 """
 
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from copy import replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from treealg import kernels
 from treealg.criteria.resolving import AnyCriterion
@@ -78,6 +80,13 @@ class Grown:
 type Watch = Callable[[Frontier, Grown], None]
 
 
+def _without_warnings() -> Callable[..., Any]:
+    """What calls `f(*arguments)` under `np.errstate(all="ignore")`, at no cost for each call."""
+    context = copy_context()
+    context.run(np.seterr, all="ignore")
+    return context.run
+
+
 @define(eq=False)
 class _Growth:
     """One run of the engine. All that changes are its counts of nodes, which number the next.
@@ -92,6 +101,7 @@ class _Growth:
     tree_sizes: Floats
     n_nodes: int
     n_empty: int = 0
+    quietly: Callable[..., Any] = field(factory=_without_warnings)
 
     @cached_property
     def rule(self) -> RoutingRule:
@@ -115,7 +125,7 @@ class _Growth:
         junctions = observe(search, nodes, tests)
         if junctions.weights.shape[1] > 2:
             self.count_empty_leaves(junctions.n_branches - layer.frontier.sizes[nodes])
-        routings = route(self.rule, junctions)
+        routings = self.quietly(route, self.rule, junctions)
         gains = search.criterion.gains(scores, sums.weights[nodes]) if layer.bound else scores
         splits = Splits(nodes, tests, routings, gains)
         below = self.children(layer, search, splits, *divide(junctions, routings))
@@ -126,7 +136,9 @@ class _Growth:
     def sums(self, layer: Layer) -> NodeSums:
         """The nodes' sums, and the values that they would have as leaves."""
         parts, enough = self.parts, self.parts.limits.rows_to_search(layer.places.depth)
-        sums = node_sums(parts.statistics, self.data, layer.frontier, layer.weights, enough)
+        sums = self.quietly(
+            node_sums, parts.statistics, self.data, layer.frontier, layer.weights, enough
+        )
         values = sums.values_or(layer.inherited)
         if parts.state:
             values = parts.state.values_of(values, layer.places.state)
@@ -150,9 +162,9 @@ class _Growth:
         splitters, limits = self.parts.splitters, self.parts.limits
         tasks = splitters.tasks(search, searched, self.parts.places_gaps)
         if self.parts.places_gaps:
-            offers = offers_with_gaps(search, tasks, apart=self.parts.routing is branch)
+            offers = self.quietly(offers_with_gaps, search, tasks, self.parts.routing is branch)
         else:
-            offers = best_offers(search, tasks)
+            offers = self.quietly(best_offers, search, tasks)
         table, picks = best_of(offers, searched, splitters.n_columns)
         contest = Contest(search, searched, offers, table, picks, layer.labels, self.tree_sizes)
         nodes, picks, scores = select(self.parts.selector, contest)
@@ -192,7 +204,9 @@ class _Growth:
     def families(self, layer: Layer, splits: Splits, below: Layer) -> Families:
         """The splits with their children, which must be summed now if a state is to see them."""
         schema, widths = self.data.schema, splits.routings.widths
-        sums = node_sums(self.parts.statistics, self.data, below.frontier, below.weights)
+        sums = self.quietly(
+            node_sums, self.parts.statistics, self.data, below.frontier, below.weights
+        )
         tested, tests = features_read(schema, splits.tests), partial(lift, schema, splits.tests)
         children = widths, sums.weights, sums.values_or(below.inherited)
         return Families(layer.places, splits.nodes, tested, tests, *children)

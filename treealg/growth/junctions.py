@@ -156,7 +156,6 @@ def observe(search: Search, nodes: Ints, tests: FlatTests) -> Junctions:
     return Junctions((), known, Evidence(search, nodes, asked, tests, branch))
 
 
-@np.errstate(all="ignore")
 def route(rule: RoutingRule, junctions: Junctions) -> FlatRoutings:
     """What a routing makes of a batch, checked, and scaled so that a node's shares add up to 1."""
     result = rule(junctions)

@@ -45,6 +45,11 @@ class Addends:
         """How many sums a node has."""
         return int(self.slots * self.amounts.shape[1])
 
+    @property
+    def are_ones(self) -> bool:
+        """Whether each entry is a whole row that just adds 1 to its slot."""
+        return self.are_whole and self.count_rows and self.amounts.shape[1] == 1
+
     def take(self, entries: Ints) -> Addends:
         """The addends of some entries."""
         arrays = {name: getattr(self, name) for name in ("slot", "amounts", "fractions", "weights")}
@@ -101,7 +106,6 @@ def summaries(totals: Floats) -> list[Summary]:
     return many(Summary, len(totals), *totals.T[-2:].tolist(), plain_rows(totals[:, :-2]))
 
 
-@np.errstate(all="ignore")
 def node_sums(
     statistics: Statistics,
     data: Dataset,

@@ -42,6 +42,7 @@ _COLUMNS = (
 )
 
 
+@np.errstate(all="ignore")
 def split_table(
     data: Dataset,
     *,

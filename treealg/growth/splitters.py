@@ -88,6 +88,7 @@ def best_offers(search: Search, tasks: Sequence[Task]) -> list[Offer]:
     if len(search.frontier.rows) * search.data.matrix.shape[1] <= CELLS_PER_JOB:
         return offers_of(search.criterion, listings(search, tasks))
 
+    @np.errstate(all="ignore")
     def best(*some: Task) -> list[Offer]:
         return offers_of(search.criterion, listings(search, some))
 

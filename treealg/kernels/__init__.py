@@ -14,6 +14,7 @@ _MODULES = {
     "sums": ("sum_nodes", "sum_branches", "sum_gaps", "sum_classes"),
     "variation": ("find_varied", "find_gaps"),
     "cuts": ("list_cuts", "draw_cuts"),
+    "counts": ("count_sides",),
     "sweeps": ("sweep",),
     "thresholds": ("cut_tests", "count_close", "midpoint"),
     "levels": ("encode_levels", "mark_levels", "tabulate"),

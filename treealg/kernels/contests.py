@@ -96,7 +96,10 @@ def enter(
                 row -= 1
             for column in range(len(highest)):
                 highest[column] = table[row, column]
-        winner, at = _winner(scores, offsets[segment], offsets[segment + 1], slack), columns[segment]
+        winner, at = (
+            _winner(scores, offsets[segment], offsets[segment + 1], slack),
+            columns[segment],
+        )
         if winner >= 0 and scores[winner] >= _lowest_tie(highest[at]):
             table[row, at], picks[row, at] = scores[winner], offer << OFFER | winner
             highest[at] = max(highest[at], scores[winner])

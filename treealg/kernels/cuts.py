@@ -12,6 +12,7 @@ from treealg.kernels.compiling import (
     Doubles,
     Grid,
     Indices,
+    Int,
     Matrix,
     Order,
     OutDoubles,
@@ -76,23 +77,25 @@ def _list_records(
 
 
 @step
-def _keep_boundaries(items: Array, slot: Array, cuts: Array, changes: Array) -> int:
-    """Keep the outer two cuts, and each that has entries of different slots between its neighbours.
+def _list_boundaries(items: Array, slot: Array, lowest: int, highest: int, cuts: Array) -> int:
+    """List the outer two cuts, and each that has entries of different slots between its neighbours.
 
     The sums at any other lie on the straight line between its neighbours' sums, where a convex
-    score has no peak. These are the boundary points of Fayyad and Irani (1992).
+    score has no peak. These are the boundary points of Fayyad and Irani (1992). A cut waits as the
+    `latest` until the next is found, and masks take the place of branches, which would mispredict.
     """
-    changed, last = 0.0, slot[items[0] & ENTRY]
-    for position in range(cuts[-1]):
-        this = slot[items[position] & ENTRY]
-        changed += this != last
-        changes[position], last = changed, this
-    count, before = 1, cuts[0]
-    for cut in range(1, len(cuts) - 1):
-        cuts[U(count)] = position = cuts[cut]
-        count += changes[U(cuts[cut + 1] - 1)] != changes[before]
-        before = position
-    cuts[count] = cuts[-1]
+    while not items[U(lowest)] >> RISE:
+        lowest += 1
+    count, before, latest, changed, last = 0, -1, lowest, 0, slot[items[U(lowest)] & ENTRY]
+    for position in range(lowest + 1, highest + 1):
+        this, is_cut = slot[items[U(position)] & ENTRY], np.int32(items[U(position)]) >> RISE
+        cuts[U(count)] = latest
+        count -= is_cut & (before - changed) >> 63
+        before += (latest - before) & is_cut
+        latest += (position - latest) & is_cut
+        changed += (position - changed) & -Int(this ^ last) >> 63
+        last = this
+    cuts[U(count)] = latest
     return count + 1
 
 
@@ -164,13 +167,13 @@ def _list_cuts(
             count, drifted = _list_records(items, drift, lowest, highest, scratch, listed), node
             if by_slot:
                 count = _keep_turns(items, slot, listed[:count])
+        elif is_worth_it and by_slot:
+            count = _list_boundaries(items, slot, lowest, highest, listed)
         else:
             found = U(0)
             for position in range(lowest, highest + 1):
                 listed[found] = position
                 found += U(items[U(position)] >> RISE)
-            if is_worth_it and by_slot:
-                count = _keep_boundaries(items, slot, listed[:count], scratch)
         offsets[n_kept + 1] = offsets[n_kept] + count
         n_kept += 1
     return n_kept
@@ -203,7 +206,7 @@ def list_cuts(
     """
     n_entries, largest = count_entries(starts, nodes)
     cuts, kept = np.empty(n_entries, np.uint32), np.empty((4, len(nodes) + 1), np.int64)
-    room = np.empty(largest * by_drift), np.empty(largest + 1), cuts, kept
+    room = np.empty(largest * by_drift), np.empty(largest * by_drift), cuts, kept
     ordered, addends = (order, starts, nodes, columns), (slot, amounts, fractions, totals)
     n = _list_cuts(ordered, addends, (least, share, cap), (by_drift, by_slot), room)
     return kept[0][:n], kept[1][:n], kept[2][: n + 1], cuts[: kept[2, n]], kept[3][:n]

@@ -28,7 +28,6 @@ MOST_SETTLED = 64
 """A longer run of keys that lead alike is quicker sorted by NumPy, with its whole column."""
 MOST_SIFTED = 3
 """A pass for each child is quicker than one for them all, if a child has 1 in this many rows."""
-_RISEN = np.uint32(1 << RISE)
 
 type _Parent = tuple[Array, Array, int, int]
 """An order, the columns that it keeps, and where one node starts and ends in it."""
@@ -110,23 +109,25 @@ def arrange(
 
 @step
 def _sift(parent: _Parent, children: _Children, heirs: Array, out: Array) -> None:
-    """Each child's items out of its parent's, by a pass that has no branch to mispredict."""
+    """Each child's items out of its parent's, by a pass that has no branch to mispredict.
+
+    An item hands its flags on to the next that the child has. One that it lacks has the heir -1,
+    and is overwritten.
+    """
     (order, columns, start, end), (siblings, starts, sources) = parent, children
     for child in siblings:
         for entry in range(end - start):
-            heirs[entry] = GAP
+            heirs[entry] = -1
         for entry in range(starts[child + 1] - starts[child]):
             heirs[U(sources[U(starts[child] + entry)] - start)] = entry
         for column in columns:
             items, sifted = order[U(column), U(start) : U(end)], out[U(column)]
-            free, rise = U(starts[child]), _RISEN
+            free, flags = starts[child], 1 << RISE
             for position in range(len(items)):
-                item = items[position]
-                heir = np.uint32(heirs[item & ENTRY])
-                rise |= item & _RISEN
-                sifted[free] = heir | item & GAP | rise
-                free += U(heir != GAP)
-                rise = rise if heir == GAP else np.uint32(0)
+                heir = heirs[items[position] & ENTRY]
+                flags |= items[position]
+                sifted[U(free)], lacks = heir | flags & ~ENTRY, Int(heir) >> 63
+                free, flags = free + 1 + lacks, flags & lacks
 
 
 @step

@@ -21,9 +21,8 @@ from treealg.runtime.arrays import Array
 _LONG = 24
 """So many cuts repay a loop for each sum."""
 
-type _Entries = tuple[Array, Array, Array, Array, Array, tuple[bool, bool], Array]
-"""An order; where each node starts; each entry's slot, amounts and fraction; whether all are whole
-rows, and whether each also adds just 1; and scratch."""
+type _Entries = tuple[Array, Array, Array, Array, Array, bool, Array]
+"""An order; the nodes' starts; the slots, amounts and fractions; whether those are 1; scratch."""
 type _Span = tuple[int, int]
 type _Segments = tuple[Array, Array, Array, Array, Array, bool]
 """Nodes, columns, cuts and offsets; each node's sums, and whether one that is 0 has no part."""
@@ -36,13 +35,13 @@ def _with_few(
     items: Array, span: _Span, start: int, entries: _Entries, size: int, sums: _Few
 ) -> _Few:
     """Up to three sums and the rows, with the entries of some items added as in `kernels.sums`."""
-    (_, _, slot, amounts, fractions, (are_whole, are_ones), _), (a, b, c, rows) = entries, sums
+    (_, _, slot, amounts, fractions, are_whole, _), (a, b, c, rows) = entries, sums
     position = U(span[0])
     while position < U(span[1]):  # Most spans are too short for a loop that is unrolled.
         entry, position = U(start + (items[position] & ENTRY)), position + U(1)
         rows += 1.0 if are_whole else fractions[entry]
         if amounts.shape[1] == 1:
-            own, amount = slot[entry], 1.0 if are_ones else amounts[entry, 0]
+            own, amount = slot[entry], amounts[entry, 0]
             a, b, c = a + amount * (own == 0), b + amount * (own == 1), c + amount * (own == 2)
         else:
             a, b, c = a + amounts[entry, 0], b + amounts[entry, 1], c + amounts[entry, size - 1]
@@ -54,40 +53,22 @@ def _add(items: Array, span: _Span, start: int, entries: _Entries, size: int, su
     """Add the entries of some items to `size` sums, and last to the rows.
 
     Adding floats to one place in memory again and again is slow. So up to three sums stay in
-    registers, and a long run of whole rows is counted in integers.
+    registers.
     """
-    _, _, slot, amounts, fractions, (are_whole, are_ones), counts = entries
+    _, _, slot, amounts, fractions, are_whole, _ = entries
     width, rows = amounts.shape[1], sums[size]
     if 2 <= size <= 3:
         few = sums[0], sums[1], sums[2], rows
         sums[0], sums[1], sums[2], rows = _with_few(items, span, start, entries, size, few)
-    elif are_ones and span[1] - span[0] > size:
-        for position in range(U(span[0]), U(span[1])):
-            counts[slot[U(start + (items[position] & ENTRY))]] += 1
-        for j in range(size):
-            sums[j], counts[j] = sums[j] + counts[j], 0
-        rows += span[1] - span[0]
     else:
         for position in range(U(span[0]), U(span[1])):
             entry = U(start + (items[position] & ENTRY))
             own = U(slot[entry] * width)
             rows += 1.0 if are_whole else fractions[entry]
-            sums[own] += 1.0 if are_ones else amounts[entry, 0]
+            sums[own] += amounts[entry, 0]
             for j in range(1, width):
                 sums[own + U(j)] += amounts[entry, j]
     sums[size] = rows
-
-
-@step
-def _count_two(items: Array, slot: Array, cuts: Array, left: Array, out: Array, first: int) -> None:
-    """The left sides of some cuts through whole rows of two classes, which one count gives."""
-    position, seconds, at = Int(left[2]), Int(left[1]), U(first)
-    of_first, of_second, rows = out[0, 0][at:], out[1, 0][at:], out[2, 0][at:]
-    for cut in range(len(cuts)):
-        while position < cuts[cut]:
-            seconds, position = seconds + slot[items[U(position)] & ENTRY], position + 1
-        of_first[cut], of_second[cut], rows[cut] = position - seconds, seconds, position
-    left[0], left[1], left[2] = position - seconds, seconds, position
 
 
 @step
@@ -112,8 +93,8 @@ def _sweep(
 ) -> None:
     nodes, columns, cuts, offsets, sums, may_skip = segments
     carried, out, totals, counts = results
-    (order, starts, slot, _, _, (_, are_ones), scratch), last = entries, first + out.shape[2]
-    left, known, missing, live, n_live = carried[0], carried[1], carried[2], scratch[size:], 0
+    (order, starts, _, _, _, _, live), last = entries, first + out.shape[2]
+    left, known, missing, n_live = carried[0], carried[1], carried[2], 0
     for segment in range(len(nodes)):
         node, is_new = U(nodes[segment]), offsets[segment] >= first
         if segment == 0 or (size > 3 and nodes[segment] != nodes[segment - 1]):
@@ -126,9 +107,7 @@ def _sweep(
         own, position = cuts[U(begin) : U(end)], 0 if is_new else Int(cuts[first - 1])
         for j in range((size + 1) * is_new):
             left[j] = missing[j] = 0.0
-        if size == 2 and are_ones:
-            _count_two(items, slot[U(start) :], own, left, out, begin - first)
-        elif 2 <= size <= 3:
+        if 2 <= size <= 3:
             few = left[0], left[1], left[2], left[size]
             for cut in range(len(own)):
                 few = _with_few(items, (position, Int(own[cut])), start, entries, size, few)
@@ -143,13 +122,10 @@ def _sweep(
                     out[U(live[k]), 0, U(begin - first + cut)] = left[U(live[k])]
         if is_new:
             n_known = count_known(items)
-            # Whole counts are the same in any order, so the node's own will do.
-            is_counted = are_ones and n_known == len(items)
             for j in range(size + 1):
-                known[j] = sums[node, j] if is_counted else left[j]
-            if not is_counted:
-                _add(items, (Int(own[-1]), n_known), start, entries, size, known)
-                _add(items, (n_known, len(items)), start, entries, size, missing)
+                known[j] = left[j]
+            _add(items, (Int(own[-1]), n_known), start, entries, size, known)
+            _add(items, (n_known, len(items)), start, entries, size, missing)
         for k in range(n_live if size > 3 else size + 1):
             at = U(live[k] if size > 3 else k)
             totals[0, at, segment], totals[1, at, segment] = known[at], missing[at]
@@ -170,7 +146,6 @@ def sweep(
     fractions: Doubles,
     sums: Grid,
     least: float,
-    count_rows: bool,
     are_whole: bool,
     first: int,
     last: int,
@@ -191,9 +166,8 @@ def sweep(
     sides, totals = np.empty(shapes[0]), np.empty(shapes[1])
     if size > 3:
         sides.ravel()[:] = totals.ravel()[:] = 0.0
-    scratch, counts = np.zeros(2 * size + 2, np.int64), np.empty(high - low, np.int64)
-    kind = are_whole, are_whole and count_rows and are_classes
-    entries = order, starts, slot, amounts, fractions, kind, scratch
+    counts = np.empty(high - low, np.int64)
+    entries = order, starts, slot, amounts, fractions, are_whole, np.empty(size + 1, np.int64)
     own = nodes[low:high], columns[low:high], cuts, offsets[low:], sums, are_classes and least >= 0
     results = carried, sides, totals, counts
     if size == 2:  # Given a constant, the compiler unrolls the short loops.

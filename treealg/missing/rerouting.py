@@ -55,6 +55,7 @@ class _Training(NamedTuple):
     criterion: AnyCriterion
     statistics: Statistics
 
+    @np.errstate(all="ignore")
     def sums(self, frontier: Frontier) -> NodeSums:
         return node_sums(self.statistics, self.data, frontier, frontier.weights(self.data))
 
@@ -157,7 +158,7 @@ def _from_rows(
     found: dict[int, Routing] = {}
     if len(seen):
         junctions = training.junctions([splits[i] for i in seen.tolist()], frontier.take(seen)[0])
-        found.update(zip(seen.tolist(), route(rule, junctions).lift()))
+        found.update(zip(seen.tolist(), _routings(rule, junctions)))
     if len(unseen):
         try:
             found.update(zip(unseen.tolist(), _unaided(rule, [splits[i] for i in unseen])))
@@ -166,12 +167,17 @@ def _from_rows(
     return [found[position] for position in range(len(splits))]
 
 
+@np.errstate(all="ignore")
+def _routings(rule: RoutingRule, junctions: Junctions) -> list[Routing]:
+    return route(rule, junctions).lift()
+
+
 def _unaided(rule: RoutingRule, splits: Sequence[Any]) -> list[Routing]:
     """Each split's routing, from what the tree itself says of its branches' weights."""
     known = [branch_weights(split)[: split.test.n_branches] for split in splits]
     width = max(map(len, known))
     padded = [[*(w if any(w) else [1.0] * len(w)), *[0.0] * (width - len(w))] for w in known]
-    return route(rule, Junctions([split.test for split in splits], np.array(padded, float))).lift()
+    return _routings(rule, Junctions([split.test for split in splits], np.array(padded, float)))
 
 
 def _with_routing(split: Node, routing: Routing, value: Value) -> Split:
