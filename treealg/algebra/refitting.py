@@ -18,6 +18,7 @@ from treealg.data.conforming import matrix_for, require_known_classes
 from treealg.data.costs import conform_costs, with_costs
 from treealg.data.dataset import Dataset, settle
 from treealg.growth.node_sums import node_sums, summaries
+from treealg.growth.values import inheriting, own_values
 from treealg.inference.firing import inputs, walkable
 from treealg.inference.flow import Visit, per_node
 from treealg.runtime.bulk import plain_rows
@@ -54,7 +55,10 @@ def refit(tree: Tree, *, data: Any, statistics: Statistics | CriterionLike | Non
         """Set the nodes' values, where their children will find them, and give their summaries."""
         inherited = np.array([values[parent] for parent in parents[visit.positions].tolist()])
         sums = node_sums(statistics, data, visit.frontier, visit.frontier.weights(data))
-        for position, value in zip(visit.positions, plain_rows(sums.values_or(inherited))):
+        fitted = inheriting(
+            own_values(statistics, sums.totals, sums.centres), inherited, sums.totals
+        )
+        for position, value in zip(visit.positions, plain_rows(fitted)):
             values[position] = value
         return summaries(sums.totals)
 

@@ -47,9 +47,9 @@ class Criterion(PicklesByFields):
     def __call__(self, candidates: Any) -> Floats:
         if not isinstance(candidates, Candidates):
             candidates = Candidates(candidates)
-        *_, branches, classes = candidates.branches.shape
-        self.require_branches(branches)
-        if self.two_classes and classes != 2:
+        if self.two_branches:
+            self.require_branches(candidates.branches.shape[-2])
+        if self.two_classes and (classes := candidates.branches.shape[-1]) != 2:
             raise BadValueError(
                 f"The criterion {self!r} is for two classes only, and there are {classes}. "
                 "Choose another criterion, or merge classes."

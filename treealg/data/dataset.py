@@ -119,7 +119,7 @@ def require_dataset(data: object, name: str = "data") -> None:
     """Refuse anything but a Dataset with some weight in it."""
     require_type(name, data, Dataset, 'Make one with dataset(table, target="...").')
     assert isinstance(data, Dataset)
-    if not data.weights.any():
+    if not np.count_nonzero(data.weights):
         raise BadValueError(f"`{name}` has no rows with a weight above zero. Give it some.")
 
 

@@ -14,6 +14,7 @@ from treealg.growth.draws import child_keys, root_key
 from treealg.growth.engine import Grown, Splits
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
+from treealg.growth.values import all_values
 from treealg.inference.flat_tests import joined, lift
 from treealg.runtime.arrays import Floats, Ints
 from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
@@ -30,18 +31,18 @@ def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Float
     """
     numbers, gains, made = list[Ints](), list[Floats](), list[Node]()
     waiting: list[tuple[list[Split], Ints, tuple[Iterable[Any], ...]]] = []
-    for batch in map(_as_one, _in_batches(layers)):
-        held = _shared(plain_rows, batch.values), _shared(summaries, batch.totals)
-        is_leaf, splits = np.ones(len(batch.numbers), bool), batch.splits
-        if splits:
+    for batch in _in_batches(layers):
+        own_numbers = np.concatenate([layer.numbers for layer in batch])
+        held, is_leaf = _values_and_summaries(batch), np.ones(len(own_numbers), bool)
+        if splits := _all_splits(batch):
             is_leaf[splits.nodes], at = False, splits.nodes.tolist()
             own = (list(map(each.__getitem__, at)) for each in held)
             fields: Any = lift(schema, splits.tests), _routings(splits.routings), *own
             waiting.append((blanks(Split, len(at)), splits.routings.widths, fields))
             made += waiting[-1][0]
-            numbers.append(batch.numbers[splits.nodes])
+            numbers.append(own_numbers[splits.nodes])
             gains.append(splits.gains)
-        numbers.append(leaves := batch.numbers[is_leaf])
+        numbers.append(leaves := own_numbers[is_leaf])
         gains.append(np.zeros(len(leaves)))
         flags = is_leaf.tolist()
         made += many(Leaf, len(leaves), *[compress(each, flags) for each in held])
@@ -60,7 +61,7 @@ def side_by_side(growths: Sequence[Sequence[Grown]], counts: Sequence[int]) -> I
     for layers, count in zip(growths, counts):
         for layer in layers:
             shift = next_root if layer.numbers[0] < count else next_child - count
-            yield Grown(layer.numbers + shift, layer.totals, layer.values, layer.splits)
+            yield Grown(layer.numbers + shift, layer.values, layer.splits)
         next_root += count
         next_child += sum(len(layer.numbers) for layer in layers) - count
 
@@ -69,7 +70,7 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
     batch, size = [], 0
     for layer in layers:
         batch.append(layer)
-        size += layer.totals.size + (len(layer.splits.tests.pool) if layer.splits else 0)
+        size += layer.values.totals.size + (len(layer.splits.tests.pool) if layer.splits else 0)
         if size > MOST_WAITING:
             yield batch
             batch, size = [], 0
@@ -77,11 +78,14 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
         yield batch
 
 
-def _as_one(layers: Sequence[Grown]) -> Grown:
-    """Layers end to end, so that all their objects of each kind can be made in one go."""
-    numbers = np.concatenate([layer.numbers for layer in layers])
-    totals = np.concatenate([layer.totals for layer in layers])
-    values = np.concatenate([layer.values for layer in layers])
+def _values_and_summaries(layers: Sequence[Grown]) -> tuple[list[Any], list[Any]]:
+    totals = np.concatenate([layer.values.totals for layer in layers])
+    values = all_values([layer.values for layer in layers], totals)
+    return _shared(plain_rows, values), _shared(summaries, totals)
+
+
+def _all_splits(layers: Sequence[Grown]) -> Splits | None:
+    """The splits of some layers, as if those were one, so that their objects are made in one go."""
     splits, nodes, first = [], [], 0
     for layer in layers:
         if layer.splits:
@@ -89,10 +93,10 @@ def _as_one(layers: Sequence[Grown]) -> Grown:
             nodes += [first + node for node in layer.splits.nodes.tolist()]
         first += len(layer.numbers)
     if not splits:
-        return Grown(numbers, totals, values)
+        return None
     tests, gains = joined([s.tests for s in splits]), np.concatenate([s.gains for s in splits])
     routings = _joined_routings([s.routings for s in splits])
-    return Grown(numbers, totals, values, Splits(np.array(nodes), tests, routings, gains))
+    return Splits(np.array(nodes), tests, routings, gains)
 
 
 def _joined_routings(batches: Sequence[FlatRoutings]) -> FlatRoutings:

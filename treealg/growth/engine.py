@@ -20,8 +20,8 @@ from treealg.data.dataset import Dataset
 from treealg.growth.codes import LevelCodes
 from treealg.growth.contest import Contest, Selector, best_of, select, winning_tests
 from treealg.growth.gaps import offers_with_gaps
-from treealg.growth.junctions import FlatRoutings, RoutingRule, divide, observe, route
-from treealg.growth.layer import Layer
+from treealg.growth.junctions import FlatRoutings, Junctions, RoutingRule, divide, observe, route
+from treealg.growth.layer import MOST_CELLS, Layer
 from treealg.growth.limits import Limits
 from treealg.growth.lineage import Lineage, features_read
 from treealg.growth.node_sums import NodeSums, node_sums
@@ -30,6 +30,7 @@ from treealg.growth.routings import branch, within_limits
 from treealg.growth.search import Search
 from treealg.growth.splitters import Splitters, best_offers
 from treealg.growth.state import Families, State
+from treealg.growth.values import Values
 from treealg.inference.flat_tests import FlatTests, lift
 from treealg.inference.frontier import Frontier, descend
 from treealg.kernels.layouts import KEY, NUMBER, TREE
@@ -69,11 +70,10 @@ class Splits:
 
 @record
 class Grown:
-    """A finished layer: each node's number, totals and value, and the splits if there are any."""
+    """A finished layer: each node's number and value, and the splits if there are any."""
 
     numbers: Ints
-    totals: Floats
-    values: Floats
+    values: Values
     splits: Splits | None = None
 
 
@@ -111,38 +111,36 @@ class _Growth:
 
     def step(self, layer: Layer) -> tuple[Grown, list[Layer]]:
         """Choose each node's test and divide its rows, which gives the layer below."""
-        parts, sums = self.parts, self.sums(layer)
+        parts, (sums, values) = self.parts, self.sums(layer)
+        if parts.state:
+            values.known = parts.state.values_of(values.get(), layer.places.state)
         numbers, searched = layer.labels[NUMBER], sums.mixed
         if layer.bound:
             searched = layer.bound.reachable(searched, layer.labels[TREE])
         if not len(searched):
-            return Grown(numbers, sums.totals, sums.values), []
+            return Grown(numbers, values), []
         search = self.search(layer, sums, searched)
         layer = layer.without_order()
-        nodes, tests, scores = self.choose(layer, search, searched)
+        nodes, tests, scores = self.choose(layer, search, searched, values)
         if tests is None:
-            return Grown(numbers, sums.totals, sums.values), []
+            return Grown(numbers, values), []
         junctions = observe(search, nodes, tests)
         if junctions.weights.shape[1] > 2:
             self.count_empty_leaves(junctions.n_branches - layer.frontier.sizes[nodes])
         routings = self.quietly(route, self.rule, junctions)
         gains = search.criterion.gains(scores, sums.weights[nodes]) if layer.bound else scores
         splits = Splits(nodes, tests, routings, gains)
-        below = self.children(layer, search, splits, *divide(junctions, routings))
+        below = self.children(layer, values, splits, junctions)
         if parts.state:
             below.places.state = parts.state.of_children(self.families(layer, splits, below))
-        return Grown(numbers, sums.totals, sums.values, splits), [below]
+        return Grown(numbers, values, splits), [below]
 
-    def sums(self, layer: Layer) -> NodeSums:
+    def sums(self, layer: Layer) -> tuple[NodeSums, Values]:
         """The nodes' sums, and the values that they would have as leaves."""
-        parts, enough = self.parts, self.parts.limits.rows_to_search(layer.places.depth)
-        sums = self.quietly(
-            node_sums, parts.statistics, self.data, layer.frontier, layer.weights, enough
-        )
-        values = sums.values_or(layer.inherited)
-        if parts.state:
-            values = parts.state.values_of(values, layer.places.state)
-        return sums if values is sums.values else replace(sums, values=values)
+        statistics, places = self.parts.statistics, layer.places
+        enough = self.parts.limits.rows_to_search(places.depth)
+        sums = self.quietly(node_sums, statistics, self.data, layer.frontier, layer.weights, enough)
+        return sums, Values(statistics, sums.totals, sums.centres, layer.above, places.parents)
 
     def search(self, layer: Layer, sums: NodeSums, nodes: Ints) -> Search:
         """What the splitters need, with the rows of these nodes in order."""
@@ -156,7 +154,7 @@ class _Growth:
         )  # fmt: skip
 
     def choose(
-        self, layer: Layer, search: Search, searched: Ints
+        self, layer: Layer, search: Search, searched: Ints, values: Values
     ) -> tuple[Ints, FlatTests | None, Floats]:
         """Splitters offer, the selector picks, and the limits have the last word."""
         splitters, limits = self.parts.splitters, self.parts.limits
@@ -169,7 +167,7 @@ class _Growth:
         contest = Contest(search, searched, offers, table, picks, layer.labels, self.tree_sizes)
         nodes, picks, scores = select(self.parts.selector, contest)
         if limits.looks_at_tests:
-            goes_on = limits.worth_splitting(search.sums, nodes, scores, layer.places)
+            goes_on = limits.worth_splitting(search.sums, values, nodes, scores, layer.places)
             nodes, picks, scores = nodes[goes_on], picks[goes_on], scores[goes_on]
         return nodes, winning_tests(offers, picks) if len(nodes) else None, scores
 
@@ -183,32 +181,30 @@ class _Growth:
                 "merge_levels, or set max_depth or min_samples_split."
             )
 
-    def children(
-        self, layer: Layer, search: Search, splits: Splits, frontier: Frontier, sources: Ints
-    ) -> Layer:
+    def children(self, layer: Layer, values: Values, splits: Splits, junctions: Junctions) -> Layer:
         """The layer of the splits' children, each of which inherits from its parent."""
         nodes, tests, widths = splits.nodes, splits.tests, splits.routings.widths
         bound, places = layer.bound, layer.places
         parents, labels = kernels.label_children(nodes, widths, layer.labels, self.n_nodes)
+        frontier, sources = divide(junctions, splits.routings)
+        order = junctions.evidence.search.order
         self.n_nodes += len(parents)
         return Layer(
             frontier,
             Lineage(places.schema, places.depth + 1, None, parents, (places, nodes, tests)),
             labels,
-            search.sums.values.take(parents, 0),
+            values,
             None if layer.row_weights is None else layer.row_weights[sources],
             bound and bound.take(nodes).below(layer.labels[TREE, nodes], splits.gains, widths),
-            ParentOrder(search.order, self.ordered, layer.frontier.starts, parents, sources),
+            ParentOrder(order, self.ordered, layer.frontier.starts, parents, sources),
         )
 
     def families(self, layer: Layer, splits: Splits, below: Layer) -> Families:
         """The splits with their children, which must be summed now if a state is to see them."""
         schema, widths = self.data.schema, splits.routings.widths
-        sums = self.quietly(
-            node_sums, self.parts.statistics, self.data, below.frontier, below.weights
-        )
+        sums, values = self.sums(below)
         tested, tests = features_read(schema, splits.tests), partial(lift, schema, splits.tests)
-        children = widths, sums.weights, sums.values_or(below.inherited)
+        children = widths, sums.weights, values.get()
         return Families(layer.places, splits.nodes, tested, tests, *children)
 
 
@@ -227,12 +223,15 @@ def grow_layers(
     sizes = np.array([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])]).T
     features = ordered_columns(data.schema), codes
     growth = _Growth(data, parts, *features, sizes, len(sizes))
-    width = len(data.schema.features) + 1, int(data.schema.n_levels.max(initial=0))
-
+    n_columns = len(data.schema.features) + 1
+    room = (
+        max(len(data), MOST_CELLS // n_columns),
+        n_columns + max(data.schema.n_levels.tolist(), default=0),
+    )
     if parts.state:
         roots = replace(roots, places=evolve(roots.places, state=parts.state.of_roots(len(sizes))))
     step = growth.step if watch is None else partial(_watched, growth.step, watch)
-    return descend(roots, step, lambda layer: layer.is_too_large(len(data), *width))
+    return descend(roots, step, lambda layer: layer.is_too_large(*room))
 
 
 def _watched(

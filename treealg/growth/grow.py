@@ -33,6 +33,8 @@ from treealg.growth.state import State
 from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.errors import BadTypeError, require_number, unknown
 
+_LIMITS = tuple(fields_dict(Limits))
+
 
 class Settings(TypedDict, total=False):
     """The settings of `grow`, which the learners that are built on it pass on."""
@@ -99,8 +101,8 @@ def grow(
     |-- MaritalStatus in {Single, Divorced} -> No  [6 rows: 3 No, 3 Yes]
     |-- MaritalStatus = Married -> No  [4 rows: 4 No]
     """
-    settings = cast(Settings, {name: value for name, value in locals().items() if name != "data"})
-    return grow_together(data, [None], **settings)[0]
+    settings = locals()
+    return grow_together(settings.pop("data"), [None], **settings)[0]
 
 
 def grow_together(
@@ -202,7 +204,7 @@ def _selector(selector: Selector) -> Selector:
 
 
 def _limits(settings: Settings) -> Limits:
-    return Limits(**{name: settings[name] for name in fields_dict(Limits)})  # type: ignore[literal-required]
+    return Limits(**{name: settings[name] for name in _LIMITS})  # type: ignore[literal-required]
 
 
 def _best_first(root: Node, gain_of: Mapping[int, float], max_leaves: int) -> Node:

@@ -9,6 +9,7 @@ from treealg.growth.draws import root_key
 from treealg.growth.leaf_bound import BestFirstBound
 from treealg.growth.lineage import Lineage
 from treealg.growth.order import ParentOrder, ordered_columns, sort_table
+from treealg.growth.values import Values
 from treealg.inference.frontier import Frontier
 from treealg.runtime.arrays import Array, Floats, Ints, starts_of
 from treealg.runtime.records import record
@@ -21,7 +22,7 @@ MOST_CELLS = 2**22
 class Layer:
     """Nodes with their rows, and what each inherits.
 
-    A node has a place in its tree, and its parent's value to fall back on. Its column of `labels`
+    A node has a place in its tree, and the values `above` to fall back on. Its column of `labels`
     has its number among all that are grown, the tree that it is in, and the key for its random
     draws. `row_weights` has the weight of each entry's whole row, unless all are 1. A lone root has
     no `parent_order`, and sorts its own rows.
@@ -30,7 +31,7 @@ class Layer:
     frontier: Frontier
     places: Lineage
     labels: Ints
-    inherited: Floats
+    above: Values | None
     row_weights: Floats | None
     bound: BestFirstBound | None
     parent_order: ParentOrder | None = None
@@ -44,7 +45,7 @@ class Layer:
     def without_order(self) -> Layer:
         """The layer, less its parents' order, which is as large as its own."""
         return Layer(
-            self.frontier, self.places, self.labels, self.inherited, self.row_weights, self.bound
+            self.frontier, self.places, self.labels, self.above, self.row_weights, self.bound
         )
 
     def take(self, nodes: Ints) -> Layer:
@@ -54,17 +55,17 @@ class Layer:
             frontier,
             self.places.take(nodes),
             self.labels.take(nodes, 1),
-            self.inherited[nodes] if self.places.depth else self.inherited,
+            self.above,
             None if self.row_weights is None else self.row_weights[entries],
             self.bound and self.bound.take(nodes),
             self.parent_order and self.parent_order.take(nodes, entries),
         )
 
-    def is_too_large(self, n_rows: int, n_columns: int, most_levels: int) -> bool:
-        """Whether the layer should go down in halves, in a table of this size."""
-        has_too_many_entries = len(self.frontier.rows) > max(n_rows, MOST_CELLS // n_columns)
-        per_node = self.labels.shape[1] * (n_columns + most_levels) + self.inherited.size
-        return has_too_many_entries or per_node > MOST_CELLS // 2
+    def is_too_large(self, most_entries: int, per_node: int) -> bool:
+        """Whether the layer should go down in halves, if a node takes so many cells and its sums."""
+        n_nodes, n_sums = self.labels.shape[1], self.above.totals.shape[1] if self.above else 0
+        has_too_many_entries = len(self.frontier.rows) > most_entries
+        return has_too_many_entries or n_nodes * (per_node + n_sums) > MOST_CELLS // 2
 
 
 def root_labels(seeds: Iterable[int]) -> Ints:
@@ -96,7 +97,7 @@ def roots(
         Frontier(rows, np.ones(len(rows)), starts, all(map(len, chosen))),
         Lineage(data.schema, 0, None, numbers),
         root_labels(seeds),
-        np.array(np.nan),
+        None,
         weights if np.count_nonzero(weights != 1) else None,
         None if max_leaves is None else BestFirstBound.at_roots(max_leaves, count),
         parent_order,

@@ -11,6 +11,7 @@ from treealg.core.plain import Value
 from treealg.criteria.places import Placed
 from treealg.growth.lineage import Lineage
 from treealg.growth.node_sums import NodeSums
+from treealg.growth.values import Values
 from treealg.runtime.arrays import TIE, Flags, Floats, Ints, lowest_tie
 from treealg.runtime.bulk import plain_rows
 from treealg.runtime.errors import BadTypeError, BadValueError, require_number
@@ -90,11 +91,13 @@ class Limits:
         """Whether a node that has a test may still stay a leaf."""
         return self.min_gain is not None or self.stop is not None
 
-    def worth_splitting(self, sums: NodeSums, nodes: Ints, scores: Floats, at: Lineage) -> Flags:
+    def worth_splitting(
+        self, sums: NodeSums, values: Values, nodes: Ints, scores: Floats, at: Lineage
+    ) -> Flags:
         """Whether each of these nodes, whose best tests have these scores, goes on to be split."""
         goes_on: Flags = scores >= (-np.inf if self.min_gain is None else lowest_tie(self.min_gain))
         if self.stop is not None:
-            columns = sums.rows, sums.weights, sums.sums, sums.values
+            columns = sums.rows, sums.weights, sums.sums, values.get()
             own = (plain_rows(column[nodes]) for column in columns)
             facts = zip(repeat(at.depth), *own, scores.tolist(), repeat(at), nodes.tolist())
             goes_on &= np.array([not self.stop(Prospect(*node)) for node in facts], bool)

@@ -58,17 +58,18 @@ class Addends:
 
 @record
 class NodeSums:
-    """A batch of nodes: their entries' addends and targets, and each node's totals and value.
+    """A batch of nodes: their entries' addends and targets, and each node's totals.
 
     A row of `totals` is a node's sums, then its rows, and last its weight. The `mixed` nodes are
     those that have enough rows to be split, and whose rows differ in their targets or their terms.
+    Under statistics that have them, each node with rows has one of the `centres`.
     """
 
     addends: Addends
     y: Array
     totals: Floats
     mixed: Ints
-    values: Floats
+    centres: Floats | None
 
     @property
     def sums(self) -> Floats:
@@ -85,21 +86,6 @@ class NodeSums:
         """Each node's weight."""
         return self.totals[:, -1]
 
-    def values_or(self, inherited: Floats) -> Floats:
-        """Each node's value or, where the statistics give it NaN, the inherited one."""
-        lacking = np.isnan(self.values)
-        if not np.count_nonzero(lacking):
-            return self.values
-        lacks_any = lacking if lacking.ndim == 1 else lacking.any(1, keepdims=True)
-        values: Floats = np.where(lacks_any, inherited, self.values)
-        if np.isnan(values).any():
-            sums = self.sums[np.isnan(values).nonzero()[0][0]].tolist()
-            raise BadValueError(
-                f"The statistics give the root no value, for the sums {sums}. "
-                "Only a node that has a parent may return NaN or None."
-            )
-        return values
-
 
 def summaries(totals: Floats) -> list[Summary]:
     """The summary of each row of `NodeSums.totals`."""
@@ -113,23 +99,17 @@ def node_sums(
     weights: Floats,
     enough: float = np.inf,
 ) -> NodeSums:
-    """The sums and value of each node, given each entry's weight. An empty node's value is NaN."""
-    rows, starts, filled = frontier.rows, frontier.starts, None
+    """The sums of each node, given each entry's weight and the rows that are `enough` to split."""
+    rows, starts = frontier.rows, frontier.starts
     if not frontier.are_filled:  # The statistics see only the nodes that have rows.
-        filled = frontier.sizes.nonzero()[0]
-        starts = np.append(starts[filled], len(rows))
+        starts = np.append(starts[frontier.sizes.nonzero()[0]], len(rows))
     y = data.y.take(rows, 0)
     sample, centre = Sample(data, rows, y, weights, starts), None
     if statistics.centre:
         centre = statistics.centre(sample)
         sample = Sample(data, rows, y - sample.per_row(centre), weights, starts)
     addends, totals, mixed = _added_up(statistics, sample, frontier, enough)
-    own = _values(statistics, totals[:, :-2] if filled is None else totals[filled, :-2])
-    values = own = own if centre is None else (centre.T + own.T).T
-    if filled is not None:
-        values = np.full((len(totals), *own.shape[1:]), np.nan)
-        values[filled] = own
-    return NodeSums(addends, y, totals, mixed, values)
+    return NodeSums(addends, y, totals, mixed, centre)
 
 
 def _added_up(
@@ -171,14 +151,3 @@ def _added_up(
         )
     addends = Addends(slot, amounts, fractions, weights, slots, least, count_rows, are_whole)
     return addends, totals, mixed
-
-
-def _values(statistics: Statistics, sums: Floats) -> Floats:
-    """The statistics' values, checked."""
-    values = np.asarray(statistics.value(sums), float)
-    if values.shape[:1] != (len(sums),) or values.ndim > 2:
-        raise BadValueError(
-            f"The value {name_of(statistics.value)} returned shape {values.shape} for sums of "
-            f"shape {sums.shape}. It must give a value for each node: index as in sums[..., 0]."
-        )
-    return values

@@ -45,7 +45,9 @@ def _ranked(values: Floats, starts: Ints) -> Ints:
 
 def ordered_columns(schema: Schema) -> Ints:
     """The features whose values have an order. The others are only ever added up by level."""
-    return np.flatnonzero([not isinstance(f, Nominal) for f in schema.features])
+    return np.array(
+        [c for c, f in enumerate(schema.features) if not isinstance(f, Nominal)], np.int64
+    )
 
 
 def sort_features(data: Dataset, frontier: Frontier) -> Array:

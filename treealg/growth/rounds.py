@@ -65,7 +65,7 @@ class Stack:
 
 def _add_leaves(fitted: Floats, frontier: Frontier, grown: Grown) -> None:
     """Add to each row its part of the values of a layer's leaves."""
-    values = grown.values
+    values = grown.values.get()
     if values.ndim > 1:
         raise BadValueError(
             "A boosted tree needs one number in each leaf, and these statistics give "

@@ -25,7 +25,8 @@ class Segments(NamedTuple):
     @staticmethod
     def of(nodes: Ints, columns: Ints) -> Segments:
         """Each of the columns at each of the nodes."""
-        return Segments._make(kernels.pair_up(nodes, columns))
+        nodes, columns = kernels.pair_up(nodes, columns)
+        return Segments(nodes, columns)
 
     def take(self, chosen: Ints | Flags | slice) -> Segments:
         """Some of the pairs."""

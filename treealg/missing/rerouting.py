@@ -41,9 +41,11 @@ from treealg.growth.routings import (
     surrogate,
 )
 from treealg.growth.search import Search
+from treealg.growth.values import own_values
 from treealg.inference.flat_tests import as_given
 from treealg.inference.flow import Visit
 from treealg.inference.frontier import Frontier, descend
+from treealg.runtime.arrays import Floats
 from treealg.runtime.errors import BadValueError, require_unset
 from treealg.runtime.parts import name_of
 
@@ -58,6 +60,10 @@ class _Training(NamedTuple):
     @np.errstate(all="ignore")
     def sums(self, frontier: Frontier) -> NodeSums:
         return node_sums(self.statistics, self.data, frontier, frontier.weights(self.data))
+
+    def values(self, frontier: Frontier) -> Floats:
+        sums = self.sums(frontier)
+        return own_values(self.statistics, sums.totals, sums.centres)
 
     def junctions(self, splits: Sequence[Split], frontier: Frontier) -> Junctions:
         nodes, tests = np.arange(len(splits)), [split.test for split in splits]
@@ -198,7 +204,7 @@ def _with_learned_leaves(
     schema, result = training.data.schema, list(splits)
     new = np.flatnonzero((np.array(places) < 0) & (below.sizes > 0))
     owners = np.cumsum([len(split.children) for split in splits]).searchsorted(new, "right")
-    values = training.sums(below.take(new)[0]).values if len(new) else ()
+    values = training.values(below.take(new)[0]) if len(new) else ()
     for owner, value in zip(owners.tolist(), map(plain, values)):
         *others, leaf = splits[owner].children
         output = output_of(schema, [leaf.value])
