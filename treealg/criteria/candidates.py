@@ -1,21 +1,23 @@
 """A batch of candidate splits, as a criterion sees it."""
 
 from collections.abc import Sequence
+from copy import replace
 from typing import Any
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from treealg.criteria.places import Placed, Places
 from treealg.runtime.arrays import Array, Floats, Ints, read_only
 from treealg.runtime.errors import BadValueError
+from treealg.runtime.records import record
 
 
 def _floats(values: Any) -> Floats:
     return np.asarray(values, float)
 
 
-@frozen(eq=False, slots=False)
+@record
 class Parents(Placed):
     """What is the same for all the candidates of one feature at one node.
 
@@ -136,5 +138,5 @@ class Candidates(Placed):
     def scaled(self, factors: Floats) -> Candidates:
         """The batch with each statistic multiplied by its factor."""
         old = self.parents
-        parents = evolve(old, known=old.known * factors, missing=old.missing * factors)
+        parents = replace(old, known=old.known * factors, missing=old.missing * factors)
         return Candidates(self.branches * factors, rows=self.rows, parents=parents)

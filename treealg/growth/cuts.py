@@ -40,26 +40,36 @@ class Cuts(Listing):
     is_two_way: ClassVar[bool] = True
 
     def blocks(self, may_pad: bool = False) -> Blocks:
-        (nodes, columns), count = self.segments, len(self.positions)
-        sums, starts = self.search.sums, self.search.frontier.starts
-        addends, size = sums.addends, sums.totals.shape[1] - 1
-        cuts = self.order, starts, nodes, columns, self.offsets, self.positions
+        size, count = self.search.sums.totals.shape[1] - 1, len(self.positions)
         # Threads wait for each other less over larger blocks, for which a large table has room.
-        block = min(max(BLOCK, self.order.size // 2), (2 if size > 4 else 4) * BLOCK)
-        carried, stride = np.empty((3, size)), max(block // (2 * size), 64) | 1
+        numbers = min(max(BLOCK, self.order.size // 2), 2 * BLOCK)
+        carried, stride = np.empty((3, size)), max(numbers // (2 * size), 64) | 1
         for first in range(0, count, stride):
             last = min(first + stride, count)
-            if addends.are_ones and size <= _MOST_PACKED:
-                sides, totals, counts, low, high = kernels.count_sides(
-                    *cuts, addends.slot, sums.totals, first, last, carried
-                )
-            else:
-                sides, totals, counts, low, high = kernels.sweep(
-                    *cuts, addends.slot, addends.amounts, addends.fractions, sums.totals,
-                    addends.least, addends.are_whole, first, last, carried,
-                )  # fmt: skip
-            tested = self.tested(columns[low:high])
-            yield slice(first, last), Block(sides, totals, counts, tested, (nodes[low:high],))
+            yield slice(first, last), self._swept(first, last, carried)
+
+    def block(self) -> Block:
+        carried = np.empty((3, self.search.sums.totals.shape[1] - 1))
+        return self._swept(0, len(self.positions), carried)
+
+    def _swept(self, first: int, last: int, carried: Floats) -> Block:
+        """The block of a span of the cuts, given what is `carried` from the one before."""
+        sums, starts = self.search.sums, self.search.frontier.starts
+        addends, nodes, columns = sums.addends, self.segments.nodes, self.segments.columns
+        if addends.are_ones and addends.slots <= _MOST_PACKED:
+            sides, totals, counts, low, high = kernels.count_sides(
+                self.order, starts, nodes, columns, self.offsets, self.positions,
+                addends.slot, sums.totals, first, last, carried,
+            )  # fmt: skip
+        else:
+            sides, totals, counts, low, high = kernels.sweep(
+                self.order, starts, nodes, columns, self.offsets, self.positions,
+                addends.slot, addends.amounts, addends.fractions, sums.totals,
+                addends.least, addends.are_whole, first, last, carried,
+            )  # fmt: skip
+        if high - low < len(nodes):
+            nodes, columns = nodes[low:high], columns[low:high]
+        return Block(sides, totals, counts, self.tested(columns), (nodes,))
 
     def tested(self, columns: Ints) -> Ints:
         """The feature that a criterion is told of, for each of these columns of the order."""

@@ -73,12 +73,12 @@ class _KnownOrNot(Listing):
         return self.of(self.search, self.segments, self.sides, chosen)
 
     def blocks(self, may_pad: bool = False) -> Blocks:
+        yield slice(None), self.block()
+
+    def block(self) -> Block:
         totals, counts = np.zeros((2, len(self.sides), len(self))), np.ones(len(self), np.int64)
         totals[0] = self.sides[:, 0] + self.sides[:, 1]
-        yield (
-            slice(None),
-            Block(self.sides, totals, counts, self.segments.columns, self.segments[:1]),
-        )
+        return Block(self.sides, totals, counts, self.segments.columns, self.segments[:1])
 
     def tests(self, chosen: Ints) -> FlatTests:
         schema = self.search.data.schema

@@ -55,7 +55,7 @@ class Listing:
     offsets: Ints
     rivalries: Ints | None = field(default=None, kw_only=True)
     is_two_way: ClassVar[bool] = False
-    """Whether the blocks all have two branches, and cover the candidates in order."""
+    """Whether the blocks all have two branches, and so could be one `block`, in order."""
 
     def __len__(self) -> int:
         return self.offsets.item(-1)
@@ -108,6 +108,10 @@ class Listing:
         for chosen, _, tables, kept in self._trials():
             for at, block in tables.blocks(tables.large_enough(self.search.enough_rows), False):
                 yield chosen[kept[at]], block
+
+    def block(self) -> Block:
+        """The sums of all the candidates of a listing that `is_two_way`."""
+        raise NotImplementedError
 
     def savings(self) -> Floats:
         """Each candidate's score under a criterion of rows: the loss that it saves."""
@@ -171,7 +175,7 @@ def scored(
     """
     small = []
     for listing in listings:
-        if not (count := len(listing)):
+        if not (count := listing.offsets.item(-1)):
             continue
         if isinstance(criterion, RowCriterion):
             scores = listing.savings()
@@ -179,7 +183,7 @@ def scored(
                 scores = scores + next(scored(criterion.gate, [listing]))[1]
             yield listing, scores
         elif listing.is_two_way and 4 * count * listing.search.sums.totals.shape[1] < BLOCK:
-            small.append((listing, count))
+            small.append(listing)
         else:
             scores = np.empty(count) if listing.is_two_way else np.full(count, -np.inf)
             for at, block in listing.blocks(criterion.ignores_empty):
@@ -187,11 +191,13 @@ def scored(
             yield listing, scores
     if small:
         assert isinstance(criterion, Criterion)
-        together = as_one_block([block for listing, _ in small for _, block in listing.blocks()])
-        scores = _block_scores(criterion, listing.search, together)
-        for listing, count in small:
+        blocks = [listing.block() for listing in small]
+        scores = _block_scores(criterion, small[0].search, as_one_block(blocks))
+        for listing, block in zip(small[:-1], blocks):
+            count = block.sides.shape[2]
             yield listing, scores[:count]
             scores = scores[count:]
+        yield small[-1], scores
 
 
 def offers_of(criterion: Criterion | RowCriterion, listings: Iterable[Listing]) -> list[Offer]:

@@ -77,10 +77,9 @@ def listings(search: Search, tasks: Sequence[Task]) -> Iterator[Listing]:
     """Every splitter's candidates."""
     for splitter, segments, added in tasks:
         for listing in splitter.candidates(search, segments):
-            nodes = listing.segments.nodes
-            yield (
-                listing if added is None else replace(listing, rivalries=np.full_like(nodes, added))
-            )
+            if added is not None:
+                listing = replace(listing, rivalries=np.full_like(listing.segments.nodes, added))
+            yield listing
 
 
 def best_offers(search: Search, tasks: Sequence[Task]) -> list[Offer]:

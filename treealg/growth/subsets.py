@@ -78,11 +78,17 @@ class _Subsets(Listing):
         return self.tables.offsets, self.tables.sums, self.ranked, _masks(self.widest), self.offsets
 
     def blocks(self, may_pad: bool = False) -> Blocks:
-        offsets, totals, (nodes, columns) = self.offsets, self.tables.totals, self.segments
+        offsets, totals = self.offsets, self.tables.totals
         for job in batches(offsets, BLOCK // (2 * totals.shape[1])):
             sides, counts = kernels.sum_subsets(*self._subsets, job.start, job.stop)
-            block = Block(sides, totals[..., job], counts, columns[job], (nodes[job],))
+            nodes, columns = self.segments.take(job)
+            block = Block(sides, totals[..., job], counts, columns, (nodes,))
             yield slice(offsets.item(job.start), offsets.item(job.stop)), block
+
+    def block(self) -> Block:
+        segments = self.segments
+        sides, counts = kernels.sum_subsets(*self._subsets, 0, len(segments.nodes))
+        return Block(sides, self.tables.totals, counts, segments.columns, (segments.nodes,))
 
     def _limited(self, scores: Floats, most_levels: int) -> tuple[Floats, Ints]:
         """The scores under the size limit, and the tables that `kernels.forbid_small` doubts."""

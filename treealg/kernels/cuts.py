@@ -29,6 +29,8 @@ from treealg.runtime.arrays import TIE, Array
 
 _HIDDEN = np.array([np.nan, 0.0])
 """Adding the first of these hides a number from comparisons, with no branch to mispredict."""
+_STRETCH = 8
+_LONG = 400
 
 type _Limits = tuple[float, float, float]
 """The rows that a side needs, a share of the known rows that it needs too, and a cap on that."""
@@ -42,6 +44,24 @@ def _fewest(items: Array, fractions: Array, first: int, stride: int, least: floa
         rows += fractions[items[U(first + count * stride)] & ENTRY]
         count += 1
     return max(count, 1)
+
+
+@step
+def _list_all(items: Array, lowest: int, highest: int, cuts: Array) -> None:
+    """List as many cuts as there are. Where they are rare, most stretches are passed over whole."""
+    found, position, are_rare = U(0), U(lowest), len(cuts) * 4 * _STRETCH < highest - lowest
+    while found < len(cuts):
+        if are_rare and position + U(_STRETCH) <= highest:
+            rises = 0
+            for ahead in range(U(_STRETCH)):
+                rises |= items[position + ahead]
+            position += U(0 if rises >> RISE else _STRETCH)
+            if not rises >> RISE:
+                continue
+            while not items[position] >> RISE:
+                position += U(1)
+        cuts[found] = position
+        found, position = found + U(items[position] >> RISE), position + U(1)
 
 
 @step
@@ -161,7 +181,7 @@ def _list_cuts(
         kept[0, n_kept], kept[1, n_kept], kept[3, n_kept] = node, columns[segment], count
         # Leaving cuts out takes a pass over the entries, which few cuts would not repay.
         is_worth_it = count > 4 and count * 8 > len(items)
-        if is_worth_it and by_drift:
+        if is_worth_it and by_drift and (count > _LONG or not by_slot):
             if drifted != node:
                 _find_drift(slot, amounts[span], totals[node], drift)
             count, drifted = _list_records(items, drift, lowest, highest, scratch, listed), node
@@ -170,10 +190,7 @@ def _list_cuts(
         elif is_worth_it and by_slot:
             count = _list_boundaries(items, slot, lowest, highest, listed)
         else:
-            found = U(0)
-            for position in range(lowest, highest + 1):
-                listed[found] = position
-                found += U(items[U(position)] >> RISE)
+            _list_all(items, lowest, highest, listed[:count])
         offsets[n_kept + 1] = offsets[n_kept] + count
         n_kept += 1
     return n_kept
