@@ -22,15 +22,15 @@ class LevelCodes(NamedTuple):
 
 def level_codes(data: Dataset) -> LevelCodes | None:
     """The codes of a dataset's nominal features, if it has any."""
-    is_nominal = [isinstance(feature, Nominal) for feature in data.schema.features]
-    if not any(is_nominal):
+    features = data.schema.features
+    nominal = [column for column, feature in enumerate(features) if isinstance(feature, Nominal)]
+    if not nominal:
         return None
-    columns = np.flatnonzero(is_nominal)
+    columns, places = np.array(nominal), np.zeros(len(features), np.int64)
+    places[columns], firsts = np.arange(len(columns)), starts_of(data.schema.n_levels[columns] + 1)
     codes = np.empty((len(data), len(columns)), np.uint32)
-    kernels.encode_levels(data.matrix, columns, codes)
-    return LevelCodes(
-        codes, starts_of(data.schema.n_levels[columns] + 1), np.cumsum(is_nominal) - 1
-    )
+    kernels.encode_levels(data.matrix, columns, firsts, codes)
+    return LevelCodes(codes, firsts, places)
 
 
 def unseen_levels(
@@ -39,7 +39,7 @@ def unseen_levels(
     """The levels of some nominal features that no row with weight has."""
     is_seen = np.zeros(coded.firsts[-1], bool)
     is_seen[coded.firsts[:-1]] = True
-    kernels.mark_levels(coded.codes, weights, coded.firsts, is_seen)
+    kernels.mark_levels(coded.codes, weights, is_seen)
     found = {}
     for column in columns.tolist() if not is_seen.all() else ():
         feature, first = cast(Nominal, schema.features[column]), coded.firsts[coded.places[column]]

@@ -23,11 +23,12 @@ def sort_within(matrix: Floats, columns: Ints, rows: Ints, starts: Ints) -> Arra
     node_bits, entry_bits = (len(starts) - 2).bit_length(), len(rows).bit_length()
 
     def sort(job: slice) -> None:
-        shape = len(columns[job]), len(rows)
-        values, keys = np.empty(shape), np.empty(shape, np.int64)
-        kernels.pack_keys(matrix, columns[job], rows, starts, node_bits, entry_bits, values, keys)
-        keys.sort()
         own = columns[job]
+        if len(starts) == 2 and not len(own := kernels.sort_by_counting(matrix, own, rows, order)):
+            return
+        values, keys = np.empty((len(own), len(rows))), np.empty((len(own), len(rows)), np.int64)
+        kernels.pack_keys(matrix, own, rows, starts, node_bits, entry_bits, values, keys)
+        keys.sort()
         while (done := kernels.arrange(values, keys, own, starts, entry_bits, order)) < len(own):
             values, keys, own = values[done:], keys[done:], own[done:]
             keys[0] = _ranked(values[0], starts)

@@ -10,7 +10,7 @@ _MODULES = {
     "routes": ("branches", "weigh_branches", "observe"),
     "children": ("scale_shares", "label_children", "divide"),
     "descents": ("descend", "spread", "add_up"),
-    "orders": ("pack_keys", "arrange", "inherit"),
+    "orders": ("sort_by_counting", "pack_keys", "arrange", "inherit"),
     "sums": ("sum_nodes", "sum_branches", "sum_gaps", "sum_classes"),
     "variation": ("find_varied", "find_gaps"),
     "cuts": ("list_cuts", "draw_cuts"),

@@ -1,7 +1,7 @@
 """Kernels that add up a node's entries by level, which needs no order.
 
-`codes` is `(rows, places)`, with 0 for a gap and otherwise 1 more than the level's position. The
-feature in place p has a bin for each code, from `firsts[p]` on.
+The feature in place p has the bins from `firsts[p]` on: one for gaps, and then one for each level.
+`codes` is `(rows, places)`, and has each cell's bin.
 """
 
 from typing import Any
@@ -30,20 +30,20 @@ _FEW_ROWS = 64
 
 
 @lean_kernel
-def encode_levels(matrix: Matrix, columns: Indices, codes: Codes) -> None:
+def encode_levels(matrix: Matrix, columns: Indices, firsts: Indices, codes: Codes) -> None:
     """The codes of some columns. A row's lie together, so that one fetch brings them all."""
     for row in range(len(codes)):
         for place in range(len(columns)):
             x = matrix[row, U(columns[place])]
-            codes[row, place] = int(x + 1 if x == x else 0.0)
+            codes[row, place] = firsts[place] + int(x + 1 if x == x else 0.0)
 
 
 @lean_kernel
-def mark_levels(codes: Codes, weights: Doubles, firsts: Indices, is_seen: OutFlags) -> None:
+def mark_levels(codes: Codes, weights: Doubles, is_seen: OutFlags) -> None:
     """Mark the bin of each code that a row with weight has."""
     for row in range(len(codes)):
         for place in range(codes.shape[1] * (weights[row] > 0)):
-            is_seen[U(firsts[place] + codes[row, place])] = True
+            is_seen[codes[row, place]] = True
 
 
 @step
@@ -53,24 +53,42 @@ def _first_word(firsts: Array, place: int) -> Any:
 
 
 @step
-def _fill_bins(size: int, entries: Any, node: int, places: Array, scratch: Any) -> None:
-    """Add a node's entries to the bins of some features.
+def _fill_bins(size: int, entries: Any, node: int, places: Array, cells: Array) -> None:
+    """Add a node's entries to the bins of some features, whose `cells` lie end to end.
 
     Taking the features in turn spares each addition the wait for the one before.
     """
     codes, rows, starts, slot, amounts, fractions, weights, is_implied = entries
-    (firsts, bins, _), width = scratch, amounts.shape[1]
-    for entry in range(U(starts[node]), U(starts[node + 1])):
-        row, at = U(rows[entry]), U(slot[entry] * width)
-        amount = amounts[entry, 0]
+    first, end, width, stride = U(starts[node]), U(starts[node + 1]), amounts.shape[1], size + 2
+    if width == 1:
+        for entry in range(first, end):
+            row, at, a = codes[U(rows[entry])], slot[entry], amounts[entry, 0]
+            for place in places:
+                cells[U(row[U(place)] * stride + at)] += a
+    elif width == size == 3:  # The moments of one target, which stay in registers.
+        for entry in range(first, end):
+            row, a, b, c = (
+                codes[U(rows[entry])],
+                amounts[entry, 0],
+                amounts[entry, 1],
+                amounts[entry, 2],
+            )
+            for place in places:
+                own = row[U(place)] * stride
+                cells[U(own)] += a
+                cells[U(own + 1)] += b
+                cells[U(own + 2)] += c
+    else:
+        for entry in range(first, end):
+            for place in places:
+                own = codes[U(rows[entry]), U(place)] * stride + slot[entry] * width
+                for j in range(width):
+                    cells[U(own + j)] += amounts[entry, j]
+    for entry in range(first, first if is_implied else end):
+        row, fraction, weight = codes[U(rows[entry])], fractions[entry], weights[entry]
         for place in places:
-            own = U(firsts[U(place)]) + U(codes[row, U(place)])
-            bins[own, at] += amount
-            for j in range(1, size if width == size else width):
-                bins[own, at + U(j)] += amounts[entry, j]
-            if not is_implied:
-                bins[own, size] += fractions[entry]
-                bins[own, size + 1] += weights[entry]
+            cells[U(row[U(place)] * stride + size)] += fraction
+            cells[U(row[U(place)] * stride + size + 1)] += weight
 
 
 @step
@@ -79,7 +97,7 @@ def _mark_bins(size: int, place: int, entries: Any, rows: Array, scratch: Any) -
     (codes, _, _, _, amounts, _, _, is_implied), (firsts, bins, words) = entries, scratch
     first, n_bins = firsts[U(place)], firsts[U(place + 1)] - firsts[U(place)]
     for at in range(min(n_bins, len(rows))):
-        code = at if n_bins <= len(rows) else Int(codes[U(rows[at]), U(place)])
+        code = at if n_bins <= len(rows) else codes[U(rows[at]), U(place)] - first
         own = U(first + code)
         if is_implied:
             total = 0.0
@@ -136,20 +154,17 @@ def _drop_constant(codes: Array, rows: Array, places: Array, differ: Array, kept
 @step
 def _tabulate(size: int, entries: Any, segments: Any, scratch: Any, results: Any) -> int:
     (nodes, columns, places, least, kept), count, first = segments, 0, 0
-    (codes, all_rows, starts), (differ, varied) = entries[:3], scratch[3:]
+    (codes, all_rows, starts), (differ, varied) = entries[:3], scratch[4:]
     for last in range(len(nodes)):
         if last + 1 < len(nodes) and nodes[last + 1] == nodes[last]:
             continue
         node, own = nodes[last], places[first : last + 1]
         rows = all_rows[starts[node] : starts[node + 1]]
         n_varied = _drop_constant(codes, rows, own, differ, varied) if len(rows) else 0
-        _fill_bins(size, entries, node, varied[1][:n_varied], scratch[:3])
+        _fill_bins(size, entries, node, varied[1][:n_varied], scratch[3])
         for at in range(n_varied):
-            place, kept[0, count], kept[1, count] = (
-                varied[1, at],
-                node,
-                columns[first + varied[0, at]],
-            )
+            place = varied[1, at]
+            kept[0, count], kept[1, count] = node, columns[first + varied[0, at]]
             _mark_bins(size, place, entries, rows, scratch[:3])
             count += _empty_bins(size, place, scratch[:3], count, results) >= least
         first = last + 1
@@ -183,7 +198,14 @@ def tabulate(
     for segment in range(n_segments):
         kept[3, segment] = places[columns[segment]]
     bins, words = np.zeros((n_bins, size + 2)), np.zeros(n_bins // 64 + len(firsts), np.int64)
-    scratch = firsts, bins, words, np.empty(len(firsts) - 1, np.uint32), np.empty_like(kept[:2])
+    scratch = (
+        firsts,
+        bins,
+        words,
+        bins.ravel(),
+        np.empty(len(firsts) - 1, np.uint32),
+        np.empty_like(kept[:2]),
+    )
     # Where entries count rows, and have one slot or one amount, a bin's sums tell its sizes too.
     is_implied = count_rows and (slots == 1 or slots == size)
     entries = codes, rows, starts, slot, amounts, fractions, weights, is_implied

@@ -35,6 +35,53 @@ type _Children = tuple[Array, Array, Array]
 """Some siblings, where each node starts, and the parent's entry that each entry is from."""
 
 
+@step
+def _whole_range(column: Array, rows: Array) -> tuple[float, int]:
+    """The least of a column's known values, and how many whole steps they span, if they are few.
+
+    The span is 0 if some value is not whole.
+    """
+    low, high = np.inf, -np.inf
+    for row in rows:
+        x = column[U(row)]
+        if x != np.floor(x) and x == x:
+            return 0.0, 0
+        low, high = x if x < low else low, x if x > high else high
+    return (low, int(high - low) + 1) if 0 <= high - low < len(rows) else (0.0, 0)
+
+
+@kernel
+def sort_by_counting(matrix: Matrix, columns: Indices, rows: Indices, order: Order) -> Array:
+    """The order at one node of the columns that hold whole numbers in a small range.
+
+    Real tables have many. It returns the other columns.
+    """
+    rest, n_rest, codes = np.empty(len(columns), np.int64), 0, np.empty(len(rows), np.uint32)
+    for at in columns:
+        column, items = matrix[:, at], order[at]
+        low, span = _whole_range(column, rows)
+        if not span:
+            rest[n_rest], n_rest = at, n_rest + 1
+            continue
+        free = np.zeros(span + 2, np.uint32)
+        for entry in range(len(rows)):
+            x = column[U(rows[entry])]
+            codes[entry] = code = np.uint32(x - low if x == x else span)
+            free[code + 1] += 1
+        firsts = free.cumsum()
+        for code in range(len(free)):
+            free[code] = firsts[code]
+        for entry in range(len(rows)):
+            items[free[codes[entry]]] = entry
+            free[codes[entry]] += 1
+        for code in range(span):
+            if firsts[code] < firsts[code + 1]:
+                items[firsts[code]] |= 1 << RISE
+        for position in range(firsts[span], len(rows)):
+            items[position] |= GAP
+    return rest[:n_rest]
+
+
 @lean_kernel
 def pack_keys(
     matrix: Matrix,
