@@ -179,7 +179,7 @@ class Schema(PicklesByFields):
 
     def __attrs_post_init__(self) -> None:
         require_type("estimand", self.estimand, Estimand, 'Write Estimand("median").')
-        strays = [f for f in self.features if not isinstance(f, Continuous | Discrete)]
+        strays = [f for f in self.features if not isinstance(f, _Feature)]
         if strays:
             raise BadValueError(
                 f"A schema's features are Continuous, Nominal or Ordinal, not {listed(strays)}."

@@ -47,9 +47,10 @@ class Sample:
 
     def node_mean(self, x: Array) -> Floats:
         """Each node's weighted mean of `x`, which has an item or a row for each of these rows."""
-        firsts = self.starts[:-1]
+        firsts, weights = self.starts[:-1], self.weights
         # Measuring from one of the node's own values makes the mean of equal values exact.
-        origin, weights = np.asarray(x[firsts], float), self.weights[:, *[None] * (x.ndim - 1)]
+        origin = np.asarray(x[firsts], float)
+        weights = weights if x.ndim == 1 else weights[:, *[None] * (x.ndim - 1)]
         totals = np.add.reduceat((x - self.per_row(origin)) * weights, firsts)
         means: Floats = origin + totals / np.add.reduceat(weights, firsts)
         return means
@@ -126,9 +127,11 @@ def _one_for_its_class(sample: Sample) -> Terms:
 
 def _powers(sample: Sample) -> Floats:
     y = sample.y
-    terms = np.empty((len(y), y[0].size + 2))
-    terms[:, 0], terms[:, 1:-1] = 1, y.reshape(len(y), -1)
-    terms[:, -1] = y * y if y.ndim == 1 else np.einsum("ij,ij->i", y, y)
+    terms = np.empty((len(y), y.size // len(y) + 2))
+    if y.ndim == 1:
+        terms[:, 0], terms[:, 1], terms[:, 2] = 1.0, y, y * y
+    else:
+        terms[:, 0], terms[:, 1:-1], terms[:, -1] = 1.0, y, np.einsum("ij,ij->i", y, y)
     return terms
 
 

@@ -1,15 +1,16 @@
 """One column as it was read, before anything says what it is for."""
 
 from collections.abc import Iterable, Sequence
+from copy import replace
 from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
-from attrs import evolve, frozen
 
 from treealg.core.dates import Unit, from_microseconds, show_moment
 from treealg.runtime.arrays import Array, Flags, Floats
 from treealg.runtime.errors import BadValueError
+from treealg.runtime.records import record
 
 EXACT_INTEGERS = 2**53
 """Every integer up to this size is a float64."""
@@ -31,7 +32,7 @@ def level_order(level: Any) -> tuple[bool, Any]:
     return isinstance(level, str), level
 
 
-@frozen(eq=False)
+@record
 class Column:
     """Numbers with NaN for gaps or, given `levels`, positions in them with -1 for gaps.
 
@@ -69,7 +70,7 @@ class Column:
 
     def take(self, rows: Array | slice) -> Column:
         """Some of the rows, with the levels that they use unless the source listed others."""
-        taken = evolve(self, values=self.values[rows])
+        taken = replace(self, values=self.values[rows])
         if self.were_integers and not taken.gaps.any():
             return Column(self.name, taken.values.astype(np.int64))
         if self.levels is None or self.order:
@@ -103,7 +104,8 @@ class Column:
         """The column with a new name for each level. Equal names merge, and None is a gap."""
         codes: dict[Any, int] = {}
         recoded = [-1 if name is None else codes.setdefault(name, len(codes)) for name in names]
-        return evolve(self, values=self.looked_up(recoded, -1), levels=list(codes))
+        values = self.looked_up(recoded, -1)
+        return Column(self.name, values, list(codes), self.unit, self.order)
 
     def looked_up(self, per_level: Sequence[Any], gap: Any, dtype: Any = None) -> Array:
         """For each row, the item of its level, or `gap`."""

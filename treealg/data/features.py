@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from copy import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.dates import Unit
 from treealg.core.plain import Level
@@ -130,7 +130,7 @@ def _encode_levels(column: Column, feature: Discrete) -> Floats:
     if None not in positions:
         return coded.looked_up(positions, np.nan, np.float64)
     # What a categorical lists but no row holds can be neither unclear nor of the wrong kind.
-    coded = evolve(coded, order=None).take(np.s_[:])
+    coded = replace(coded, order=None).take(np.s_[:])
     if feature.exact:
         require_exact_spelling(feature.name, coded.levels or (), feature.levels)
     coded = tidied(coded, [*feature.levels, *_unlisted_blanks(coded, feature)])

@@ -5,10 +5,10 @@ narwhals has no call that gives a text column's codes, so each library is asked 
 
 import sys
 from collections.abc import Sequence
+from copy import replace
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 lazy import narwhals as nw
 
 from treealg.core.schema import require_distinct
@@ -34,11 +34,11 @@ def from_pandas(frame: Any) -> Source:
     labels = np.asarray(frame.columns, object).tolist()
 
     def block(positions: Sequence[int]) -> Array | None:
-        dtypes = frame.dtypes.to_numpy()[positions]
+        dtypes = set(map(frame.dtypes.values.tolist().__getitem__, positions))
         if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
             return None
         is_whole = positions == list(range(len(labels)))
-        if is_whole and len(set(dtypes)) == 1:
+        if is_whole and len(dtypes) == 1:
             return np.asarray(frame.to_numpy())
         if len(frame) >= SHORT:
             return None
@@ -73,7 +73,7 @@ def from_pandas_series(name: str, series: Any) -> Column:
         filled = series.to_numpy(dtype.numpy_dtype, na_value=0)
         return from_integers(name, filled, series.array.isna())
     if getattr(dtype, "tz", None):
-        return evolve(from_array(name, series.dt.tz_convert(None).to_numpy()), unit="utc")
+        return replace(from_array(name, series.dt.tz_convert(None).to_numpy()), unit="utc")
     if dtype.name.startswith("period"):
         return from_array(name, series.dt.to_timestamp().to_numpy())
     codes, distinct = series.array.factorize()
@@ -119,7 +119,7 @@ def _from_narwhals(name: str, series: Any) -> Column:
         return read(name, series.to_native())
     if dtype in (nw.Datetime, nw.Date, nw.Duration):
         column = from_array(name, series.to_numpy())
-        return evolve(column, unit="utc") if getattr(dtype, "time_zone", None) else column
+        return replace(column, unit="utc") if getattr(dtype, "time_zone", None) else column
     return from_objects(name, series.to_list())
 
 
@@ -149,12 +149,16 @@ def from_arrow_array(name: str, chunks: Any) -> Column:
     """Read a chunked Arrow array. Text, which pandas keeps so too, is coded by Arrow itself."""
     arrow, kind = sys.modules["pyarrow"].lib, chunks.type.id
     if kind in (arrow.Type_LARGE_STRING, arrow.Type_STRING, arrow.Type_STRING_VIEW):
-        coded = chunks.dictionary_encode("encode")  # A gap is the level None.
-        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
+        whole = (
+            chunks.chunk(0)
+            if chunks.num_chunks == 1
+            else chunks.cast("large_string").combine_chunks()
+        )
+        coded = whole.dictionary_encode("encode")  # A gap is the level None.
         return from_codes(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
     if kind != arrow.Type_DICTIONARY:
         return from_series(name, chunks)
     coded = chunks.combine_chunks()
     codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
     column = from_codes(name, codes, coded.dictionary.to_pylist(), "ranked")
-    return column if coded.type.ordered else tidied(evolve(column, order=None)).as_categorical()
+    return column if coded.type.ordered else tidied(replace(column, order=None)).as_categorical()

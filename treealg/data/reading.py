@@ -26,6 +26,8 @@ type Names = str | Iterable[str]
 type Levels = Names | Mapping[str, Sequence[Level] | None]
 type _Declared = Mapping[str, tuple[type[Discrete], Sequence[Level] | None]]
 
+_DEFAULTS = [field.default for field in fields(Continuous)[1:]]
+
 
 def dataset(
     table: Any,
@@ -217,8 +219,7 @@ def _features(
         step = len(block) if block.flags.f_contiguous else SHORT
         for start in range(0, len(block), step):
             matrix[start : start + step] = block[start : start + step]
-        defaults = [repeat(field.default) for field in fields(Continuous)[1:]]
-        return many(Continuous, len(names), names, *defaults), matrix
+        return many(Continuous, len(names), names, *map(repeat, _DEFAULTS)), matrix
     features: list[Feature] = []
     are_all_present = present.all()
 

@@ -6,6 +6,7 @@ from itertools import batched, chain
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
 from treealg.core.schema import require_distinct
@@ -32,7 +33,7 @@ def column_name(name: object) -> str:
 
 def column_names(names: Any) -> list[str]:
     """No name, one or several, as a list."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
+    if isinstance(names, str) or not hasattr(names, "__iter__"):
         return [] if names is None else [column_name(names)]
     return list(map(column_name, names))
 
@@ -89,7 +90,7 @@ class Source:
     def filled_rows(self, names: Sequence[str], targets: Sequence[Column]) -> Flags | None:
         """Which rows have a value among the targets or these columns, or None if all have."""
         empty = targets[0].gaps
-        if not empty.any():
+        if not np.count_nonzero(empty):
             return None
         for column in chain(targets, map(tidied, self.columns(names))):
             empty = empty & column.gaps

@@ -34,7 +34,7 @@ def _rows(marked: Flags) -> str:
 def require_no_gaps(columns: Sequence[Column]) -> None:
     """Refuse a target that is missing in some rows."""
     for column in columns:
-        if column.gaps.any():
+        if np.count_nonzero(column.gaps):
             raise BadValueError(
                 f"The target {column.name!r} is missing (None or NaN) in {_rows(column.gaps)}. "
                 "Drop those rows, or fill them in."

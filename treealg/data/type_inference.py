@@ -4,11 +4,11 @@ import functools
 import re
 import unicodedata
 from collections.abc import Sequence
+from copy import replace
 from itertools import filterfalse
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.plain import Level
 from treealg.data.cells import from_integers
@@ -90,7 +90,7 @@ def without_markers(column: Column, markers: Sequence[Level]) -> Column:
     marked = np.isin(column.values, _spellings(tuple(markers))[1])
     if column.values.dtype.kind != "f":
         return from_integers(column.name, column.values, marked)
-    return evolve(column, values=np.where(marked, np.nan, column.values))
+    return replace(column, values=np.where(marked, np.nan, column.values))
 
 
 def parsed(column: Column) -> Column:

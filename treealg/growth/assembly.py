@@ -10,7 +10,7 @@ import numpy as np
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
-from treealg.growth.draws import child_keys, root_key
+from treealg.growth.draws import tree_seeds
 from treealg.growth.engine import Grown, Splits
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
@@ -29,7 +29,9 @@ def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Float
 
     Splits are made blank, and are filled in once all their children exist.
     """
-    numbers, gains, made = list[Ints](), list[Floats](), list[Node]()
+    numbers: list[Ints] = []
+    gains: list[Floats] = []
+    made: list[Node] = []
     waiting: list[tuple[list[Split], Ints, tuple[Iterable[Any], ...]]] = []
     for batch in _in_batches(layers):
         own_numbers = np.concatenate([layer.numbers for layer in batch])
@@ -46,7 +48,8 @@ def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Float
         gains.append(np.zeros(len(leaves)))
         flags = is_leaf.tolist()
         made += many(Leaf, len(leaves), *[compress(each, flags) for each in held])
-    places = np.concatenate(numbers).argsort()
+    places = np.empty(len(made), np.int64)
+    places[np.concatenate(numbers)] = np.arange(len(made))
     nodes, end = list(map(made.__getitem__, places.tolist())), len(made)
     for blank, widths, (tests, *rest) in reversed(waiting):
         first = end - sum(widths.tolist())
@@ -119,7 +122,7 @@ def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
     if len(rows) < _MANY_NODES:
         return build(rows)
     bits = np.ascontiguousarray(rows, float).reshape(len(rows), -1).view(np.int64)
-    hashes = (bits ^ bits >> 32) @ child_keys(root_key(0), bits.shape[1])[0]
+    hashes = (bits ^ bits >> 32) @ tree_seeds(0, bits.shape[1])
     distinct, groups = np.unique(hashes, return_inverse=True)
     examples = np.empty(len(distinct), np.int64)
     examples[groups] = np.arange(len(rows))

@@ -6,14 +6,14 @@ from treealg import kernels
 from treealg.runtime.arrays import Floats, Ints
 
 
-def root_key(seed: int) -> Ints:
+def root_key(seed: int) -> int:
     """The key of a tree's root."""
-    return np.array([int(seed) % 2**63])
+    return int(seed) % 2**63
 
 
 def tree_seeds(seed: int, count: int) -> Ints:
     """A seed for each of an ensemble's trees. More trees leave those of the first as they were."""
-    return child_keys(root_key(seed), count, 1 << 62).ravel() & (2**63 - 1)
+    return child_keys(np.array([root_key(seed)]), count, 1 << 62).ravel() & (2**63 - 1)
 
 
 def child_keys(keys: Ints, count: int, origin: int = 1) -> Ints:

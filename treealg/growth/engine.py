@@ -82,9 +82,8 @@ type Watch = Callable[[Frontier, Grown], None]
 
 def _without_warnings() -> Callable[..., Any]:
     """What calls `f(*arguments)` under `np.errstate(all="ignore")`, at no cost for each call."""
-    context = copy_context()
-    context.run(np.seterr, all="ignore")
-    return context.run
+    with np.errstate(all="ignore"):
+        return copy_context().run
 
 
 @define(eq=False)

@@ -1,6 +1,7 @@
 """A layer: nodes of one depth that are yet to be grown, from one tree or several."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from treealg.growth.lineage import Lineage
 from treealg.growth.order import ParentOrder, ordered_columns, sort_table
 from treealg.growth.values import Values
 from treealg.inference.frontier import Frontier
-from treealg.runtime.arrays import Array, Floats, Ints, starts_of
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.records import record
 
 MOST_CELLS = 2**22
@@ -68,10 +69,9 @@ class Layer:
         return has_too_many_entries or n_nodes * (per_node + n_sums) > MOST_CELLS // 2
 
 
-def root_labels(seeds: Iterable[int]) -> Ints:
+def root_labels(seeds: Sequence[int] | Ints) -> Ints:
     """The labels of a root for each seed."""
-    keys = np.concatenate(list(map(root_key, seeds)))
-    return np.array([np.arange(len(keys)), np.arange(len(keys)), keys])
+    return np.array([range(len(seeds)), range(len(seeds)), list(map(root_key, seeds))])
 
 
 def roots(
@@ -86,7 +86,7 @@ def roots(
     One sort serves all, and none is needed given the whole table's `order`.
     """
     count, chosen = len(weightings), [weights.nonzero()[0] for weights in weightings]
-    rows, starts = np.concatenate(chosen), starts_of(np.array(list(map(len, chosen))))
+    rows, starts = np.concatenate(chosen), np.array([0, *accumulate(map(len, chosen))])
     weights = np.concatenate([weights[own] for weights, own in zip(weightings, chosen)])
     numbers, parent_order = np.arange(count), None
     if count > 1 or order is not None:

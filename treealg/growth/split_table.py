@@ -73,7 +73,7 @@ def split_table(
         tree = checked(tree)
         data = require_known_classes(conform(tree.schema, data))
     data, criterion, statistics = resolve(data, criterion, statistics)
-    frontier, key = Frontier.of(data.weights.nonzero()[0]), root_key(seed)
+    frontier, key = Frontier.of(data.weights.nonzero()[0]), np.array([root_key(seed)])
     names = data.schema.names
     places = Places(0, np.zeros((1, len(names)), bool))
     for branch, split in zip(*locate(tree, at)) if tree else ():

@@ -64,7 +64,9 @@ def flat_tests(
 def joined(batches: Sequence[FlatTests]) -> FlatTests:
     """Several batches with no surrogates, end to end."""
     records = np.concatenate([batch.records for batch in batches])
-    pools, originals, first, start = list[Floats](), dict[int, Test](), 0, 0
+    pools: list[Floats] = []
+    originals: dict[int, Test] = {}
+    first = start = 0
     for batch in batches:
         end = first + len(batch.records)
         if len(batch.pool):

@@ -167,7 +167,9 @@ class _Bags(NamedTuple):
         weights, rows = self.grower.data.weights, self.rows
         if rows is None:
             return weights
-        drawn = (uniforms(root_key(seed), _PURPOSE, len(rows))[0] * len(rows)).astype(np.int64)
+        drawn = (uniforms(np.array([root_key(seed)]), _PURPOSE, len(rows))[0] * len(rows)).astype(
+            np.int64
+        )
         return weights * np.bincount(rows[drawn], minlength=len(weights))
 
     def trees(self, seeds: Sequence[int]) -> list[Tree]:

@@ -3,7 +3,7 @@
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
+from itertools import batched, chain, repeat
 from typing import Any
 
 import attrs
@@ -65,7 +65,7 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
 
 def in_groups[T](items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
     """Consecutive items as tuples of the given sizes."""
-    if not np.count_nonzero(sizes != 2):
-        return list(zip(items[::2], items[1::2]))
+    if sizes.tolist().count(2) == len(sizes):
+        return list(batched(items, 2, strict=True))
     ends = sizes.cumsum().tolist()
     return [tuple(items[start:end]) for start, end in zip([0, *ends], ends)]

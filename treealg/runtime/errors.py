@@ -100,7 +100,8 @@ def require_number(
     name: str, value: Any, least: float = 0, most: float = math.inf, *, whole: bool = False
 ) -> None:
     """Refuse a setting that is not a number within its bounds."""
-    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    kind = Integral if whole else Real
+    fits = type(value) is int or (isinstance(value, kind) and not isinstance(value, bool))
     if fits and least <= value <= most:
         return
     bounds = f" of at least {least:g}" if most == math.inf else f" from {least:g} to {most:g}"
