@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treealg as ta
 from tests.benchmarks.tables import bundled, text_columns
-from tests.benchmarks.timing import duration, heading, ratio, row, timed
+from tests.benchmarks.timing import duration, heading, in_turns, ratio, row
 from tests.reference import Reference
 
 BUNDLED = {
@@ -49,7 +49,7 @@ def times(frame, y, task):
         lambda: ta.cross_validate(read(), ta.grow),
         lambda: cross_val_score(model(), x, labels, cv=folds),
     )
-    return [timed(call, 0.5)[0] for call in calls]
+    return in_turns(calls, 0.5)
 
 
 def real():

@@ -19,6 +19,12 @@ def timed(call, seconds=1.0, most=300):
     return min(times), result
 
 
+def in_turns(calls, seconds=1.0, turns=4):
+    """The least time of each call. They take turns, so that a slow spell falls on all of them."""
+    rounds = [[timed(call, seconds / turns)[0] for call in calls] for _ in range(turns)]
+    return list(map(min, zip(*rounds)))
+
+
 def duration(seconds):
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"

@@ -43,7 +43,6 @@ def _combined(f: Callable[..., Floats], parts: Sequence[Criterion], *, convex: b
             "one set of sums. Combine criteria that share theirs."
         )
 
-    @np.errstate(all="ignore")
     def score(candidates: Candidates) -> Floats:
         # A part may give NaN for a candidate that another rules out.
         scores = np.array([scores_of(each, candidates, min_rows=np.inf) for each in parts])

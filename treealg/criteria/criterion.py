@@ -107,7 +107,7 @@ class RowCriterion(PicklesByFields):
         return self.name or name_of(self.losses)
 
 
-def scores_of(criterion: Criterion, candidates: Candidates, min_rows: float = 0.0) -> Floats:
+def checked_scores(criterion: Criterion, candidates: Candidates, min_rows: float = 0.0) -> Floats:
     """The criterion's scores, checked. NaN passes only where no two branches have `min_rows`."""
     try:
         scores = np.asarray(criterion(candidates), float, "C")
@@ -134,6 +134,10 @@ def scores_of(criterion: Criterion, candidates: Candidates, min_rows: float = 0.
                 "causes are 0 * log(0) and 0 / 0. Return -inf to rule a candidate out."
             )
     return scores
+
+
+scores_of = np.errstate(all="ignore")(checked_scores)
+"""The same without NumPy's warnings, for callers that have not turned those off already."""
 
 
 def losses_of(criterion: RowCriterion, y: Floats, weights: Floats, starts: Ints) -> Floats:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from copy import replace
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealg.core.estimand import Estimand
 from treealg.core.nodes import Node, Split, walk
@@ -134,7 +134,7 @@ def _amounts(targets: list[Column]) -> Floats:
 def _class_positions(targets: list[Column], classes: tuple[Level, ...]) -> Ints:
     if len(targets) > 1:
         raise BadValueError("The tree predicts classes, so give it data with one target.")
-    column = evolve(targets[0].coded(), order=None).take(np.s_[:])
+    column = replace(targets[0].coded(), order=None).take(np.s_[:])
     labels = column.levels or ()
     positions = positions_among(column.name, labels, classes)
     if set(positions) == {-1}:

@@ -129,7 +129,7 @@ def best_of(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> tuple[Float
 
 
 def select(selector: Selector, contest: Contest) -> tuple[Ints, Ints, Floats]:
-    """The nodes at which a selector chooses a column that has a candidate, with picks and scores."""
+    """The nodes at which a selector chooses a candidate, with its pick and its score."""
     columns, nodes = np.asarray(selector(contest)), contest._nodes
     if is_fit := columns.shape == nodes.shape and columns.dtype.kind in "iu":
         given = np.asarray(columns, np.int64, "C")

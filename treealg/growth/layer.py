@@ -63,7 +63,7 @@ class Layer:
         )
 
     def is_too_large(self, most_entries: int, per_node: int) -> bool:
-        """Whether the layer should go down in halves, if a node takes so many cells and its sums."""
+        """Whether to go down in halves, where a node takes so many cells beside its sums."""
         n_nodes, n_sums = self.labels.shape[1], self.above.totals.shape[1] if self.above else 0
         has_too_many_entries = len(self.frontier.rows) > most_entries
         return has_too_many_entries or n_nodes * (per_node + n_sums) > MOST_CELLS // 2

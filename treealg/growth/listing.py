@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from treealg import kernels
 from treealg.core.schema import Feature
-from treealg.criteria.criterion import Criterion, RowCriterion, scores_of
+from treealg.criteria.criterion import Criterion, RowCriterion, checked_scores
 from treealg.growth.blocks import BLOCK, Block, as_one_block
 from treealg.growth.codes import LevelCodes
 from treealg.growth.row_losses import branch_savings
@@ -210,11 +210,11 @@ def _block_scores(criterion: Criterion, search: Search, block: Block) -> Floats:
     names, places, placement = search.data.schema.names, search.places, search.placement
     # A selector's own measures see the gaps aside, as they do under any routing.
     if placement is None or criterion is not search.criterion:
-        return scores_of(criterion, block.candidates(names, places), search.enough_rows)
+        return checked_scores(criterion, block.candidates(names, places), search.enough_rows)
 
     def placed(branch: int) -> Floats:
         is_too_wide = criterion.two_branches and branch > 1
         joined = block if is_too_wide else block.with_gaps_in(branch)
-        return scores_of(criterion, joined.candidates(names, places), placement.enough_rows)
+        return checked_scores(criterion, joined.candidates(names, places), placement.enough_rows)
 
     return placement.scores(block.sides[-1], block.totals[1, -1].repeat(block.counts), placed)

@@ -108,7 +108,7 @@ def _list_boundaries(items: Array, slot: Array, lowest: int, highest: int, cuts:
         lowest += 1
     count, before, latest, changed, last = 0, -1, lowest, 0, slot[items[U(lowest)] & ENTRY]
     for position in range(lowest + 1, highest + 1):
-        this, is_cut = slot[items[U(position)] & ENTRY], np.int32(items[U(position)]) >> RISE
+        this, is_cut = slot[items[U(position)] & ENTRY], Int(np.int32(items[U(position)])) >> RISE
         cuts[U(count)] = latest
         count -= is_cut & (before - changed) >> 63
         before += (latest - before) & is_cut

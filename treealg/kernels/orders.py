@@ -66,8 +66,8 @@ def sort_by_counting(matrix: Matrix, columns: Indices, rows: Indices, order: Ord
         free = np.zeros(span + 2, np.uint32)
         for entry in range(len(rows)):
             x = column[U(rows[entry])]
-            codes[entry] = code = np.uint32(x - low if x == x else span)
-            free[code + 1] += 1
+            codes[entry] = np.uint32(x - low if x == x else span)
+            free[codes[entry] + 1] += 1
         firsts = free.cumsum()
         for code in range(len(free)):
             free[code] = firsts[code]

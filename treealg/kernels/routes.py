@@ -22,6 +22,9 @@ from treealg.kernels.compiling import (
 from treealg.kernels.layouts import COLUMN, LEADS, NEXT, OPERATION, START, WIDTH
 from treealg.runtime.arrays import Array
 
+_SIDES = np.array([0.0, 0.0, 0.0, 1.0, 0.0])
+"""Looking up whether a branch is 0 or 1, from -2 on, spares a jump that would be mispredicted."""
+
 
 @step
 def _answer(operation: int, threshold: float, pool: Array, start: int, x: float) -> int:
@@ -76,17 +79,17 @@ def _ask(flat: Any, asked: Array, matrix: Array, rows: Array, starts: Array, out
         elif tests[test, OPERATION] > LOOKUP or tests[test, LEADS] >= 0 or tests[test, NEXT] >= 0:
             for entry in range(len(mine)):
                 answers[entry] = branch_of(tests, thresholds, pool, test, matrix, mine[entry])
-        else:
+        elif tests[test, OPERATION] == LOOKUP:
             # The common tests get a loop so short that many rows are fetched at once.
-            operation, column, start = (
-                tests[test, OPERATION],
-                matrix[:, tests[test, COLUMN]],
-                tests[test, START],
-            )
-            threshold = thresholds[test]
+            column, ways = matrix[:, tests[test, COLUMN]], pool[tests[test, START] :]
             for entry in range(len(mine)):
                 x = column[U(mine[entry])]
-                answers[entry] = _answer(operation, threshold, pool, start, x) if x == x else -1
+                answers[entry] = int(ways[U(int(x))]) if x == x else -1
+        else:
+            column, threshold = matrix[:, tests[test, COLUMN]], thresholds[test]
+            for entry in range(len(mine)):
+                x = column[U(mine[entry])]
+                answers[entry] = int(x > threshold) - int(x != x)
 
 
 @lean_kernel
@@ -113,9 +116,10 @@ def _weigh(branch: Array, weights: Array, first: int, end: int, known: Array) ->
     left = right = 0.0  # The first two branches stay in registers, where adding is quicker.
     for entry in range(U(first), U(end)):
         own, weight = branch[entry], weights[entry]
-        left, right = left + weight * (own == 0), right + weight * (own == 1)
         if own > 1:
             known[own] += weight
+        else:
+            left, right = left + weight * _SIDES[U(own + 3)], right + weight * _SIDES[U(own + 2)]
     if left:
         known[0] = left
     if right:

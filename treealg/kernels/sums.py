@@ -5,6 +5,8 @@ width`. So a row adds to one class's sum, and no rows-by-classes matrix is ever 
 are its fraction of a row and its weight.
 """
 
+from typing import Any
+
 import numpy as np
 
 from treealg.kernels.compiling import (
@@ -24,6 +26,8 @@ from treealg.kernels.layouts import NOT_FINITE, UNFIT
 from treealg.kernels.variation import varies
 from treealg.runtime.arrays import Array
 
+type _Kind = tuple[float, bool, bool]
+
 
 @step
 def add_entry(sums: Array, at: int, slot: Array, amounts: Array, entry: int) -> None:
@@ -37,27 +41,56 @@ def add_entry(sums: Array, at: int, slot: Array, amounts: Array, entry: int) -> 
 
 
 @step
-def _sum_node(
-    span: tuple[int, int], slot: Array, terms: Array, weights: Array, amounts: Array, sums: Array
-) -> bool:
-    """Weight one node's terms and add them up. It says whether they differ between its entries."""
-    first, width, differ = U(span[0]), amounts.shape[1], False
-    are_two_classes = width == 1 and len(sums) == 4
-    a = b = 0.0  # Two classes' sums stay in registers, where adding is quicker.
+def _weigh_terms(terms: Array, weights: Array, fractions: Array, amounts: Array) -> _Kind:
+    """Weight the terms, which are 1 if there are none, and say what kind of addends that gives."""
+    least, count_rows, are_whole = np.inf, True, True
+    for j in range(amounts.shape[1]):
+        for at in range(len(weights)):
+            amounts[at, j] = terms[at, j] * weights[at] if len(terms) else weights[at]
+    for at in range(len(weights)):
+        count_rows &= (amounts[at, 0] == weights[at]) & (weights[at] == fractions[at])
+        are_whole &= fractions[at] == 1
+    for at in range(1 if count_rows and are_whole and len(weights) else len(weights)):
+        least = amounts[at, 0] if amounts[at, 0] < least else least
+    return least, count_rows, are_whole
+
+
+@step
+def _terms_differ(span: tuple[int, int], slot: Array, terms: Array) -> bool:
+    """Whether some entries have different slots or terms."""
+    first = U(span[0])
     for at in range(first, U(span[1])):
-        amounts[at, 0] = weights[at]
-        for j in range(width * (len(terms) > 0)):
-            amounts[at, j] = terms[at, j] * weights[at]
-            differ |= terms[at, j] != terms[first, j]
-        differ |= slot[at] != slot[first]
-        if are_two_classes:
-            a, b = a + amounts[at, 0] * (slot[at] == 0), b + amounts[at, 0] * (slot[at] == 1)
-        else:
-            for j in range(width):
-                sums[U(slot[at] * width + j)] += amounts[at, j]
-    if are_two_classes:
+        if slot[at] != slot[first]:
+            return True
+        for j in range(terms.shape[1] * (len(terms) > 0)):
+            if terms[at, j] != terms[first, j]:
+                return True
+    return False
+
+
+@step
+def _sum_node(span: tuple[int, int], slot: Array, amounts: Array, sizes: Any, sums: Array) -> None:
+    """Add up one node's entries. Sums that are few stay in registers, where adding is quicker."""
+    (fractions, weights), (first, end), width = sizes, (U(span[0]), U(span[1])), amounts.shape[1]
+    a = b = c = rows = weight = 0.0
+    if width == 1 and len(sums) == 4:
+        for at in range(first, end):
+            second = float(slot[at])
+            a, b = a + amounts[at, 0] * (1 - second), b + amounts[at, 0] * second
+            rows, weight = rows + fractions[at], weight + weights[at]
         sums[0], sums[1] = a, b
-    return differ
+    elif width == 3 and len(sums) == 5:
+        for at in range(first, end):
+            a, b, c = a + amounts[at, 0], b + amounts[at, 1], c + amounts[at, 2]
+            rows, weight = rows + fractions[at], weight + weights[at]
+        sums[0], sums[1], sums[2] = a, b, c
+    else:
+        for at in range(first, end):
+            sums[U(slot[at] * width)] += amounts[at, 0]
+            for j in range(1, width):
+                sums[U(slot[at] * width + j)] += amounts[at, j]
+            rows, weight = rows + fractions[at], weight + weights[at]
+    sums[-2], sums[-1] = rows, weight
 
 
 @kernel
@@ -81,22 +114,19 @@ def sum_nodes(
     slot, amounts = np.zeros(count, np.uint32), np.empty((count, terms.shape[1]))
     totals = np.zeros((len(starts) - 1, size + 2))
     mixed, n_mixed = np.empty(len(totals), np.int64), 0
-    least, count_rows, are_whole, last_slot = np.inf, True, True, U(0)
+    least, count_rows, are_whole = _weigh_terms(terms, weights, fractions, amounts)
+    last_slot = U(0)
     for at in range(len(given)):
         slot[at], last_slot = given[at], max(last_slot, U(given[at]))
     fault = UNFIT if slots < 1 or size < 1 or last_slot >= U(slots) else 0
     for node in range(0 if fault else len(totals)):
-        span, n_rows, weight = (starts[node], starts[node + 1]), 0.0, 0.0
-        is_mixed = _sum_node(span, slot, terms, weights, amounts, totals[node])
-        for at in range(U(span[0]), U(span[1])):
-            amount, n_rows, weight = amounts[at, 0], n_rows + fractions[at], weight + weights[at]
-            least, are_whole = amount if amount < least else least, are_whole & (fractions[at] == 1)
-            count_rows &= (amount == weights[at]) & (amount == fractions[at])
-        totals[node, size], totals[node, size + 1] = n_rows, weight
-        for column in range(targets.shape[1] * (n_rows >= enough)):
-            is_mixed = is_mixed or varies(targets, column, rows, span, False)
-        mixed[n_mixed] = node
-        n_mixed += is_mixed and n_rows >= enough
+        span = starts[node], starts[node + 1]
+        _sum_node(span, slot, amounts, (fractions, weights), totals[node])
+        if totals[node, size] >= enough:
+            is_mixed = _terms_differ(span, slot, terms)
+            for column in range(targets.shape[1]):
+                is_mixed = is_mixed or varies(targets, column, rows, span, False)
+            mixed[n_mixed], n_mixed = node, n_mixed + is_mixed
         for j in range(size):
             fault = fault if abs(totals[node, j]) < np.inf else NOT_FINITE
     return fault, totals, mixed[:n_mixed], slot, amounts, least, count_rows, are_whole

@@ -185,7 +185,6 @@ def candidates(rows: Rows, tests: Iterable[Test], parts: Parts, least: float) ->
     return [Candidate(each.test, placed(each.test, each.score)) for each in scored]
 
 
-@np.errstate(all="ignore")
 def _score_sums(rows: Rows, tables: Sequence[_Tabulated], criterion: Criterion) -> list[float]:
     """One call of the criterion, for tests that fill equally many branches."""
     tests, sums, sizes, missing = zip(*tables)
