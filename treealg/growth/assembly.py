@@ -10,52 +10,76 @@ import numpy as np
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
+from treealg.core.tests import Test
 from treealg.growth.draws import tree_seeds
-from treealg.growth.engine import Grown, Splits
+from treealg.growth.engine import Grown
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
 from treealg.growth.values import all_values
 from treealg.inference.flat_tests import joined, lift
 from treealg.runtime.arrays import Floats, Ints
-from treealg.runtime.bulk import blanks, fill, in_groups, many, plain_rows
+from treealg.runtime.bulk import blanks, fill, in_groups, plain_rows
+from treealg.runtime.records import record
 
 MOST_WAITING = 2**19
 """How many numbers may wait as arrays, before the layers that they are in are made objects."""
 _MANY_NODES = 1000
 
 
-def assemble(schema: Schema, layers: Iterable[Grown]) -> tuple[list[Node], Floats]:
-    """Every node by its number, which puts the roots first, and what each one's split gains.
+@record
+class _Blanks:
+    """Splits that wait for their children, with how many each has and all their other fields."""
 
-    Splits are made blank, and are filled in once all their children exist.
-    """
+    splits: list[Split]
+    widths: list[int]
+    tests: list[Test]
+    rest: tuple[Iterable[Any], ...]
+
+
+def assemble(
+    schema: Schema, layers: Iterable[Grown]
+) -> tuple[list[Node], Iterator[tuple[Split, float]]]:
+    """Every node by its number, which puts the roots first; and each split with its gain."""
     numbers: list[Ints] = []
-    gains: list[Floats] = []
-    made: list[Node] = []
-    waiting: list[tuple[list[Split], Ints, tuple[Iterable[Any], ...]]] = []
+    made: list[Any] = []
+    waiting, gains = [], []
     for batch in _in_batches(layers):
-        own_numbers = np.concatenate([layer.numbers for layer in batch])
-        held, is_leaf = _values_and_summaries(batch), np.ones(len(own_numbers), bool)
-        if splits := _all_splits(batch):
-            is_leaf[splits.nodes], at = False, splits.nodes.tolist()
-            own = (list(map(each.__getitem__, at)) for each in held)
-            fields: Any = lift(schema, splits.tests), _routings(splits.routings), *own
-            waiting.append((blanks(Split, len(at)), splits.routings.widths, fields))
-            made += waiting[-1][0]
-            numbers.append(own_numbers[splits.nodes])
-            gains.append(splits.gains)
-        numbers.append(leaves := own_numbers[is_leaf])
-        gains.append(np.zeros(len(leaves)))
-        flags = is_leaf.tolist()
-        made += many(Leaf, len(leaves), *[compress(each, flags) for each in held])
-    places = np.empty(len(made), np.int64)
-    places[np.concatenate(numbers)] = np.arange(len(made))
+        numbers += [layer.numbers for layer in batch]
+        gains += [layer.splits.gains for layer in batch if layer.splits]
+        nodes, unfinished = _unlinked(schema, batch)
+        made += nodes
+        waiting += unfinished
+    places = np.concatenate(numbers).argsort(kind="stable")
     nodes, end = list(map(made.__getitem__, places.tolist())), len(made)
-    for blank, widths, (tests, *rest) in reversed(waiting):
-        first = end - sum(widths.tolist())
-        fill(Split, blank, tests, in_groups(nodes[first:end], widths), *rest)
+    for each in reversed(waiting):
+        first = end - sum(each.widths)
+        fill(Split, each.splits, each.tests, in_groups(nodes[first:end], each.widths), *each.rest)
         end = first
-    return nodes, np.concatenate(gains)[places]
+    splits = (split for each in waiting for split in each.splits)
+    return nodes, zip(splits, (gain for some in gains for gain in some.tolist()))
+
+
+def _unlinked(schema: Schema, layers: Sequence[Grown]) -> tuple[list[Any], list[_Blanks]]:
+    """The nodes of some layers, made in one go: finished leaves, and splits that are blank."""
+    totals = np.concatenate([layer.values.totals for layer in layers])
+    values = _shared(plain_rows, all_values([layer.values for layer in layers], totals))
+    held, at, splits, first = (values, _shared(summaries, totals)), [], [], 0
+    for layer in layers:
+        if layer.splits:
+            splits.append(layer.splits)
+            at += [first + node for node in layer.splits.nodes.tolist()]
+        first += len(layer.numbers)
+    is_leaf = [True] * first
+    for node in at:
+        is_leaf[node] = False
+    nodes = blanks(map((Split, Leaf).__getitem__, is_leaf))
+    fill(Leaf, list(compress(nodes, is_leaf)), *[compress(each, is_leaf) for each in held])
+    if not splits:
+        return nodes, []
+    tests = lift(schema, joined([each.tests for each in splits]))
+    routings = _joined_routings([each.routings for each in splits])
+    own, *rest = [list(map(each.__getitem__, at)) for each in (nodes, *held)]
+    return nodes, [_Blanks(own, routings.widths.tolist(), tests, (_routings(routings), *rest))]
 
 
 def side_by_side(growths: Sequence[Sequence[Grown]], counts: Sequence[int]) -> Iterator[Grown]:
@@ -79,27 +103,6 @@ def _in_batches(layers: Iterable[Grown]) -> Iterator[list[Grown]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _values_and_summaries(layers: Sequence[Grown]) -> tuple[list[Any], list[Any]]:
-    totals = np.concatenate([layer.values.totals for layer in layers])
-    values = all_values([layer.values for layer in layers], totals)
-    return _shared(plain_rows, values), _shared(summaries, totals)
-
-
-def _all_splits(layers: Sequence[Grown]) -> Splits | None:
-    """The splits of some layers, as if those were one, so that their objects are made in one go."""
-    splits, nodes, first = [], [], 0
-    for layer in layers:
-        if layer.splits:
-            splits.append(layer.splits)
-            nodes += [first + node for node in layer.splits.nodes.tolist()]
-        first += len(layer.numbers)
-    if not splits:
-        return None
-    tests, gains = joined([s.tests for s in splits]), np.concatenate([s.gains for s in splits])
-    routings = _joined_routings([s.routings for s in splits])
-    return Splits(np.array(nodes), tests, routings, gains)
 
 
 def _joined_routings(batches: Sequence[FlatRoutings]) -> FlatRoutings:

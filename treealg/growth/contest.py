@@ -17,7 +17,7 @@ from treealg.growth.listing import Offer, scored
 from treealg.growth.search import Search
 from treealg.inference.flat_tests import FlatTests, joined
 from treealg.kernels.layouts import OFFER, TREE
-from treealg.runtime.arrays import Flags, Floats, Ints
+from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
 
@@ -44,7 +44,7 @@ class Contest(Placed):
     scores: Floats
     _picks: Ints
     _labels: Ints
-    _tree_sizes: Floats
+    _tree_sizes: tuple[Array, Array]
 
     @property
     def _places(self) -> Any:
@@ -58,14 +58,14 @@ class Contest(Placed):
     @property
     def table_rows(self) -> Floats:
         """How many rows each node's tree is grown from."""
-        rows: Floats = self._tree_sizes[self._labels[TREE, self._nodes], 0]
+        rows: Floats = self._tree_sizes[0][self._labels[TREE, self._nodes]].astype(float)
         return rows
 
     @property
     def counts(self) -> Floats:
         """Each node's weight, where the table's mean weight counts as 1."""
-        rows, weights = self._tree_sizes[self._labels[TREE, self._nodes]].T
-        counts: Floats = self._search.sums.weights[self._nodes] / (weights / rows)
+        (rows, weights), trees = self._tree_sizes, self._labels[TREE, self._nodes]
+        counts: Floats = self._search.sums.weights[self._nodes] / (weights / rows)[trees]
         return counts
 
     @cached_property

@@ -34,7 +34,7 @@ from treealg.growth.values import Values
 from treealg.inference.flat_tests import FlatTests, lift
 from treealg.inference.frontier import Frontier, descend
 from treealg.kernels.layouts import KEY, NUMBER, TREE
-from treealg.runtime.arrays import Floats, Ints
+from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BudgetError
 from treealg.runtime.records import record
 
@@ -97,7 +97,7 @@ class _Growth:
     parts: Parts
     ordered: Ints
     codes: LevelCodes | None
-    tree_sizes: Floats
+    tree_sizes: tuple[Array, Array]
     n_nodes: int
     n_empty: int = 0
     quietly: Callable[..., Any] = field(factory=_without_warnings)
@@ -173,7 +173,7 @@ class _Growth:
     def count_empty_leaves(self, surplus: Ints) -> None:
         """Refuse to go on once the tests have too many more branches than their nodes have rows."""
         self.n_empty += int(np.maximum(surplus, 0).sum())
-        if self.n_empty > MOST_EMPTY_LEAVES * len(self.tree_sizes):
+        if self.n_empty > MOST_EMPTY_LEAVES * len(self.tree_sizes[0]):
             raise BudgetError(
                 f"A branch for each level would give more than {MOST_EMPTY_LEAVES:,} leaves with "
                 "no rows, which is the limit. Use splitter=subsets(), pool rare levels with "
@@ -219,9 +219,10 @@ def grow_layers(
     `watch` is shown each finished layer with its rows.
     """
     starts = roots.frontier.starts
-    sizes = np.array([roots.frontier.sizes, np.add.reduceat(roots.weights, starts[:-1])]).T
+    sizes = roots.frontier.sizes
+    weights = sizes if roots.row_weights is None else np.add.reduceat(roots.weights, starts[:-1])
     features = ordered_columns(data.schema), codes
-    growth = _Growth(data, parts, *features, sizes, len(sizes))
+    growth = _Growth(data, parts, *features, (sizes, weights), len(sizes))
     n_columns = len(data.schema.features) + 1
     room = (
         max(len(data), MOST_CELLS // n_columns),

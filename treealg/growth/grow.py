@@ -1,11 +1,12 @@
 """`grow`: from data to a tree, under any six parts."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import replace
 from functools import partial
 from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
-from attrs import evolve, fields_dict, frozen
+from attrs import evolve, fields_dict
 
 from treealg.core.best_first import best_first
 from treealg.core.levels import without_levels
@@ -32,6 +33,7 @@ from treealg.growth.splitters import MaxFeatures, SplitterLike, share_out
 from treealg.growth.state import State
 from treealg.runtime.arrays import Array, Floats
 from treealg.runtime.errors import BadTypeError, require_number, unknown
+from treealg.runtime.records import record
 
 _LIMITS = tuple(fields_dict(Limits))
 
@@ -128,7 +130,7 @@ def grow_together(
     return list(map(known_valid, map(without_levels, trees, unseen)))
 
 
-@frozen(eq=False)
+@record
 class Grower:
     """A table and the parts to grow its trees with: all that is worked out once for many trees.
 
@@ -169,7 +171,7 @@ class Grower:
 
     def presorted(self) -> Grower:
         """The grower with its table sorted, so that no later tree has to."""
-        return evolve(self, order=sort_table(self.data)) if self.order is None else self
+        return replace(self, order=sort_table(self.data)) if self.order is None else self
 
     def trees(self, weightings: Sequence[Floats], seeds: Sequence[int]) -> list[Tree]:
         """A tree for each weighting of the rows, with its own seed."""
@@ -183,7 +185,7 @@ class Grower:
         nodes, gains = assemble(self.data.schema, layers)
         found, max_leaves = nodes[:count], self.parts.limits.max_leaf_nodes
         if max_leaves is not None:
-            gain_of = dict(zip(map(id, nodes), gains.tolist()))
+            gain_of = {id(split): gain for split, gain in gains}
             found = [_best_first(root, gain_of, max_leaves) for root in found]
         return [known_valid(Tree(self.data.schema, root)) for root in found]
 
@@ -209,5 +211,5 @@ def _limits(settings: Settings) -> Limits:
 
 def _best_first(root: Node, gain_of: Mapping[int, float], max_leaves: int) -> Node:
     nodes = list(walk(root))
-    gains = np.array([gain_of[id(node)] for node in nodes])
+    gains = np.array([gain_of.get(id(node), 0.0) for node in nodes])
     return cut(root, nodes, best_first(parents_of(nodes), gains, max_leaves))

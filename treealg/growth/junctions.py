@@ -140,7 +140,7 @@ class FlatRoutings:
 
     def lift(self) -> list[Routing]:
         """The routings as objects."""
-        shares = in_groups(self.shares.tolist(), self.widths)
+        shares = in_groups(self.shares.tolist(), self.widths.tolist())
         if self.may_refuse:
             shares = [each if any(each) else () for each in shares]
         surrogates = map(tuple, self.surrogates) if self.surrogates else repeat(())

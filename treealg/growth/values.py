@@ -14,8 +14,8 @@ from treealg.runtime.parts import name_of
 @np.errstate(all="ignore")
 def own_values(statistics: Statistics, totals: Floats, centres: Floats | None) -> Floats:
     """The value of each row of `NodeSums.totals`, or NaN for a node that has no rows."""
-    is_filled = totals[:, -2] > 0
-    sums = totals[:, :-2] if np.count_nonzero(is_filled) == len(totals) else totals[is_filled, :-2]
+    filled = totals[:, -2].nonzero()[0]
+    sums = totals[:, :-2] if len(filled) == len(totals) else totals[filled, :-2]
     own = np.asarray(statistics.value(sums), float)
     if own.shape[:1] != (len(sums),) or own.ndim > 2:
         raise BadValueError(
@@ -26,7 +26,7 @@ def own_values(statistics: Statistics, totals: Floats, centres: Floats | None) -
     if len(own) == len(totals):
         return own
     values = np.full((len(totals), *own.shape[1:]), np.nan)
-    values[is_filled] = own
+    values[filled] = own
     return values
 
 

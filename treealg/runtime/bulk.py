@@ -3,13 +3,13 @@
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import batched, chain, repeat
+from itertools import accumulate, batched, chain, pairwise, repeat
 from typing import Any
 
 import attrs
 import numpy as np
 
-from treealg.runtime.arrays import Array, Floats, Ints
+from treealg.runtime.arrays import Array, Floats
 
 _FEW, _WIDE = 1000, 8
 
@@ -20,14 +20,14 @@ def many[T](cls: type[T], count: int, *columns: Iterable[Any]) -> list[T]:
     A grown tree can have more nodes than rows, and calling each one's `__init__` would take
     longer than finding its split.
     """
-    instances = blanks(cls, count)
+    instances = blanks(repeat(cls, count))
     fill(cls, instances, *columns)
     return instances
 
 
-def blanks[T](cls: type[T], count: int) -> list[T]:
+def blanks(classes: Iterable[type]) -> list[Any]:
     """Instances with no fields yet, so that others can refer to them before `fill` ends them."""
-    return list(map(object.__new__, repeat(cls, count)))
+    return list(map(object.__new__, classes))
 
 
 def fill[T](cls: type[T], instances: Sequence[T], *columns: Iterable[Any]) -> None:
@@ -63,9 +63,8 @@ def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
     return np.fromiter(chain.from_iterable(rows), float, shape[0] * shape[1]).reshape(shape)
 
 
-def in_groups[T](items: Sequence[T], sizes: Ints) -> list[tuple[T, ...]]:
+def in_groups[T](items: Sequence[T], sizes: list[int]) -> list[tuple[T, ...]]:
     """Consecutive items as tuples of the given sizes."""
-    if sizes.tolist().count(2) == len(sizes):
+    if sizes.count(2) == len(sizes):
         return list(batched(items, 2, strict=True))
-    ends = sizes.cumsum().tolist()
-    return [tuple(items[start:end]) for start, end in zip([0, *ends], ends)]
+    return [tuple(items[start:end]) for start, end in pairwise(accumulate(sizes, initial=0))]

@@ -26,7 +26,7 @@ def build(schema: Schema, forest: Forest, *, splits_have_values: bool) -> list[T
     if np.isnan(forest.values).any() or np.isnan(forest.questions.threshold).any():
         raise BadValueError("The model has NaN in its nodes, so its fit diverged. Fit it again.")
     at = np.flatnonzero(forest.asked >= 0)
-    asked, splits = forest.asked[at], _objects(blanks(Split, len(at)))
+    asked, splits = forest.asked[at], _objects(blanks([Split] * len(at)))
     tests, lone_side = _tests(schema, forest.questions)
     values, summaries, content = _contents(forest)
     nodes = _objects(many(Leaf, len(values), values, summaries))[content]
