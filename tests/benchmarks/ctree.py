@@ -9,6 +9,7 @@ from tests.benchmarks.real import real_tables
 from tests.benchmarks.tables import synthetic, text_columns
 from tests.benchmarks.timing import duration, heading, row, timed
 from tests.learners.noise import NOISE, root_features
+from tests.learners.partykit import as_partykit
 
 TABLES = 4000
 
@@ -33,11 +34,16 @@ def ctree():
 def ctree_noise():
     """At `alpha=0.05`, how many tables are split. At 1, which feature the root tests."""
     names = next(iter(NOISE.values()))(np.random.default_rng(0)).schema.names
-    heading(f"`ctree` on {TABLES:,} tables of noise, in percent", "Target", "Split", *names)
+    title = f"`ctree` on {TABLES:,} tables of noise, in percent"
+    heading(title, "Target", "Split", "Asymptotic", *names)
     for name, make in NOISE.items():
-        split = TABLES - root_features(ta.ctree, make, TABLES)[None]
+        split = [TABLES - root_features(f, make, TABLES)[None] for f in (ta.ctree, as_partykit)]
         chosen = root_features(partial(ta.ctree, alpha=1), make, TABLES)
-        row(name, *(f"{100 * n / TABLES:.1f}" for n in (split, *map(chosen.__getitem__, names))))
+        row(name, *_percent(*split, *map(chosen.__getitem__, names)))
     chosen = root_features(ta.grow, NOISE["2 classes"], TABLES)
-    counts = TABLES - chosen[None], *map(chosen.__getitem__, names)
-    row("2 classes, by `grow`", *(f"{100 * n / TABLES:.1f}" for n in counts))
+    split, *shares = _percent(TABLES - chosen[None], *map(chosen.__getitem__, names))
+    row("2 classes, by `grow`", split, "", *shares)
+
+
+def _percent(*counts):
+    return [f"{100 * count / TABLES:.1f}" for count in counts]

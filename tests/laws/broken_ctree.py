@@ -4,9 +4,9 @@ from attrs import evolve
 import treealg as ta
 
 
-def gaps_are_zeros(sample):
+def gaps_are_zeros(sample, **options):
     filled = evolve(sample.data, matrix=np.nan_to_num(sample.data.matrix))
-    return ta.log_p_values(evolve(sample, data=filled))
+    return ta.log_p_values(evolve(sample, data=filled), **options)
 
 
 def weights_are_counts(data, **options):

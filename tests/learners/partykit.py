@@ -8,6 +8,7 @@ import json
 import subprocess
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from tests.benchmarks.tables import bundled
 from tests.reference import Reference
 
 FOLDER = Path(__file__).parent / "recorded"
+as_partykit = partial(ta.ctree, selector=ta.permutation_test(tries=2, asymptotic=True))
 
 
 def seeded(name, ordinal=()):
@@ -85,33 +87,45 @@ def _statistic(data, left):
     return np.sum(deviations**2 / (h.sum(0) if data.schema.classes else 1)) / left.var()
 
 
+def log_p(data, nodes=1, **settings):
+    """`log_p_values` with the rows dealt into so many nodes of one size."""
+    starts = np.linspace(0, len(data), nodes + 1).astype(int)
+    sample = ta.Sample(data, np.arange(len(data)), data.y, data.weights, starts)
+    return ta.log_p_values(sample, **settings)
+
+
 def _verdict(node, data, left):
-    """How `ctree`'s choice on the rows of one of partykit's nodes compares with it."""
-    stump, size = ta.ctree(data, max_depth=1), len(data)
-    root = ta.Sample(data, np.arange(size), data.y, data.weights, np.array([0, size]))
-    log_p = ta.log_p_values(root)[0]
+    """How `as_partykit`'s choice on the rows of one of partykit's nodes compares with it."""
+    stump = as_partykit(data, max_depth=1)
+    logs = log_p(data, asymptotic=True)[0]
     if not stump.root.children:
         return "same" if left is None else "OTHER"
 
     def adjusted(count):
-        return -np.expm1(count * np.log1p(-np.exp(np.nanmin(log_p))))
+        return -np.expm1(count * np.log1p(-np.exp(np.nanmin(logs))))
 
     if left is None:
-        return "constants counted" if adjusted(len(log_p)) >= 0.05 else "OTHER"
+        return "constants counted" if adjusted(len(logs)) >= 0.05 else "OTHER"
     # Rounding can make partykit count a constant feature among those that it tested.
-    low, high = adjusted(np.count_nonzero(~np.isnan(log_p))), adjusted(len(log_p))
+    low, high = adjusted(np.count_nonzero(~np.isnan(logs))), adjusted(len(logs))
     assert low * (1 - 1e-6) - 1e-300 <= node["p"] <= high * (1 + 1e-6) + 1e-300
     column, leaves = data.schema.columns[stump.root.test.feature], ta.apply(stump, data)
     if column != node["column"]:
-        return "tie" if np.isclose(log_p[column], log_p[node["column"]], 1e-9, 0) else "OTHER"
+        return "tie" if np.isclose(logs[column], logs[node["column"]], 1e-9, 0) else "OTHER"
     if np.array_equal(ours := leaves == leaves[0], left == left[0]):
         return "same"
     return "tie" if np.isclose(_statistic(data, ours), _statistic(data, left), 1e-9, 0) else "OTHER"
 
 
 def verdicts(data, answer):
-    """How many of partykit's nodes `ctree` would treat in the same way, and why not the others."""
+    """How many of partykit's nodes `as_partykit` treats alike, and why not the others."""
     return Counter(_verdict(*each) for each in _splits(data, iter(answer["nodes"])))
+
+
+def overruled(data, answer):
+    """At how many of partykit's nodes `ctree` does otherwise than `as_partykit`."""
+    nodes = (rows for _, rows, _ in _splits(data, iter(answer["nodes"])))
+    return sum(ta.ctree(rows, max_depth=1) != as_partykit(rows, max_depth=1) for rows in nodes)
 
 
 if __name__ == "__main__":

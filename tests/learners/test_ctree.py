@@ -12,52 +12,87 @@ from attrs import evolve
 from scipy import special, stats
 
 import treealg as ta
-from tests.learners.noise import NOISE
-from tests.learners.partykit import RECORDED, ask, record_of, verdicts
-
-
-def log_p(data, nodes=1):
-    starts = np.linspace(0, len(data), nodes + 1).astype(int)
-    return ta.log_p_values(ta.Sample(data, np.arange(len(data)), data.y, data.weights, starts))
+from tests.learners.noise import NOISE, ROWS
+from tests.learners.partykit import (
+    RECORDED,
+    as_partykit,
+    ask,
+    log_p,
+    overruled,
+    record_of,
+    verdicts,
+)
+from treealg.growth import tails
 
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_it_gives_partykits_recorded_tree(name):
     data, answer = RECORDED[name](), json.loads(record_of(name).read_text())
     assert verdicts(data, answer) == {"same": len(answer["nodes"])}
-    sizes = sorted(node.summary.rows for node in ta.walk(ta.ctree(data)))
+    sizes = sorted(node.summary.rows for node in ta.walk(as_partykit(data)))
     assert sizes == sorted(node["rows"] for node in answer["nodes"])
+    assert overruled(data, answer) == {"wine": 1, "digits": 16}.get(name, 0)
+    assert (ta.ctree(data) == as_partykit(data)) == (name not in ("wine", "digits"))
 
 
 @pytest.mark.skipif(not os.environ.get("TREEALG_PARTYKIT"), reason="set TREEALG_PARTYKIT to run R")
 def test_it_gives_partykits_trees_on_the_complete_public_tables(reference):
     for name in reference.names():
         if not np.isnan((data := reference.dataset(name)).matrix).any():
-            found = verdicts(data, ask(data))
-            print(name, dict(found))
+            found = verdicts(data, answer := ask(data))
+            print(name, dict(found), overruled(data, answer), "overruled")
             assert "OTHER" not in found
-            assert len(found) > 1 or len(list(ta.walk(ta.ctree(data)))) == found["same"]
+            assert len(found) > 1 or len(list(ta.walk(as_partykit(data)))) == found["same"]
 
 
-@pytest.mark.parametrize("name", ["4 classes", "normal", "a class of 10%, weighted by 4"])
-def test_noise_is_split_no_more_often_than_alpha_and_no_feature_is_favoured(name):
-    rng, count = np.random.default_rng(0), 2000
+def noise_contest(name, count):
+    """So many tables of noise as the nodes of one contest, in which every feature has a split."""
+    rng = np.random.default_rng(0)
     tables = [NOISE[name](rng) for _ in range(count)]
     x, y, weights = (
         np.concatenate([getattr(t, part) for t in tables]) for part in ("matrix", "y", "weights")
     )
-    data, starts = (
-        ta.Dataset(tables[0].schema, x, y, weights),
-        np.arange(count + 1) * len(tables[0]),
-    )
-    contest = SimpleNamespace(
+    data, starts = ta.Dataset(tables[0].schema, x, y, weights), np.arange(count + 1) * ROWS
+    return SimpleNamespace(
         sample=ta.Sample(data, np.arange(len(data)), y, weights, starts),
         scores=np.ones((count, 5)),
         features=data.schema.features,
     )
+
+
+@pytest.mark.parametrize("name", ["4 classes", "normal", "a class of 10%, weighted by 4"])
+def test_noise_is_split_no_more_often_than_alpha_and_no_feature_is_favoured(name):
+    contest = noise_contest(name, count := 2000)
     split, chosen = (ta.permutation_test(alpha)(contest) for alpha in (0.05, 1))
     assert 0.02 * count < np.count_nonzero(split >= 0) < stats.binom.isf(0.01, count, 0.05)
     assert np.allclose(np.bincount(chosen) / count, 0.2, atol=0.035)
+
+
+@pytest.mark.parametrize("name", [name for name in NOISE if "rare" in name])
+def test_alpha_holds_where_the_limit_fails(name):
+    contest = noise_contest(name, 1000)
+    ours, limit = (ta.permutation_test(asymptotic=flag)(contest) >= 0 for flag in (False, True))
+    assert 0.01 < ours.mean() < 0.05 < 0.08 < limit.mean()
+
+
+def test_one_coincidence_is_no_less_likely_than_its_class():
+    """An outlier is in a class of 4%, which 4% of all permutations bring about."""
+    data = ta.dataset({"x": np.r_[1e6, 1:500]}, np.arange(500) % 25 == 0)
+    assert np.exp(log_p(data, asymptotic=True)) < 1e-5
+    assert 0.04 <= np.exp(log_p(data)) < 0.08
+
+
+@pytest.mark.parametrize("sizes", [[180, 15, 5], [10] * 20, [190, *[1] * 10]])
+def test_the_cumulants_are_near_those_of_the_permutations(sizes):
+    rng, counts = np.random.default_rng(0), np.array(sizes, float)
+    y = stats.expon.ppf((np.arange(200) + 0.5) / 200) ** 1.5
+    unit = stats.zscore(y) / np.sqrt(200)
+    shuffled = rng.permuted(np.tile(unit, (20_000, 1)), axis=1)
+    totals = np.add.reduceat(shuffled, np.cumsum(sizes) - sizes, 1)
+    drawn = 199 * (totals**2 / counts).sum(1)
+    hats = tails.hat_of_levels(counts, np.sum), tails.hat_of_number(unit, 200, np.sum)
+    wanted = [stats.kstat(drawn, order) for order in (1, 2, 3)]
+    assert tails.cumulants(200, *hats) == pytest.approx(wanted, rel=0.15)
 
 
 def test_unequal_weights_count_as_fewer_rows():
@@ -66,7 +101,7 @@ def test_unequal_weights_count_as_fewer_rows():
     data = ta.dataset({"x": [*x, None]}, [*y, 7.0], weights=[*w, 100])
     (xx, xy), (_, yy) = np.cov(x, y, aweights=w)
     statistic = (w.sum() ** 2 / (w**2).sum() - 1) * xy**2 / xx / yy
-    assert log_p(data).item() == pytest.approx(stats.chi2.logsf(statistic, 1))
+    assert log_p(data, asymptotic=True).item() == pytest.approx(stats.chi2.logsf(statistic, 1))
 
 
 def test_priors_change_no_p_value():

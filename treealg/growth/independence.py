@@ -5,7 +5,7 @@ indicators. The test statistic is the quadratic form of Σ g hᵀ in its mean an
 permutations of the n rows. That comes to n - 1 times the sum of the squared canonical correlations
 of g and h: r² for two numbers, the share of variance between groups for a number and groups, and
 Pearson's χ² / n for levels and classes. For large n its distribution is χ², with the product of
-the ranks of g and h as its degrees of freedom.
+the ranks of g and h as its degrees of freedom. `tails.py` deals with what that misses.
 
 Arrays here are `(features, rows)`, with the rows of one node after another.
 """
@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 from toolz import groupby, partition_all
-lazy from scipy.special import chdtrc, gammaln
 
 from treealg.core.schema import Nominal
 from treealg.criteria.gains import denoised
 from treealg.criteria.statistics import Sample
+from treealg.growth.tails import Hat, cumulants, hat_of_levels, hat_of_number, log_tails
 from treealg.runtime.arrays import Array, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.extras import require_extra
@@ -27,19 +27,27 @@ MOST_VALUES = 2**16
 """Features are tested in blocks of about this many values, which fit in cache."""
 
 
-@np.errstate(all="ignore")
-def log_p_values(sample: Sample) -> Floats:
+def log_p_values(sample: Sample, *, asymptotic: bool = False) -> Floats:
     """`(nodes, features)`: the log of the p-value for "the target is independent of the feature".
 
     Each test leaves out the rows in which its feature is missing or infinite, and is NaN if the
     feature or the target is constant in the rest. An ordinal level counts as its position. Rows of
     unequal weight count as Kish's effective number, (Σw)² / Σw², class by class.
 
+    The p-value is that of the χ² limit, raised where rare levels, rare classes or outliers make
+    the limit too small. With `asymptotic` it is never raised, as in partykit.
+
     >>> data = ta.datasets.tax()
     >>> root = ta.Sample(data, np.arange(10), data.y, data.weights, np.array([0, 10]))
     >>> np.exp(ta.log_p_values(root)).round(3)
     array([[0.199, 0.276, 0.525]])
     """
+    return np.asarray(limit_and_guarded(sample)[0 if asymptotic else 1])
+
+
+@np.errstate(all="ignore")
+def limit_and_guarded(sample: Sample) -> Floats:
+    """`(2, nodes, features)`: `log_p_values` with `asymptotic`, and without."""
     require_extra("scipy", "scipy")
     if sample.y.ndim > 1:
         raise BadValueError(
@@ -49,12 +57,12 @@ def log_p_values(sample: Sample) -> Floats:
     batch, columns = _Batch.of(sample), sample.data.matrix.T
     are_nominal = [isinstance(feature, Nominal) for feature in sample.data.schema.features]
     kinds = list(zip(are_nominal, np.isfinite(columns).all(1).flat))
-    statistics, df = np.empty((2, len(columns), len(batch.nodes.sizes)))
+    found = np.empty((4, len(columns), len(batch.nodes.sizes)))
     for (is_nominal, is_complete), alike in groupby(kinds.__getitem__, range(len(kinds))).items():
         for block in map(list, partition_all(max(MOST_VALUES // len(batch.rows), 1), alike)):
             x = columns[block].take(batch.rows, 1)
-            statistics[block], df[block] = _quadratic_form(batch, x, is_nominal, is_complete)
-    return _log_chi_square_tail(np.maximum(statistics, 0), np.where(df > 0, df, np.nan)).T
+            found[:, block] = _quadratic_form(batch, x, is_nominal, is_complete)
+    return log_tails(*found).mT
 
 
 class _Runs(NamedTuple):
@@ -102,10 +110,8 @@ class _Batch(NamedTuple):
         return _Batch(sample.rows[order], sample.y[order], weights, n_classes > 0, *runs)
 
 
-def _quadratic_form(
-    batch: _Batch, x: Floats, is_nominal: bool, is_complete: bool
-) -> tuple[Floats, Floats]:
-    """`(features, nodes)`: the statistics of some features, and their degrees of freedom."""
+def _quadratic_form(batch: _Batch, x: Floats, is_nominal: bool, is_complete: bool) -> list[Floats]:
+    """`(4, features, nodes)`: the statistics of some features, and their three cumulants."""
     _, y, w, has_classes, nodes, groups, groups_by_node = batch
     if not is_complete:
         is_known = np.isfinite(x)
@@ -114,22 +120,34 @@ def _quadratic_form(
     h = 1 if has_classes else _centred(y, counts, nodes)
     weighted_h = counts * h
     h_squares = groups.reduce(weighted_h * h)
-    h_rank = groups_by_node.reduce(np.sign(h_squares)) - has_classes
-    explained, g_rank = (_by_levels if is_nominal else _by_a_line)(batch, x, counts, weighted_h)
+    n = nodes.reduce(counts)
+    if has_classes:
+        h_hat = hat_of_levels(h_squares, groups_by_node.reduce)
+    else:
+        h_hat = _hat(h, h_squares, counts, nodes)
+    explained, g_hat = (_by_levels if is_nominal else _by_a_line)(batch, x, counts, weighted_h)
     # Indicators are not centred, so with two sets of them the constant correlates with itself.
     correlations = groups_by_node.reduce(_over(explained, h_squares)) - (is_nominal and has_classes)
-    return (nodes.reduce(counts) - 1) * denoised(correlations, np.ones(1)), g_rank * h_rank
+    statistics = np.maximum((n - 1) * denoised(correlations, np.ones(1)), 0)
+    return [statistics, *cumulants(n, g_hat, h_hat)]
 
 
-def _by_a_line(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> tuple[Array, Array]:
-    """Each group's sum of squares of h that a number explains, and the number's rank at a node."""
+def _hat(centred: Floats, squares: Floats, counts: Floats, nodes: _Runs) -> Hat:
+    """The hat matrix of a number at each node, given its weighted sum of squares there."""
+    unit = centred * np.sqrt(counts) * nodes.spread(_over(np.sign(squares), np.sqrt(squares)))
+    return hat_of_number(unit, nodes.reduce(counts), nodes.reduce)
+
+
+def _by_a_line(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> tuple[Array, Hat]:
+    """Each group's sum of squares of h that a number explains, and the number's hat matrix."""
     g = _centred(x, counts, batch.nodes)
     g_squares = batch.nodes.reduce(counts * g * g)
     products = batch.groups.reduce(weighted_h * g)
-    return _over(products**2, batch.groups_by_node.spread(g_squares)), np.sign(g_squares)
+    explained = _over(products**2, batch.groups_by_node.spread(g_squares))
+    return explained, _hat(g, g_squares, counts, batch.nodes)
 
 
-def _by_levels(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> tuple[Array, Array]:
+def _by_levels(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> tuple[Array, Hat]:
     """The same for a nominal feature, from the cells of its table of levels by groups."""
     _, _, _, has_classes, nodes, groups, groups_by_node = batch
     n_nodes, n_groups = len(nodes.sizes), len(groups.sizes)
@@ -142,10 +160,13 @@ def _by_levels(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> 
     feature, level, group = np.unravel_index(cells, shape)
     segment = feature * n_nodes + groups_by_node.spread(np.arange(n_nodes))[group]
     levels = _Runs.of(segment * shape[1] + level)
-    squares = totals[-1] ** 2 / levels.spread(levels.reduce(totals[0]))
+    sizes, owners = levels.reduce(totals[0]), segment[levels.firsts]
+    squares = totals[-1] ** 2 / levels.spread(sizes)
     explained = np.bincount(feature * n_groups + group, squares, len(x) * n_groups)
-    n_levels = np.bincount(segment[levels.firsts], minlength=len(x) * n_nodes)
-    return explained.reshape(len(x), -1), np.maximum(n_levels - 1, 0).reshape(len(x), -1)
+    hat = hat_of_levels(
+        sizes, lambda v: np.bincount(owners, v, len(x) * n_nodes).reshape(len(x), -1)
+    )
+    return explained.reshape(len(x), -1), hat
 
 
 def _tabulate(keys: Ints, amounts: list[Floats]) -> tuple[Ints, list[Array]]:
@@ -175,15 +196,3 @@ def _centred(values: Floats, counts: Floats, nodes: _Runs) -> Floats:
     np.fmax(scaled, 0, out=scaled)  # Gaps and constants have come to NaN.
     scaled -= nodes.spread(_over(nodes.reduce(counts * scaled), nodes.reduce(counts)))
     return scaled
-
-
-def _log_chi_square_tail(statistics: Floats, df: Floats) -> Floats:
-    """log P(χ² > statistic). Where P underflows, Legendre's continued fraction gives its log."""
-    log_p: Floats = np.log(chdtrc(df, statistics))
-    if (is_far := log_p < -600).any():
-        a, x = df[is_far] / 2, statistics[is_far] / 2
-        fraction = x
-        for k in range(6, 0, -1):
-            fraction = x - a + 2 * k - 1 + k * (a - k) / fraction
-        log_p[is_far] = a * np.log(x) - x - gammaln(a) - np.log(fraction)
-    return log_p

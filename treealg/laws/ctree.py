@@ -46,7 +46,7 @@ def _log_p_as_in_the_paper(feature: Feature, x: Floats, h: Floats) -> float:
     equality="within 1e-6",
 )
 def p_values_are_the_quadratic_forms(test: Callable[..., Floats], data: Dataset, at: int) -> None:
-    """Each node's test is the χ² tail of a linear statistic's quadratic form in its moments."""
+    """Each node's p-value is the χ² tail of a quadratic form if `asymptotic`, and else no less."""
     rows, features, classes = np.arange(len(data)), data.schema.features, data.schema.classes
     h = np.eye(len(classes))[data.y] if classes else data.y[:, None]
     wanted = [
@@ -54,7 +54,9 @@ def p_values_are_the_quadratic_forms(test: Callable[..., Floats], data: Dataset,
         for node in np.split(rows, [at])
     ]
     sample = Sample(data, rows, data.y, np.ones(len(data)), np.array([0, at, len(data)]))
-    assert np.allclose(test(sample), wanted, 0, 1e-6, equal_nan=True)
+    limit, guarded = test(sample, asymptotic=True), test(sample)
+    assert np.allclose(limit, wanted, 0, 1e-6, equal_nan=True)
+    assert np.array_equal(guarded.clip(limit, 0), guarded, equal_nan=True)
 
 
 @law(
