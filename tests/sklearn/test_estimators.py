@@ -100,8 +100,17 @@ def test_each_parameter_of_the_regressor_means_the_same(criterion, targets, sett
 def test_the_least_weight_of_a_leaf_means_the_same(ours, theirs):
     X, y = make_classification(300, 5, flip_y=0.5, random_state=0)
     assert_alike(ours, theirs, {"min_weight_fraction_leaf": 0.1}, X, y)
-    with pytest.raises(ValueError, match="does not work with absolute_error"):
-        TreeRegressor(criterion="absolute_error", min_weight_fraction_leaf=0.1).fit(X, y)
+
+
+def test_the_least_weight_of_a_leaf_binds_a_criterion_of_rows():
+    rng = np.random.default_rng(0)
+    X, weights = rng.random((300, 3)), rng.exponential(size=300)
+    y = 5 * X[:, 0] + rng.normal(size=300)
+    ours, theirs = (
+        kind(criterion="absolute_error", min_weight_fraction_leaf=0.1).fit(X, y, weights)
+        for kind in (TreeRegressor, DecisionTreeRegressor)
+    )
+    assert ours.predict(X) == pytest.approx(theirs.predict(X))
 
 
 def test_wine_needs_only_another_class():

@@ -15,8 +15,6 @@ from treealg.core.nodes import leaves_of
 from treealg.core.schema import Schema
 from treealg.criteria.candidates import Candidates
 from treealg.criteria.combinators import constrained
-from treealg.criteria.criterion import RowCriterion
-from treealg.criteria.resolving import as_criterion
 from treealg.data.dataset import Dataset
 from treealg.growth.grow import grow
 from treealg.growth.limits import Prospect
@@ -161,10 +159,6 @@ def _limits_on_weight(estimator: Any, data: Dataset) -> dict[str, Any]:
             raise BadValueError(
                 "min_weight_fraction_leaf constrains the criterion, and that of the learner "
                 f"{name_of(estimator.learner)} is not known. Give it as the estimator's criterion."
-            )
-        if isinstance(as_criterion(criterion), RowCriterion):
-            raise BadValueError(
-                f"min_weight_fraction_leaf does not work with {criterion}. Use min_samples_leaf."
             )
         allowed = partial(_has_no_light_branch, data.task, least)
         settings["criterion"] = constrained(criterion, allowed)
