@@ -12,13 +12,7 @@ import treealg as ta
 from treealg.io.importers import scikit_learn
 from treealg.sklearn import TreeClassifier, TreeRegressor
 
-with_categories = pytest.mark.skipif(
-    "categorical_features" not in DecisionTreeClassifier().get_params(),
-    reason="scikit-learn's trees take categories from version 1.10",
-)
 
-
-@with_categories
 def test_a_categorical_split_is_a_partition():
     X = np.array([[0], [1], [2], [3]])
     tree = ta.from_sklearn(DecisionTreeClassifier(categorical_features=[0]).fit(X, [0, 1, 0, 1]))
@@ -36,7 +30,7 @@ def shops(seed, towns):
     return pd.DataFrame(columns).mask(random.random((300, 3)) < 0.15)
 
 
-@with_categories
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")  # In a forest's own fit.
 @pytest.mark.parametrize(
     "kind",
     [
@@ -58,7 +52,6 @@ def test_categories_gaps_and_unseen_levels_go_as_in_the_model(kind):
     assert mean == pytest.approx(getattr(model, method)(new))
 
 
-@with_categories
 @pytest.mark.parametrize("y", [[0, 0, 1], [1, 1, 0]])
 def test_a_split_of_gaps_from_every_category(y):
     X = np.array([[0], [1], [np.nan]])
@@ -66,7 +59,6 @@ def test_a_split_of_gaps_from_every_category(y):
     assert ta.predict(tree, X).tolist() == y
 
 
-@with_categories
 def test_categories_that_cannot_be_named_are_refused():
     forest = ensemble.RandomForestClassifier(1, categorical_features=[0])
     forest.fit(np.array([[3], [5]]), [0, 1])

@@ -1,10 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 import xgboost
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-from xgboost import XGBClassifier, XGBRegressor, XGBRFRegressor
+from xgboost import XGBClassifier, XGBRegressor
 
 import treealg as ta
 from tests.importers.agreement import FLOAT32, as_categories, classes, distance, probes, shops
@@ -19,7 +21,7 @@ SMALL = {"n_estimators": 4, "max_depth": 4, "n_jobs": 1, "enable_categorical": T
     ("kind", "settings", "y"),
     [
         (XGBRegressor, {"gamma": 3, "max_cat_to_onehot": 1}, Y),
-        (XGBRegressor, {"booster": "dart", "rate_drop": 0.5}, Y),
+        (XGBRegressor, {"rate_drop": 0.5}, Y),
         (XGBRegressor, {"missing": 0.1}, Y),
         (XGBRegressor, {"missing": 0}, Y),
         (XGBRegressor, {}, np.c_[Y, -Y]),
@@ -29,7 +31,7 @@ SMALL = {"n_estimators": 4, "max_depth": 4, "n_jobs": 1, "enable_categorical": T
         (XGBRegressor, {"objective": "reg:logistic"}, Y / 20),
         (XGBRegressor, {"objective": "binary:logitraw"}, Y > 6),
         (XGBRegressor, {"objective": "reg:quantileerror", "quantile_alpha": 0.9}, Y),
-        (XGBRFRegressor, {}, Y),
+        (XGBRegressor, {"num_parallel_tree": 3, "subsample": 0.8}, Y),
         (XGBClassifier, {}, Y > 6),
         (XGBClassifier, {"objective": "binary:hinge"}, Y > 6),
         (XGBClassifier, {"num_parallel_tree": 2, "subsample": 0.5}, classes(Y, 3)),
@@ -80,14 +82,26 @@ def test_categories_without_names_stay_numbers(monkeypatch):
         ta.from_xgboost(fitted)
 
 
-def test_levels_beyond_ascii_are_right_or_refused():
+def test_levels_beyond_ascii():
     table = X.assign(town=X.town.cat.rename_categories(lambda town: f"é{town}"))
     fitted = XGBRegressor(**SMALL).fit(table, Y)
-    if tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 4):
-        with pytest.raises(ta.TreeAlgError, match="not all ASCII"):
-            ta.from_xgboost(fitted)
-    else:
-        assert distance(ta.from_xgboost(fitted), fitted, table) < FLOAT32
+    assert distance(ta.from_xgboost(fitted), fitted, table) < FLOAT32
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (rb'"version":\[.*?]', b'"version":[3,3,0]', "upgrade XGBoost"),
+        (b"(-61|195),(-87|169)", rb"97,\1", "cut short"),
+    ],
+)
+def test_what_an_older_xgboost_wrote_is_refused(old, new, message):
+    table = X.assign(town=X.town.cat.rename_categories(lambda town: f"{town}é"))
+    booster = XGBRegressor(**SMALL).fit(table, Y).get_booster()
+    saved = re.sub(old, new, booster.save_raw("json"))
+    booster.save_raw = lambda _: saved
+    with pytest.raises(ta.BadValueError, match=message):
+        ta.from_xgboost(booster)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +116,7 @@ def test_a_pipeline_where_a_sparse_matrix_makes_zeros_gaps(encoder, settings):
     assert distance(model, pipeline, probes(RAW, model, unseen=False)) < FLOAT32
 
 
+@pytest.mark.filterwarnings("ignore:.*gblinear.* is deprecated")
 @pytest.mark.parametrize(
     ("fitted", "message"),
     [

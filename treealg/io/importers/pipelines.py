@@ -246,7 +246,7 @@ def _imputed(step: Any, columns: list[_Column]) -> Iterator[_Column]:
             f"The SimpleImputer has missing_values={step.missing_values!r}, and treealg follows "
             "only NaN. Put NaN in the gaps, and fit it again."
         )
-    kind, dtype = getattr(step, "_fill_dtype", step.statistics_.dtype), _dtype_in(step, columns)
+    kind, dtype = step._fill_dtype, _dtype_in(step, columns)
     columns = [column.as_type(dtype) for column in columns]
     for column, filler in zip(columns, step.statistics_):
         if filler == filler:

@@ -42,7 +42,7 @@ def _scale(step: Any, at: int, is_sparse: bool, numbers: Floats) -> Floats:
 
 
 def _scale_in_float32(step: Any, at: int, is_sparse: bool, numbers: Floats) -> Floats:
-    """The scaler itself is asked, since versions differ in when they round."""
+    """The scaler itself is asked, since only it knows at which steps it rounds."""
     rows = np.zeros((len(numbers), step.n_features_in_), np.float32)
     rows[:, at] = in_float32(numbers.astype(float))
     with warnings.catch_warnings(action="ignore"):  # The rows have no names, and may overflow.

@@ -157,7 +157,7 @@ def _summaries(model: Any) -> Floats | None:
         sums = arrays.value[:, 0] * weights[:, None]
         whole = sums.round()
         sums = np.where(abs(sums - whole) <= 1e-12 * whole, whole, sums)
-    elif model.criterion in ("squared_error", "friedman_mse"):
+    elif model.criterion == "squared_error":
         errors = np.maximum(arrays.impurity, 0) * weights * outputs
         sums = np.column_stack([weights, np.zeros((len(weights), outputs)), errors])
     else:

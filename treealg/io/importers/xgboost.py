@@ -60,21 +60,23 @@ def read_xgboost(model: Any, feature_names: Sequence[str] | None) -> Reading:
         document = json.loads(booster.save_raw("json"))
     except ValueError as error:
         raise not_fitted(model) from error
+    if document["version"] < [3, 4]:
+        raise BadValueError(
+            "treealg reads the models of XGBoost 3.4 or later. Save this one with save_model, "
+            "upgrade XGBoost, and load it again."
+        )
     learner = document["learner"]
     objective, sizes = learner["objective"]["name"], learner["learner_model_param"]
     if objective not in _LINKS:
         raise unknown_objective(objective, _LINKS)
-    outputs = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)))
+    outputs = max(int(sizes["num_class"]), int(sizes["num_target"]))
     stored, weights = _stored_trees(learner["gradient_booster"])
-    if "cats" not in stored and learner["feature_names"] and "c" in learner["feature_types"]:
-        raise BadValueError(
-            "The model has category columns, and this XGBoost does not keep their levels. Fit it "
-            "in XGBoost 3.1 or later, or on an array of codes."
-        )
     best = learner["attributes"].get("best_iteration") if is_estimator else None
     count = len(weights) if best is None else stored["iteration_indptr"][int(best) + 1]
     names = names_of(learner.get("feature_names") or None, int(sizes["num_feature"]), feature_names)
-    inputs = _inputs(names, stored, document["version"], getattr(model, "missing", None))
+    inputs = _inputs(names, stored, getattr(model, "missing", None))
+    if document["version"] >= [3, 5]:  # There `missing` no longer applies to a frame's categories.
+        inputs = [own._replace(as_gap=None) if own.read else own for own in inputs]
     trees = [_nodes(tree) for tree in stored["trees"][:count]]
     is_by_output = outputs > 1 and all(tree.values.shape[1] == 1 for tree in trees)
     return Reading(
@@ -82,7 +84,7 @@ def read_xgboost(model: Any, feature_names: Sequence[str] | None) -> Reading:
         inputs,
         trees,
         partial(_answer, model, objective),
-        partial(as_numbers, inputs),
+        partial(_table, inputs),
         _classes(model, objective, outputs),
         _LINKS[objective],
         weights[:count],
@@ -101,13 +103,13 @@ def _float32(numbers: Any) -> Floats:
 
 
 def _stored_trees(booster: dict[str, Any]) -> tuple[dict[str, Any], list[float]]:
-    """The record that holds the trees, and their weights, which only dart has."""
+    """The record that holds the trees, and their weights, which only dropout gives."""
     if booster["name"] == "gblinear":
         raise BadValueError(
             'The model has booster="gblinear", and so no trees. Fit it with booster="gbtree".'
         )
-    stored = booster.get("gbtree", booster)["model"]
-    weights = booster.get("weight_drop") or stored.get("weight_drop") or [1] * len(stored["trees"])
+    stored = booster["model"]
+    weights = stored.get("weight_drop") or [1] * len(stored["trees"])
     return stored, _float32(weights).tolist()
 
 
@@ -143,6 +145,13 @@ def _estimand(objective: dict[str, Any], outputs: int) -> Estimand:
     return Estimand(_KINDS.get(objective["name"], "mean"))
 
 
+def _table(inputs: Sequence[Input], cells: Array) -> Floats:
+    """Rows as an array. XGBoost rounds a code down, so a fraction keeps it from being `missing`."""
+    return as_numbers(inputs, cells) + [
+        0.25 if own.read and not own.as_gap else 0 for own in inputs
+    ]
+
+
 def _answer(model: Any, objective: str, table: Any) -> Array:
     if is_a(model, "xgboost", "XGBModel"):
         predict = getattr(model, "predict_proba", model.predict)
@@ -153,32 +162,31 @@ def _answer(model: Any, objective: str, table: Any) -> Array:
     return np.asarray(model.inplace_predict(table, validate_features=False))
 
 
-def _inputs(
-    names: Sequence[str], stored: dict[str, Any], version: list[int], missing: Any
-) -> list[Input]:
+def _inputs(names: Sequence[str], stored: dict[str, Any], missing: Any) -> list[Input]:
     """A category column whose levels the model did not keep stays a column of numbers."""
-    encodings = stored.get("cats", {}).get("enc") or [{}] * len(names)
+    encodings = stored["cats"]["enc"] or [{}] * len(names)
     as_gap = None
     if missing is not None and not math.isnan(missing):
         marker = _float32([missing])
         as_gap = float(below_in_float32(marker)[0]), float(at_most_in_float32(marker)[0])
-    found = map(partial(_categories, version), names, encodings)
+    found = map(_categories, names, encodings)
     inputs = (
         coded(n, levels) if levels else Input(Continuous(n)) for n, levels in zip(names, found)
     )
     return [own._replace(as_gap=as_gap) for own in inputs]
 
 
-def _categories(version: list[int], name: str, encoding: dict[str, Any]) -> list[Any]:
+def _categories(name: str, encoding: dict[str, Any]) -> list[Any]:
     if "offsets" not in encoding:
         return list(encoding.get("values", []))
     text = bytes(byte % 256 for byte in encoding.get("utf8_bytes", encoding.get("values", [])))
-    if version < [3, 4] and not text.isascii():
+    try:
+        return [text[start:end].decode() for start, end in pairwise(encoding["offsets"])]
+    except UnicodeDecodeError as error:
         raise BadValueError(
-            f"The levels of {name!r} are not all ASCII, and this XGBoost cuts such names short. "
-            "Fit the model in XGBoost 3.4 or later, or rename the levels."
-        )
-    return [text[start:end].decode() for start, end in pairwise(encoding["offsets"])]
+            f"The levels of {name!r} are cut short in the model, as XGBoost before 3.4 saved names "
+            "beyond ASCII. Fit it again."
+        ) from error
 
 
 def _nodes(tree: dict[str, Any]) -> Nodes:
@@ -194,17 +202,15 @@ def _nodes(tree: dict[str, Any]) -> Nodes:
     conditions, is_leaf = _float32(tree["split_conditions"]), left < 0
     if (outputs := int(tree["tree_param"]["size_leaf_vector"])) <= 1:
         values = np.where(is_leaf, conditions, 0)[:, None]
-    elif "leaf_weights" in tree:
-        values = _float32(tree["leaf_weights"]).reshape(-1, outputs)[np.where(is_leaf, right, 0)]
     else:
-        values = _float32(tree["base_weights"]).reshape(-1, outputs)
+        values = _float32(tree["leaf_weights"]).reshape(-1, outputs)[np.where(is_leaf, right, 0)]
     spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"])
     codes = {
         node: sum(1 << code for code in tree["categories"][start : start + size])
         for node, start, size in spans
         if not is_leaf[node]
     }
-    is_swapped, cover = np.isin(np.arange(len(left)), list(codes)), tree.get("sum_hessian")
+    is_swapped = np.isin(np.arange(len(left)), list(codes))
     return Nodes(
         np.where(is_swapped, right, left),
         np.where(is_swapped, left, right),
@@ -212,6 +218,6 @@ def _nodes(tree: dict[str, Any]) -> Nodes:
         np.where(is_swapped, 0, below_in_float32(conditions)),
         np.array(tree["default_left"], bool) ^ is_swapped,
         values,
-        np.column_stack([_float32(cover)] * 2) if cover else None,
+        np.column_stack([_float32(tree["sum_hessian"])] * 2),
         codes,
     )
