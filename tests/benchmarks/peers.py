@@ -3,12 +3,11 @@
 A learner gives None for a table that it cannot fit as one exact tree, or if it is not installed.
 """
 
-import contextlib
-import importlib
-import io
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from xgboost import DMatrix, train
 
 import treealg as ta
 from tests.benchmarks.tables import is_regression, text_columns
@@ -24,11 +24,6 @@ from tests.learners.recorded.record import WEKA, arff_text
 from treealg.runtime.threads import thread_count
 
 HERE = Path(__file__).parent
-
-
-def installed(name):
-    with contextlib.suppress(ImportError), contextlib.redirect_stdout(io.StringIO()):
-        return importlib.import_module(name)
 
 
 def quality(y, predicted):
@@ -58,33 +53,24 @@ def scikit_learn(frame, y, depth, criterion):
 
 def xgboost(frame, y, depth, criterion):
     """One unshrunk tree on squared error, which for a target of 0 and 1 is the Gini tree."""
-    library, is_binary = installed("xgboost"), set(y) == {0, 1}
-    if not library or text_columns(frame) or criterion or not (is_binary or is_regression(y)):
+    is_binary = set(y) == {0, 1}
+    if text_columns(frame) or criterion or not (is_binary or is_regression(y)):
         return None
     settings = {"tree_method": "exact", "eta": 1, "lambda": 0, "max_depth": depth or 1000}
     settings["nthread"] = thread_count()
-    seconds, model = timed(lambda: library.train(settings, library.DMatrix(frame, y), 1), 2)
-    predicted = model.predict(library.DMatrix(frame))
+    seconds, model = timed(lambda: train(settings, DMatrix(frame, y), 1), 2)
+    predicted = model.predict(DMatrix(frame))
     return seconds, quality(y, predicted > 0.5 if is_binary else predicted)
 
 
 def ydf(frame, y, depth, criterion):
-    """YDF has only entropy for classes."""
-    if not (library := installed("ydf")):
-        return None
-    table = frame.rename(columns=lambda name: f"c{frame.columns.get_loc(name)}").assign(y=y)
-    learner = library.CartLearner(
-        label="y",
-        task=library.Task.REGRESSION if is_regression(y) else library.Task.CLASSIFICATION,
-        max_depth=depth + 1 if depth else -1,
-        min_examples=1,
-        min_vocab_frequency=1,
-        validation_ratio=0.0,
-        num_threads=thread_count(),
-    )
-    seconds, model = timed(lambda: learner.train(table, verbose=0), 2)
-    predicted = model.predict(table) if is_regression(y) else model.predict_class(table).astype(int)
-    return seconds, quality(y, predicted)
+    """YDF has only entropy for classes. `TREEALG_YDF_PYTHON` names a Python that has it."""
+    python = os.environ.get("TREEALG_YDF_PYTHON", sys.executable)
+    settings = str(depth + 1 if depth else -1), str(thread_count())
+    table = frame.assign(**{name: "level " + frame[name] for name in text_columns(frame)})
+    table = table.set_axis([f"c{at}" for at in range(frame.shape[1])], axis=1).assign(y=y)
+    command = [python, "-m", "tests.benchmarks.time_ydf", *settings]
+    return outside(command, table.to_csv(index=False), 600)
 
 
 def outside(command, text, limit):

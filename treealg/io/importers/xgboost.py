@@ -147,9 +147,8 @@ def _estimand(objective: dict[str, Any], outputs: int) -> Estimand:
 
 def _table(inputs: Sequence[Input], cells: Array) -> Floats:
     """Rows as an array. XGBoost rounds a code down, so a fraction keeps it from being `missing`."""
-    return as_numbers(inputs, cells) + [
-        0.25 if own.read and not own.as_gap else 0 for own in inputs
-    ]
+    fractions = np.array([0.25 if own.read and not own.as_gap else 0 for own in inputs])
+    return np.asarray(as_numbers(inputs, cells) + fractions)
 
 
 def _answer(model: Any, objective: str, table: Any) -> Array:
