@@ -1,6 +1,7 @@
 """One level in several spellings, in training and after."""
 
 import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -96,8 +97,9 @@ def test_a_target_of_another_type_is_scored():
 
 def test_sql_takes_another_case_for_the_known_level():
     query = f"SELECT {ta.to_sql(ta.grow(COLOURS), 'yes')} FROM (SELECT ? AS x)"
-    run = sqlite3.connect(":memory:").execute
-    assert run(query, ["Red"]).fetchall() == run(query, ["red"]).fetchall() == [(1.0,)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        run = database.execute
+        assert run(query, ["Red"]).fetchall() == run(query, ["red"]).fetchall() == [(1.0,)]
 
 
 def test_sql_refuses_a_blank_level():
