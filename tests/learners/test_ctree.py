@@ -73,6 +73,8 @@ def test_alpha_holds_where_the_limit_fails(name):
     contest = noise_contest(name, 1000)
     ours, limit = (ta.permutation_test(asymptotic=flag)(contest) >= 0 for flag in (False, True))
     assert 0.01 < ours.mean() < 0.05 < 0.08 < limit.mean()
+    forced = [ta.permutation_test(1, asymptotic=flag)(contest) for flag in (False, True)]
+    assert np.array_equal(*forced)
 
 
 def test_one_coincidence_is_no_less_likely_than_its_class():

@@ -5,11 +5,12 @@ indicators. The test statistic is the quadratic form of Σ g hᵀ in its mean an
 permutations of the n rows. That comes to n - 1 times the sum of the squared canonical correlations
 of g and h: r² for two numbers, the share of variance between groups for a number and groups, and
 Pearson's χ² / n for levels and classes. For large n its distribution is χ², with the product of
-the ranks of g and h as its degrees of freedom. `tails.py` deals with what that misses.
+the ranks of g and h as its degrees of freedom. `tails.py` corrects that limit.
 
 Arrays here are `(features, rows)`, with the rows of one node after another.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +118,7 @@ def _quadratic_form(batch: _Batch, x: Floats, is_nominal: bool, is_complete: boo
         is_known = np.isfinite(x)
         x, y, w = np.where(is_known, x, np.nan), np.where(is_known, y, np.nan), w * is_known
     counts = w * groups.spread(_over(groups.reduce(w), groups.reduce(w * w)))
-    h = 1 if has_classes else _centred(y, counts, nodes)
+    h = np.ones(1) if has_classes else _centred(y, counts, nodes)
     weighted_h = counts * h
     h_squares = groups.reduce(weighted_h * h)
     n = nodes.reduce(counts)
@@ -163,10 +164,8 @@ def _by_levels(batch: _Batch, x: Floats, counts: Floats, weighted_h: Floats) -> 
     sizes, owners = levels.reduce(totals[0]), segment[levels.firsts]
     squares = totals[-1] ** 2 / levels.spread(sizes)
     explained = np.bincount(feature * n_groups + group, squares, len(x) * n_groups)
-    hat = hat_of_levels(
-        sizes, lambda v: np.bincount(owners, v, len(x) * n_nodes).reshape(len(x), -1)
-    )
-    return explained.reshape(len(x), -1), hat
+    hat = hat_of_levels(sizes, partial(np.bincount, owners, minlength=len(x) * n_nodes))
+    return explained.reshape(len(x), -1), Hat(*np.reshape(hat, (-1, len(x), n_nodes)))
 
 
 def _tabulate(keys: Ints, amounts: list[Floats]) -> tuple[Ints, list[Array]]:

@@ -42,7 +42,7 @@ def permutation_test(
         log_p, guarded = limit_and_guarded(contest.sample)
         n_tested = np.maximum(np.count_nonzero(~np.isnan(log_p), -1, keepdims=True), 1)
         level = -np.expm1(np.log1p(-alpha) / n_tested)
-        is_significant = (log_p if asymptotic else guarded) < np.log(level)
+        is_significant = (log_p if asymptotic else guarded) <= np.log(level)
         has_split = contest.scores > -np.inf
         usable = np.where(is_significant & has_split, -log_p, 0)
         best = usable.max(-1)

@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 lazy from scipy.special import chdtrc, gammainc, gammaln
 
-from treealg.runtime.arrays import Floats
+from treealg.runtime.arrays import Array, Floats
 
-type Total = Callable[[Floats], Floats]
+type Total = Callable[[Floats], Array]
 """Adds up the values that belong to each test."""
 
 MOST_SKEW = 1.2
