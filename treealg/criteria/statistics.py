@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from treealg.core.schema import Task
 from treealg.data.dataset import Dataset
 from treealg.runtime.arrays import ZERO, Array, Floats, Ints
+from treealg.runtime.records import record
 
 type RowError = Callable[[Floats, Floats], Floats]
 """From targets and their predictions, of one shape, to what each loses."""
 
 
-@frozen(eq=False, slots=False)
+@record
 class Sample:
     """The rows at a batch of nodes, node after node, as statistics see them.
 
@@ -60,7 +61,7 @@ class Sample:
         return per_node.repeat(self.starts[1:] - self.starts[:-1], axis=0)
 
 
-@frozen(eq=False, slots=False)
+@record
 class Terms:
     """What rows add to the sums, per unit of weight, when each adds to one of several `slots`.
 

@@ -31,7 +31,12 @@ def _unless_rounded(block: Array) -> Array | None:
 
 def from_pandas(frame: Any) -> Source:
     """A pandas frame, whose labels need not be text. Its index is ignored."""
-    labels = np.asarray(frame.columns, object).tolist()
+    labels, relabelled = np.asarray(frame.columns, object).tolist(), []
+
+    def numbered() -> Any:
+        if not relabelled:
+            relabelled.append(frame.set_axis(range(len(labels)), axis=1))
+        return relabelled[0]
 
     def block(positions: Sequence[int]) -> Array | None:
         dtypes = set(map(frame.dtypes.values.tolist().__getitem__, positions))
@@ -51,7 +56,7 @@ def from_pandas(frame: Any) -> Source:
         block,
         lambda: frame.iloc[0].tolist(),
         may_hold=lambda values: True,
-        fetch=lambda position: frame[labels[position]],
+        fetch=lambda position: numbered()[position],
     )
 
 

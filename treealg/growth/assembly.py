@@ -30,7 +30,7 @@ _MANY_NODES = 1000
 class _Blanks:
     """Splits that wait for their children, with how many each has and all their other fields."""
 
-    splits: list[Split]
+    splits: list[Any]
     widths: list[int]
     tests: list[Test]
     rest: tuple[Iterable[Any], ...]

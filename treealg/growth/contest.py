@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.core.schema import Feature
@@ -20,11 +19,12 @@ from treealg.kernels.layouts import OFFER, TREE
 from treealg.runtime.arrays import Array, Flags, Floats, Ints
 from treealg.runtime.errors import BadValueError
 from treealg.runtime.parts import name_of
+from treealg.runtime.records import record
 
 type Selector = Callable[["Contest"], Any]
 
 
-@frozen(eq=False, slots=False)
+@record
 class Contest(Placed):
     """What a selector sees. It returns a column for each node, or -1 to leave it a leaf.
 

@@ -6,7 +6,6 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
 
 from treealg import kernels
 from treealg.core.routing import Routing, Surrogate
@@ -43,7 +42,7 @@ class Evidence:
     branch: Ints
 
 
-@frozen(eq=False, slots=False)
+@record
 class Junctions:
     """What a routing sees: a batch of `tests`, and the known `weights` `(nodes, branches)`.
 
