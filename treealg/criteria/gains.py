@@ -1,6 +1,5 @@
 """Criteria that score the impurity which a split removes."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -36,19 +35,6 @@ def denoised(gains: Floats, scale: Floats) -> Floats:
     return np.where(np.abs(gains) <= NEGLIGIBLE * np.abs(scale), 0.0, gains)[()]
 
 
-def _costs(cost: Callable[[Floats], Floats], candidates: Candidates) -> tuple[Floats, Floats]:
-    """A function of sums, for each parent's known rows and in total for each candidate's branches.
-
-    A small batch costs more in calls than in numbers, so all its sums go through in one.
-    """
-    known, branches = candidates.parents.known, candidates.branches
-    if branches.size > _SMALL or branches.ndim != 3 or branches.shape[1] != 2:
-        return cost(known), _total(cost(branches))
-    costs = cost(np.concatenate((known, branches[:, 0], branches[:, 1])))
-    middle = len(known) + len(branches)
-    return costs[: len(known)], costs[len(known) : middle] + costs[middle:]
-
-
 def _saved(parents: Parents, saving: Floats, scale: Floats, weight: Floats) -> Floats:
     """Savings that are its own to change, `denoised` and then divided by their parents' weight."""
     saving = np.asarray(saving)
@@ -69,9 +55,21 @@ def _weighted(impurity: Impurity, counts: Floats) -> Floats:
     return weights * values
 
 
+def _before_and_after(impurity: Impurity, known: Floats, branches: Floats) -> tuple[Floats, Floats]:
+    """The weighted impurity of each parent, and the total of that of each candidate's branches.
+
+    A small batch costs more in calls than in numbers, so all its sums go through in one.
+    """
+    if branches.size > _SMALL or branches.ndim != 3 or branches.shape[1] != 2:
+        return _weighted(impurity, known), _total(_weighted(impurity, branches))
+    each = _weighted(impurity, np.concatenate((known, branches[:, 0], branches[:, 1])))
+    middle = len(known) + len(branches)
+    return each[: len(known)], each[len(known) : middle] + each[middle:]
+
+
 def _gain(impurity: Impurity, candidates: Candidates) -> Floats:
     parents = candidates.parents
-    before, after = _costs(partial(_weighted, impurity), candidates)
+    before, after = _before_and_after(impurity, parents.known, candidates.branches)
     weight = _total(parents.known + parents.missing)
     return _saved(parents, parents.spread(before) - after, before, weight)
 
@@ -139,9 +137,9 @@ def _variance(sums: Floats) -> Floats:
 
 def _squared_error(candidates: Candidates) -> Floats:
     parents = candidates.parents
-    before, after = _costs(_explained, candidates)
+    saving = _total(_explained(candidates.branches)) - parents.spread(_explained(parents.known))
     weight = parents.known[..., 0] + parents.missing[..., 0]
-    return _saved(parents, after - parents.spread(before), parents.known[..., -1], weight)
+    return _saved(parents, saving, parents.known[..., -1], weight)
 
 
 squared_error = Criterion(

@@ -58,7 +58,7 @@ class Sample:
 
     def per_row(self, per_node: Array) -> Array:
         """Each node's item, once for each of its rows."""
-        return per_node.repeat(self.starts[1:] - self.starts[:-1], axis=0)
+        return per_node.repeat(self.starts[1:] - self.starts[:-1], 0)
 
 
 @record
