@@ -130,16 +130,17 @@ def best_of(offers: Sequence[Offer], nodes: Ints, n_columns: int) -> tuple[Float
 
 def select(selector: Selector, contest: Contest) -> tuple[Ints, Ints, Floats]:
     """The nodes at which a selector chooses a candidate, with its pick and its score."""
-    columns, nodes = np.asarray(selector(contest)), contest._nodes
+    nodes, table = contest._nodes, contest.scores
+    columns = np.asarray(selector(contest))
     if is_fit := columns.shape == nodes.shape and columns.dtype.kind in "iu":
         given = np.asarray(columns, np.int64, "C")
         is_fit, nodes, picks, scores = kernels.select(
-            nodes, given, contest.scores, contest._picks, len(contest._offers)
+            nodes, given, table, contest._picks, len(contest._offers)
         )
     if not is_fit:
         raise BadValueError(
             f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
-            f"{contest.scores.shape}. It must return each node's column, or -1, as .argmax(-1) "
+            f"{table.shape}. It must return each node's column, or -1, as .argmax(-1) "
             "does."
         )
     return nodes, picks, scores
