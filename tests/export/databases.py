@@ -20,11 +20,15 @@ from pathlib import Path
 from unittest import mock
 
 import duckdb
+import numpy as np
 import pyarrow
+import pytest
 from attrs import frozen
 
 import treealg as ta
 
+CHOSEN = os.environ.get("TREEALG_DATABASES", "").split()
+NAMES = ["sqlite", "duckdb", "postgres", "mysql", "spark"]
 KINDS = [bool, int, float, datetime, date, time_of_day, str]
 
 
@@ -42,6 +46,24 @@ class Database:
         """For each class that is asked for, or None for the prediction, a value for each row."""
         expressions = [ta.to_sql(model, each, dialect=self.dialect) for each in asked or [None]]
         return self.values(expressions, table, blind)
+
+
+def storable(run, table):
+    """MySQL holds no infinity."""
+    rows = zip(*table.values())
+    rows = [r for r in rows if run.dialect != "mysql" or {math.inf, -math.inf}.isdisjoint(r)]
+    return dict(zip(table, map(list, zip(*rows))))
+
+
+def assert_agrees(run, model, table, proba=True, blind=False):
+    table, classes = storable(run, table), model.schema.classes or ()
+    labels, *shares = run(model, table, None, *classes[: 3 * proba], blind=blind)
+    expected = ta.predict(model, table).tolist()
+    assert labels == expected or (
+        not classes and labels == pytest.approx(expected, rel=1e-12, abs=1e-12)
+    )
+    if shares:
+        np.testing.assert_allclose(shares, ta.predict_proba(model, table).T[:3], atol=1e-12)
 
 
 def _kind(cells):

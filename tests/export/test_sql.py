@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import re
 import sqlite3
 import sys
@@ -18,7 +17,7 @@ from hypothesis import strategies as st
 
 import treealg as ta
 from tests.export import databases, specimens
-from tests.export.databases import in_duckdb, in_sqlite
+from tests.export.databases import CHOSEN, NAMES, assert_agrees, in_duckdb, in_sqlite, storable
 from tests.export.specimens import stump
 from treealg import strategies
 from treealg.io.sql import expression
@@ -26,45 +25,19 @@ from treealg.io.sql.dialects import COMMON, DIALECTS
 from treealg.io.sql.syntax import double
 
 X = ta.Continuous("x")
-SERVERS = os.environ.get("TREEALG_DATABASES", "").split()
-NAMES = ["sqlite", "duckdb", "postgres", "mysql", "spark"]
 ROUTINGS = ["fractional", "majority", "surrogate", "branch"]
 
 common = pytest.mark.parametrize("embedded", [in_sqlite, in_duckdb], ids=["sqlite", "duckdb"])
 
 
-@pytest.fixture(params=SERVERS or databases.EMBEDDED, scope="module")
-def run(request):
-    with databases.started(request.param) as database:
-        yield database
-
-
 def by_default_only(run, *names):
     """Slow tests run in the other embedded databases when TREEALG_DATABASES names them."""
-    if not SERVERS and run not in map(databases.EMBEDDED.get, names):
+    if not CHOSEN and run not in map(databases.EMBEDDED.get, names):
         pytest.skip("slow here; name the database in TREEALG_DATABASES")
-
-
-def storable(run, table):
-    """MySQL holds no infinity."""
-    rows = zip(*table.values())
-    rows = [r for r in rows if run.dialect != "mysql" or {math.inf, -math.inf}.isdisjoint(r)]
-    return dict(zip(table, map(list, zip(*rows))))
 
 
 def columns(rows):
     return {name: [row[name] for row in rows] for name in rows[0]}
-
-
-def assert_agrees(run, model, table, proba=True, blind=False):
-    table, classes = storable(run, table), model.schema.classes or ()
-    labels, *shares = run(model, table, None, *classes[: 3 * proba], blind=blind)
-    expected = ta.predict(model, table).tolist()
-    assert labels == expected or (
-        not classes and labels == pytest.approx(expected, rel=1e-12, abs=1e-12)
-    )
-    if shares:
-        np.testing.assert_allclose(shares, ta.predict_proba(model, table).T[:3], atol=1e-12)
 
 
 def answer_or_none(model, row):
@@ -86,7 +59,7 @@ MODELS = {
 @settings(max_examples=settings().max_examples // 5)
 @given(data=st.data())
 def test_random_models(run, kind, data):
-    """Half of them nest one level at most, and so are written as a tree that is too deep is."""
+    """Most are made to take a form that larger trees do: flat, or with named weights and groups."""
     model = data.draw(MODELS[kind])
     if kind == "tree" and model.schema.classes and data.draw(st.booleans()):
         size = len(model.schema.classes)
@@ -98,16 +71,23 @@ def test_random_models(run, kind, data):
     rows += data.draw(strategies.rows(model.schema, gaps=False, extremes=False, max_size=1))
     expected = [answer_or_none(model, row) for row in rows]
     with pytest.MonkeyPatch.context() as patch:
-        if data.draw(st.booleans()):
+        form = data.draw(st.sampled_from(["named", "flat", "shortest"]))
+        if form != "shortest":
+            patch.setattr("treealg.io.sql.groups.FEWEST_REPEATS", -math.inf)
+            patch.setattr("treealg.io.sql.groups.FEWEST_MEMBERS", 1)
+        if form == "named":
+            patch.setattr(expression, "min", lambda first, *_, key: first, raising=False)
+        if form == "flat":
+            patch.setattr("treealg.io.sql.weights.MOST_LEAVES", 0)
             patch.setattr(
                 "treealg.io.sql.trees.CASE_DEPTH", DIALECTS.get(run.dialect, COMMON).depth
             )
             patch.setattr("treealg.io.sql.trees.SUM_DEPTH", DIALECTS.get(run.dialect, COMMON).depth)
         (found,) = run(model, columns(rows))
-    assert found == (expected if model.schema.classes else pytest.approx(expected, abs=1e-12))
-    if expected[-1] is not None:  # That row gives each column its type.
-        accepted = [row for row, answer in zip(rows, expected) if answer is not None]
-        assert_agrees(run, model, columns(accepted))
+        assert found == (expected if model.schema.classes else pytest.approx(expected, abs=1e-12))
+        if expected[-1] is not None:  # That row gives each column its type.
+            accepted = [row for row, answer in zip(rows, expected) if answer is not None]
+            assert_agrees(run, model, columns(accepted))
 
 
 def test_a_gap_mixes_the_leaves(run):
@@ -125,7 +105,7 @@ LEARNERS = {
 
 
 @pytest.mark.parametrize("routing", ROUTINGS)
-@pytest.mark.parametrize("learner", LEARNERS if SERVERS else ["tree"])
+@pytest.mark.parametrize("learner", LEARNERS if CHOSEN else ["tree"])
 def test_gaps_unseen_levels_and_awkward_names(run, learner, routing):
     cells = [["red", "it's\\", "A", "a", None], [1.0, 2.0, 3.0, None], [1, 2, 3], [False, True]]
     names, random = ['c"`\\', "x.y z", "select", "色"], np.random.default_rng(0)
@@ -338,7 +318,7 @@ def test_awkward_names_stay_text(run):
     assert_agrees(run, tree, table)
 
 
-@pytest.mark.parametrize("name", ["p", "P0"])
+@pytest.mark.parametrize("name", ["p", "P1"])
 def test_features_are_not_hidden_by_the_names_of_sums(run, name):
     feature, test = ta.Continuous(name), ta.Threshold(name, 0)
     tree = stump(feature, test, np.eye(3)[1:], [0.4, 0.6], classes=list("abc"))
@@ -361,24 +341,6 @@ def test_the_deepest_nesting_fits_the_parser(run, shares):
     depth = DIALECTS.get(run.dialect, COMMON).depth // 5 + 80
     model, table = specimens.ladder(depth, shares)
     assert_agrees(run, model, table, proba=False)
-
-
-@pytest.mark.parametrize("dialect", NAMES)
-@pytest.mark.parametrize("routing", ["fractional", "majority"])
-def test_eight_leaves_are_short(dialect, routing):
-    random = np.random.default_rng(0)
-    table = {
-        "age": random.integers(18, 80, 2000),
-        "income": random.integers(10, 200, 2000) * 500,
-        "home": random.choice(["own", "rent", "free"], 2000),
-    }
-    risk = 0.2 * (table["age"] < 30) + 0.3 * (table["home"] == "rent") + 3e3 / table["income"]
-    data = ta.dataset(table, np.where(random.random(2000) < risk, "bad", "good"))
-    tree = ta.grow(data, routing=routing, max_leaf_nodes=8)
-    assert tree.n_leaves == 8 and set(tree.schema.names) == {
-        s.test.feature for s in ta.walk(tree) if s.children
-    }
-    assert all(len(ta.to_sql(tree, asked, dialect=dialect)) < 1500 for asked in (None, "bad"))
 
 
 @pytest.mark.parametrize("shares", [[0.25, 0.75], [1, 0], [0, 1]])

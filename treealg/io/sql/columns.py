@@ -93,8 +93,15 @@ def _number(sql: Dialect, feature: Feature) -> str:
     return case([(mark, "NULL") for mark in marked], sql.not_nan.format(number), gap=" ")
 
 
-def measure(sql: Dialect, feature: Continuous) -> str:
-    """A feature as what `comparison` applies to, or NULL."""
+def _compares_as_stored(feature: Continuous, thresholds: Iterable[float]) -> bool:
+    """Where floats are more than 1 apart, an integer must be rounded to one first."""
+    return not (feature.unit or feature.na_values) and all(math.ulp(t) <= 1 for t in thresholds)
+
+
+def measure(sql: Dialect, feature: Continuous, thresholds: Iterable[float]) -> str:
+    """A feature as what the `comparison` with each threshold applies to, or NULL."""
+    if sql.is_clean and _compares_as_stored(feature, thresholds):
+        return identifier(sql, feature.name)
     if feature.unit is None:
         return _number(sql, feature)
     if feature.unit not in _EXTREMES:
@@ -128,10 +135,8 @@ def comparison(sql: Dialect, feature: Continuous, sign: str, threshold: float) -
 
 def at_most(sql: Dialect, feature: Continuous, threshold: float) -> str:
     """True if a feature is known and at most a threshold. NaN ranks last, so it needs no check."""
-    if (
-        feature.unit or feature.na_values or math.ulp(threshold) > 1
-    ):  # There integers need rounding.
-        return f"{measure(sql, feature)} {comparison(sql, feature, '<=', threshold)}"
+    if not _compares_as_stored(feature, [threshold]):
+        return f"{measure(sql, feature, [threshold])} {comparison(sql, feature, '<=', threshold)}"
     return f"{identifier(sql, feature.name)} <= {sql.bound.format(double(sql, threshold))}"
 
 

@@ -1,25 +1,31 @@
 """Whether a row meets a condition, and what share of it does, in SQL."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import cast
 
-from toolz import keyfilter
+from toolz import keyfilter, unique
 
 from treealg.core.conditions import Condition, Interval, Levels
+from treealg.core.nodes import Split
 from treealg.core.plain import Level
-from treealg.core.rules import Branch
+from treealg.core.rules import Branch, extended
 from treealg.core.schema import Continuous, Discrete, Schema
 from treealg.core.tests import Test
 from treealg.io.sql import columns
-from treealg.io.sql.dialects import Dialect
+from treealg.io.sql.dialects import COMMON, Dialect
 from treealg.io.sql.syntax import case, fraction, is_one_of, literal
 
 
 def sides(test: Test) -> list[Condition]:
     """What holds on each branch of a test."""
     return test.narrow({})[:-1]
+
+
+def edges(split: Split) -> list[Condition | Branch]:
+    """The condition that leads to each child."""
+    return [edge for path in extended(split, {}) for edge in path.values()]
 
 
 def gap_share(condition: Condition | Branch) -> float:
@@ -33,15 +39,24 @@ class Conditions:
     """Writes the conditions of one tree.
 
     `reader` is the tree's schema or that of its ensemble, which may tell more levels apart.
+    `grouped` has what stands for some features: a name that is NULL for a gap, and its values.
     """
 
-    def __init__(self, sql: Dialect, schema: Schema, reader: Schema) -> None:
+    def __init__(
+        self,
+        sql: Dialect,
+        schema: Schema,
+        reader: Schema,
+        grouped: Mapping[str, tuple[str, columns.Spellings]] = frozendict(),
+    ) -> None:
         @cache
         def spelt(name: str) -> tuple[str, columns.Spellings]:
+            if name in grouped:
+                return grouped[name]
             subject, spellings = columns.levels(sql, cast(Discrete, reader[name]))
             return subject, keyfilter(cast(Discrete, schema[name]).codes.__contains__, spellings)
 
-        self.sql, self.schema, self._spelt = sql, schema, spelt
+        self.sql, self.schema, self._spelt, self._grouped = sql, schema, spelt, grouped
 
     def holds(self, condition: Condition | Branch) -> str:
         """True if any part of a row meets the condition."""
@@ -59,7 +74,7 @@ class Conditions:
     def share(self, condition: Condition | Branch) -> str:
         """The part of a row that meets the condition."""
         gap = fraction(self.sql, gap_share(condition))
-        if isinstance(condition, Levels):
+        if isinstance(condition, Levels) and condition.subject not in self._grouped:
             return self.choice([(condition, "1"), (self._rest(condition), "0")], gap, " ")
         return f"COALESCE({self.sql.indicator.format(self._verdict(condition))}, {gap})"
 
@@ -67,9 +82,12 @@ class Conditions:
         """The answer for the side of one test that a row is on. A gap gets the other answer."""
         if len(arms) > 1 and isinstance(first := arms[0][0], Levels) and not self._other(first):
             spelt = [(self._spellings(cast(Levels, side)), answer) for side, answer in arms]
-            if all(len(values) == 1 for values, _ in spelt):
-                whens = [(literal(self.sql, value), answer) for (value,), answer in spelt]
-                return case(whens, otherwise, self._spelt(first.subject)[0], gap)
+            subject, _ = self._spelt(first.subject)
+            # A WHEN for each value repeats answers, and a WHEN for each list repeats the subject.
+            repeated = sum(len(f"WHEN THEN {answer}") * len(own[1:]) for own, answer in spelt)
+            if repeated <= len(subject) * len(arms[1:]) * (self.sql is not COMMON):
+                whens = [(literal(self.sql, v), answer) for own, answer in spelt for v in own]
+                return case(whens, otherwise, subject, gap)
         tests = [(self.holds(side.with_missing(0)), answer) for side, answer in arms]
         return case(tests, otherwise, gap=gap)
 
@@ -78,6 +96,8 @@ class Conditions:
         if isinstance(condition, Interval):
             return self._within(condition)
         if isinstance(condition, Levels):
+            if condition.subject in self._grouped and condition.levels:
+                return self._among(condition)
             arms = [(condition, "TRUE"), (self._rest(condition), "FALSE")]
             return self.choice(arms, "NULL", " ")
         test, child = condition.test, condition.child
@@ -96,20 +116,20 @@ class Conditions:
         return self.choice([(side, literal(self.sql, is_so)) for side, is_so in ways], "NULL", " ")
 
     def _within(self, interval: Interval) -> str:
+        ends = {} if interval.low is None else {">": interval.low}
+        ends |= {} if interval.high == math.inf else {"<=": interval.high}
         if isinstance(interval.subject, str):
             feature = cast(Continuous, self.schema[interval.subject])
-            subject = columns.measure(self.sql, feature)
+            subject = columns.measure(self.sql, feature, ends.values())
         else:
             feature = Continuous("")
             subject = columns.weighted_sum(self.sql, self.schema, interval.subject)
-        ends = {">": interval.low, "<=": None if interval.high == math.inf else interval.high}
-        if not interval.has_values or set(ends.values()) == {None}:
+        if not interval.has_values or not ends:
             answer = literal(self.sql, interval.has_values)
             return case([(f"{subject} IS NOT NULL", answer)], gap=" ")
         return " AND ".join(
             f"{subject} {columns.comparison(self.sql, feature, sign, end)}"
             for sign, end in ends.items()
-            if end is not None
         )
 
     def _among(self, levels: Levels) -> str:
@@ -122,7 +142,7 @@ class Conditions:
     def _other(self, levels: Levels) -> Discrete | None:
         """The feature, if it reads unlisted values as one of its levels."""
         feature = cast(Discrete, self.schema[levels.subject])
-        return None if feature.other is None else feature
+        return None if feature.other is None or feature.name in self._grouped else feature
 
     def _rest(self, levels: Levels) -> Levels:
         feature = cast(Discrete, self.schema[levels.subject])
@@ -130,4 +150,5 @@ class Conditions:
 
     def _spellings(self, levels: Levels) -> list[Level]:
         _, spellings = self._spelt(levels.subject)
-        return [each for level in levels.in_order(self.schema) for each in spellings.get(level, ())]
+        ordered = levels.in_order(self.schema)
+        return list(unique(each for level in ordered for each in spellings.get(level, ())))

@@ -24,6 +24,7 @@ class Dialect:
     result: str = "{}"  # Arithmetic on literals, as a float.
     bound: str = "{}"  # A threshold, for comparing with a bare column.
     number: str  # A column as a float, or NULL if it has NaN.
+    is_clean: bool = False  # Whether a numeric column holds no NaN and no text.
     not_nan: str = "NULLIF({}, 'NaN')"
     truncated: str = "TRUNC({})"
     indicator: str = "{}"  # A truth value as 0 or 1.
@@ -34,23 +35,25 @@ class Dialect:
     longest_list: int | None = None
     moments: Mapping[str, str] = field(factory=dict)  # The type for each unit, unless it is text.
     exp: str = "EXP({})"
-    variable: str = "{stem}{i}"  # `let` evaluates a formula with variables for some values.
-    let: str = "(SELECT {formula} FROM (SELECT {aliased}) AS named)"
+    greatest: str = "GREATEST"
+    variable: str = "{stem}{ordinal}"  # `let` evaluates a formula with variables for some values.
+    let: str = "(SELECT {formula} FROM (SELECT{aliased}) AS {stem})"
     most_repeated: int = 0  # The characters that are worth spending to do without `let`.
     depth: int  # How deeply a tree may nest, in the units of `trees.py`.
 
 
 # SQLite takes an unknown name in double quotes for text, and in MySQL's quotes for an error. A cast
-# makes it compare numerals as numbers, and it ranks all other text above infinity.
+# makes it compare numerals as numbers, and it ranks all other text above infinity. POW makes that NULL.
 SQLITE = Dialect(
     names="mysql",
     strings="sqlite",
     exponent="",
     double="CAST({} AS REAL)",
     bound="CAST({} AS REAL)",
-    number="IIF({0} <= CAST(9e999 AS REAL), {0} + 0.0, NULL)",
+    number="POW({}, 1)",
     not_nan="{}",
     text="TRIM({}, CHAR(13, 32))",
+    greatest="MAX",
     depth=42,
 )
 
@@ -84,7 +87,7 @@ POSTGRES = Dialect(
     text=r"""TRIM({}::TEXT COLLATE "C", E' \r')""",
     moments=DUCKDB.moments,
     exp="EXP(GREATEST(-700, LEAST({}, 700)))",
-    let="(SELECT {formula} FROM (SELECT {aliased} OFFSET 0) AS named)",
+    let="(SELECT {formula} FROM (SELECT{aliased} OFFSET 0) AS {stem})",
     depth=3000,
 )
 
@@ -95,6 +98,7 @@ MYSQL = Dialect(
     escaped="JSON_UNQUOTE({})",
     infinity=None,
     number="CAST({} AS DOUBLE)",
+    is_clean=True,
     not_nan="{}",
     truncated="TRUNCATE({}, 0)",
     text=r"TRIM(TRIM('\r' FROM {}))",
@@ -102,7 +106,7 @@ MYSQL = Dialect(
     exact="CAST({} AS BINARY)",
     moments=DUCKDB.moments,
     exp="EXP(LEAST({}, 700))",
-    let="(SELECT {formula} FROM JSON_TABLE(JSON_ARRAY({values}), '$' COLUMNS ({paths})) AS named)",
+    let="(SELECT {formula} FROM JSON_TABLE(JSON_ARRAY({values}), '$' COLUMNS ({paths})) AS {stem})",
     depth=600,
 )
 

@@ -1,6 +1,7 @@
 """`to_sql`: the checks, and the choice between one tree's answers and a sum of trees."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from treealg.core.ensemble import Model, as_ensemble
@@ -14,10 +15,13 @@ from treealg.core.tree import Tree
 from treealg.core.validity import validate
 from treealg.data.conforming import tested_features
 from treealg.io.sql.columns import faults, require_distinct_names
-from treealg.io.sql.dialects import COMMON, DIALECTS, Dialect
+from treealg.io.sql.conditions import Conditions
+from treealg.io.sql.dialects import COMMON, DIALECTS
+from treealg.io.sql.groups import with_groups
 from treealg.io.sql.sums import Sum
 from treealg.io.sql.syntax import budget, case, chain
 from treealg.io.sql.trees import divides, tree_sql
+from treealg.io.sql.weights import can_weigh, weighted_label, weighted_number
 from treealg.runtime.errors import BadValueError, listed, named, require_number, unknown
 
 MAX_SIZE = 50_000_000
@@ -57,23 +61,32 @@ def to_sql(
     used = sorted(tested, key=schema.columns.__getitem__)
     require_distinct_names(sql, schema, used)
     refusals = [fault for name in used for fault in faults(sql, schema[name])]
-    text = _alone(sql, trees[0], plain(proba), max_size) if isinstance(tree, Tree) else None
-    if text is None:
-        text = _summed(Sum(sql, as_ensemble(tree), trees, max_size), plain(proba))
-        zeros = (tree_sql(sql, t, lambda _: 0.0, schema, max_size) for t in trees if _may_refuse(t))
-        refusals += [f"{zero} IS NULL" for zero in map(budget(max_size), zeros)]
-    return budget(max_size)(case([(chain(" OR ", refusals), "NULL")] if refusals else [], text))
+    if isinstance(tree, Tree):
+        text = with_groups(sql, trees[0], partial(_alone, trees[0], plain(proba), max_size))
+    else:
+        members = [(member, Conditions(sql, member.schema, schema)) for member in trees]
+        text = _summed(Sum(sql, tree, members, max_size), plain(proba))
+    return budget(max_size)(_unless(refusals, text))
 
 
-def _alone(sql: Dialect, tree: Tree, proba: Level | None, max_size: int) -> str | None:
-    """A tree with its answers at its leaves, unless a label must be chosen after they are mixed."""
-    values = [leaf.value for leaf in leaves_of(tree.root)]
+def _unless(refusals: Sequence[str], text: str) -> str:
+    return case([(chain(" OR ", refusals), "NULL")] if refusals else [], text)
+
+
+def _alone(tree: Tree, proba: Level | None, max_size: int, conditions: Conditions) -> str:
+    """A tree nested, or as the weights of its leaves if it divides gaps and that is shorter."""
+    sql, values = conditions.sql, [leaf.value for leaf in leaves_of(tree.root)]
     output = output_of(tree.schema, values)
     answer = _answerer(tree.schema, output, values, proba)
-    if output == "distribution" and proba is None and divides(tree):
-        return None
-    mixes = output in ("distribution", "number")
-    text = tree_sql(sql, tree, answer, tree.schema, max_size, mixes)
+    mixes = output in ("distribution", "number") and divides(tree)
+    is_small = mixes and sql is not COMMON and can_weigh(tree)
+    room = max(max_size, MAX_SIZE) if is_small else max_size  # Only the shorter form must fit.
+    if mixes and output == "distribution" and proba is None:
+        text = _summed(Sum(sql, as_ensemble(tree), [(tree, conditions)], room), None)
+        return min(weighted_label(conditions, tree, room), text, key=len) if is_small else text
+    text = tree_sql(conditions, tree, answer, room, mixes)
+    if is_small:
+        text = min(weighted_number(conditions, tree, answer), text, key=len)
     return sql.result.format(text) if isinstance(answer(values[0]), float) else text
 
 
@@ -81,9 +94,16 @@ def _summed(writer: Sum, proba: Level | None) -> str:
     classes = writer.model.schema.classes
     if proba is None and classes is not None:
         _require_one_type(classes)
-        return writer.label()
-    number = writer.number() if proba is None else writer.share(_position(classes, proba))
-    return writer.sql.result.format(number)
+        text = writer.label()
+    else:
+        number = writer.number() if proba is None else writer.share(_position(classes, proba))
+        text = writer.sql.result.format(number)
+    spend, refusals = budget(writer.max_size), []
+    for tree, conditions in writer.trees:
+        if _may_refuse(tree):
+            zero = tree_sql(conditions, tree, lambda _: 0.0, writer.max_size)
+            refusals.append(f"{spend(zero)} IS NULL")
+    return _unless(refusals, text)
 
 
 def _may_refuse(tree: Tree) -> bool:

@@ -1,7 +1,6 @@
 """A sum of trees in SQL: a term for each tree, the link around them, and the best class."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,11 +9,13 @@ from attrs import frozen
 from treealg.core.ensemble import Ensemble
 from treealg.core.links import Link
 from treealg.core.nodes import leaves_of
-from treealg.core.plain import Value
+from treealg.core.plain import Level, Value
 from treealg.core.terms import margin_shape, term
 from treealg.core.tree import Tree
+from treealg.io.sql.conditions import Conditions
 from treealg.io.sql.dialects import Dialect
-from treealg.io.sql.syntax import budget, case, chain, double, indented, literal, total
+from treealg.io.sql.names import Formula, let
+from treealg.io.sql.syntax import budget, case, chain, double, literal, total
 from treealg.io.sql.trees import tree_sql
 from treealg.runtime.arrays import TIE, Floats, lowest_tie
 from treealg.runtime.errors import BadValueError
@@ -29,6 +30,8 @@ _LINKS: dict[Link, Callable[[str, Callable[[str], str]], str]] = {
 }
 """The links that act on each position of the margin alone, given an EXP that cannot overflow."""
 
+_TIE = "{0} - {tie} * ABS({0})"
+
 
 @frozen
 class Sum:
@@ -36,7 +39,7 @@ class Sum:
 
     sql: Dialect
     model: Ensemble
-    trees: Sequence[Tree]
+    trees: Sequence[tuple[Tree, Conditions]]
     max_size: int
 
     def number(self) -> str:
@@ -96,29 +99,21 @@ class Sum:
 
     def _likeliest(self, shares: Sequence[str]) -> str:
         """From each class's probability, or from the second's alone if there are two."""
-        labels = [literal(self.sql, label) for label in self.model.schema.classes or ()]
-        if len(labels) == 2:
-            half = double(self.sql, 1 / (2 - TIE))
-            return case([(f"{shares[0]} > {half}", labels[1])], labels[0])
-        if len(labels) == 1:
-            return labels[0]
+        classes = self.model.schema.classes or ()
+        if len(classes) == 2:
+            return likelier(self.sql, classes, shares[0])
+        if len(classes) == 1:
+            return literal(self.sql, classes[0])
         at = shares.index(max(shares, key=len))  # The longest is what the others leave.
 
-        def best(rest: Sequence[str]) -> str:
+        def of_rest(rest: Sequence[str]) -> str:
             left = f"(1 - ({chain(' + ', rest)}))"
             return self._best([*rest[:at], left, *rest[at:]], "{0} * (1 - {tie})")
 
-        return self._let("p", [*shares[:at], *shares[at + 1 :]], best)
+        return self._let("p", [*shares[:at], *shares[at + 1 :]], of_rest)
 
-    def _best(self, merits: Sequence[str], tie: str = "{0} - {tie} * ABS({0})") -> str:
-        """The first class whose merit reaches the `tie` of every later one's."""
-        *labels, last = (literal(self.sql, label) for label in self.model.schema.classes or ())
-        ties, spend = [tie.format(merit, tie=TIE) for merit in merits], budget(self.max_size)
-        victories = (
-            spend(chain(" AND ", [f"{merit} >= {rival}" for rival in ties[i + 1 :]]))
-            for i, merit in enumerate(merits[:-1])
-        )
-        return case(zip(victories, labels), last)
+    def _best(self, merits: Sequence[str], tie: str = _TIE) -> str:
+        return best(self.sql, self.model.schema.classes or (), merits, self.max_size, tie)
 
     def _linked(self, margins: Sequence[str], position: int) -> str:
         """Softmax takes differences from the own margin, so the powers cannot all overflow."""
@@ -137,7 +132,7 @@ class Sum:
         model, spend = self.model, budget(self.max_size)
         coefficients = coefficients * model.scale
         constant, terms = float((coefficients * model.offset).sum()), []
-        for number, tree in enumerate(self.trees):
+        for number, (tree, conditions) in enumerate(self.trees):
             if model.outputs and not coefficients[model.outputs[number]]:
                 continue
             amount = _amounts(tree, term(model, number), coefficients)
@@ -145,35 +140,33 @@ class Sum:
             if math.isclose(low, high, rel_tol=1e-14):  # As the total of its shares is.
                 constant += high
             else:
-                text = tree_sql(self.sql, tree, amount.__getitem__, model.schema, self.max_size)
+                text = tree_sql(conditions, tree, amount.__getitem__, self.max_size)
                 terms.append(spend(text))
         constant = 1.0 if math.isclose(constant, 1, rel_tol=1e-14) else constant
         offset = [double(self.sql, constant)] if constant or not terms else []
         return total([*offset, *terms])
 
-    def _let(
-        self, stem: str, values: Sequence[str], formula: Callable[[Sequence[str]], str]
-    ) -> str:
-        """A formula of some values, which are named if it would otherwise repeat them."""
-        while any(re.fullmatch(rf"{stem}\d*", name.lower()) for name in self.model.schema.names):
-            stem += "_"
-        marks = [f"\0{stem}{i}\0" for i in range(len(values))]
-        marked = formula(marks)
-        repeated = sum((marked.count(mark) - 1) * len(value) for mark, value in zip(marks, values))
-        if repeated <= self.sql.most_repeated:
-            return formula(values)
-        names = [
-            self.sql.variable.format(stem=stem, i=i, ordinal=i + 1) for i in range(len(values))
-        ]
-        return self.sql.let.format(
-            stem=stem,
-            formula=formula(names),
-            values=indented(",".join(f"\n{value}" for value in values)),
-            aliased=indented(
-                ",".join(f"\n{value} AS {name}" for value, name in zip(values, names))
-            ),
-            paths=", ".join(f"{name} DOUBLE PATH '$[{i}]'" for i, name in enumerate(names)),
-        )
+    def _let(self, stem: str, values: Sequence[str], formula: Formula) -> str:
+        return let(self.sql, self.model.schema, stem, values, formula)
+
+
+def likelier(sql: Dialect, classes: Sequence[Level], second: str) -> str:
+    """One of two classes, from the probability of the second."""
+    half = double(sql, 1 / (2 - TIE))
+    return case([(f"{second} > {half}", literal(sql, classes[1]))], literal(sql, classes[0]))
+
+
+def best(
+    sql: Dialect, classes: Sequence[Level], merits: Sequence[str], max_size: int, tie: str = _TIE
+) -> str:
+    """The first class whose merit reaches the `tie` of every later one's."""
+    *labels, last = (literal(sql, label) for label in classes)
+    ties, spend = [tie.format(merit, tie=TIE) for merit in merits], budget(max_size)
+    victories = (
+        spend(chain(" AND ", [f"{merit} >= {rival}" for rival in ties[i + 1 :]]))
+        for i, merit in enumerate(merits[:-1])
+    )
+    return case(zip(victories, labels), last)
 
 
 def _amounts(tree: Tree, adds: Callable[[Value], Floats], by: Floats) -> dict[Value, float]:

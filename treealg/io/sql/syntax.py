@@ -20,6 +20,9 @@ LONGEST_CHAIN = 8
 LONGEST_CASE = 20_000
 """A CASE of fewer characters that follows ELSE lends its arms to the one around it."""
 
+MOST_COUNTED = 100_000
+"""The largest denominator of a share that is written as a ratio."""
+
 type Arms = Iterable[tuple[str, str]]
 """The conditions of a CASE, each with its answer."""
 
@@ -76,13 +79,17 @@ def double(sql: Dialect, number: float) -> str:
     return text if "e" in text or not sql.exponent else text.removesuffix(".0") + sql.exponent
 
 
+def ratio(share: float) -> Fraction | None:
+    """The ratio of counts that a finite number is but for rounding, if there is one."""
+    found = Fraction(share).limit_denominator(MOST_COUNTED)
+    return found if math.isclose(found, share, rel_tol=1e-15) else None
+
+
 @lru_cache(maxsize=4096)
 def fraction(sql: Dialect, share: float) -> str:
-    """A finite number, as the ratio of counts that it is but for rounding, if that is shorter."""
-    top, bottom = Fraction(share).limit_denominator(100_000).as_integer_ratio()
-    ratios = (
-        [f"{double(sql, top)}/{bottom}"] if math.isclose(top / bottom, share, rel_tol=1e-15) else []
-    )
+    """A finite number, as its `ratio` if that is shorter."""
+    found = ratio(share)
+    ratios = [f"{double(sql, found.numerator)}/{found.denominator}"] if found else []
     return min([double(sql, share), *ratios], key=len)
 
 

@@ -11,15 +11,14 @@ from typing import Any, NamedTuple, cast
 from attrs import evolve, frozen
 
 from treealg.core.conditions import Condition, anything, is_possible
-from treealg.core.nodes import Leaf, Node, Split, leaves_of, splits_of
+from treealg.core.nodes import Leaf, Node, Split, splits_of
 from treealg.core.plain import Value
 from treealg.core.recursion import fold, top_down
 from treealg.core.routing import Routing
 from treealg.core.rules import Branch, Merged, RuleList, extended, rule_test
-from treealg.core.schema import Schema
 from treealg.core.tree import Tree
-from treealg.io.sql.conditions import Conditions, gap_share, sides
-from treealg.io.sql.dialects import COMMON, Dialect
+from treealg.io.sql.conditions import Conditions, edges, gap_share, sides
+from treealg.io.sql.dialects import COMMON
 from treealg.io.sql.syntax import budget, case, chain, fraction, literal, total
 
 CASE_DEPTH, SUM_DEPTH = 6, 5
@@ -27,9 +26,6 @@ CASE_DEPTH, SUM_DEPTH = 6, 5
 
 SMALL = 1500
 """A branch of more characters is skipped, not multiplied by 0, if no part of a row takes it."""
-
-MOST_SPREAD = 1000
-"""If one leaf is more times the size of another, their difference would lose too many digits."""
 
 
 class Nested(NamedTuple):
@@ -59,20 +55,15 @@ def divides(tree: Tree) -> bool:
 
 
 def tree_sql(
-    sql: Dialect,
+    conditions: Conditions,
     tree: Tree,
     answer: Callable[[Value], Any],
-    reader: Schema,
     max_size: int,
     mixes: bool = True,
 ) -> str:
     """The answer for a row's leaf, or NULL if it is refused, as it is if divided unless `mixes`."""
     mixes = mixes and divides(tree)
-    sizes = [abs(answer(leaf.value)) for leaf in leaves_of(tree.root)] if mixes else []
-    is_brief = mixes and sql is not COMMON and max(sizes) <= MOST_SPREAD * max(1, min(sizes))
-    writer = _Writer(
-        Conditions(sql, tree.schema, reader), answer, mixes, is_brief, budget(max_size)
-    )
+    writer = _Writer(conditions, answer, mixes, budget(max_size))
     if isinstance(test := rule_test(tree.root), RuleList):
         needs = [anything(tree.schema, subject) for subject in test.needs]
         leaves = [writer.constant(answer(leaf.value)) for leaf in tree.root.children]
@@ -89,13 +80,13 @@ class _Writer:
     conditions: Conditions
     answer: Callable[[Value], Any]
     mixes: bool
-    is_brief: bool  # Whether to spend a rounding error on complete rows, for shorter text.
     spend: Callable[[str], str]
 
     def constant(self, value: Any) -> Nested:
         is_finite = isinstance(value, float) and math.isfinite(value)
-        write = fraction if is_finite and self.is_brief else literal
-        return Nested(write(self.conditions.sql, value), 0, is_finite, value)
+        sql = self.conditions.sql
+        write = fraction if is_finite and self.mixes and sql is not COMMON else literal
+        return Nested(write(sql, value), 0, is_finite, value)
 
     def node(self, node: Node, below: Sequence[Nested | TooDeep]) -> Nested | TooDeep:
         """One level of the tree."""
@@ -117,7 +108,7 @@ class _Writer:
 
     def whole(self, split: Split, children: Sequence[Nested]) -> Nested:
         """An arm for each child, and ELSE for the one that takes the gaps."""
-        arms = list(zip(_edges(split), children))
+        arms = list(zip(edges(split), children))
         _, last = arms.pop(cast(int, split.routing.whole_branch))
         answers = [(edge, child.text) for edge, child in arms]
         if split.routing.surrogates:
@@ -131,7 +122,7 @@ class _Writer:
 
     def divided(self, split: Split, children: Sequence[Nested]) -> Nested:
         """Each child times its share of the row. Several leaves are one CASE, mixed in advance."""
-        ways, routing = list(zip(_edges(split), children)), split.routing
+        ways, routing = list(zip(edges(split), children)), split.routing
         is_finite, terms = all(child.is_finite for child in children), []
         inner = [(edge, child) for edge, child in ways if child.depth]
         leaves = [child for child in children if not child.depth]
@@ -140,11 +131,6 @@ class _Writer:
             mixture = self.constant(sum(p * part.value for p, part in zip(routing.shares, parts)))
             arms = list(zip(sides(split.test), (part.text for part in parts)))
             terms, ways = [Nested(self.conditions.choice(arms, mixture.text), CASE_DEPTH)], inner
-        elif is_finite and self.is_brief and len(inner) == len(leaves) == 1:
-            (edge, rest), leaf = inner[0], leaves[0]
-            if leaf.value and len(rest.text) <= SMALL:  # a + w (b - a) asks the test only once.
-                change = f"{self.conditions.share(edge)} * ({rest.text} - {leaf.text})"
-                return Nested(f"({leaf.text} + {change})", rest.depth + CASE_DEPTH, True)
         terms += [self.term([edge], child) for edge, child in ways if child.value != 0]
         depth = SUM_DEPTH + max(term.depth for term in terms)
         return Nested(total([term.text for term in terms]), depth, is_finite)
@@ -181,11 +167,6 @@ def _refusing(split: Split) -> Split:
     kept = split.children if surrogates else split.children[: split.test.n_branches]
     routing = Routing([0.0] * len(kept) + [1.0], surrogates)
     return evolve(split, children=[*kept, Leaf(None)], routing=routing)
-
-
-def _edges(split: Split) -> list[Condition | Branch]:
-    """The condition that leads to each child."""
-    return [edge for path in extended(split, {}) for edge in path.values()]
 
 
 def _rules(top: TooDeep) -> Iterator[_Rule]:
