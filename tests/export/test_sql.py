@@ -30,6 +30,12 @@ ROUTINGS = ["fractional", "majority", "surrogate", "branch"]
 common = pytest.mark.parametrize("embedded", [in_sqlite, in_duckdb], ids=["sqlite", "duckdb"])
 
 
+@pytest.fixture(params=CHOSEN or databases.EMBEDDED, scope="module")
+def run(request):
+    with databases.started(request.param) as database:
+        yield database
+
+
 def by_default_only(run, *names):
     """Slow tests run in the other embedded databases when TREEALG_DATABASES names them."""
     if not CHOSEN and run not in map(databases.EMBEDDED.get, names):
@@ -318,7 +324,7 @@ def test_awkward_names_stay_text(run):
     assert_agrees(run, tree, table)
 
 
-@pytest.mark.parametrize("name", ["p", "P1"])
+@pytest.mark.parametrize("name", ["i", "p", "P1"])
 def test_features_are_not_hidden_by_the_names_of_sums(run, name):
     feature, test = ta.Continuous(name), ta.Threshold(name, 0)
     tree = stump(feature, test, np.eye(3)[1:], [0.4, 0.6], classes=list("abc"))

@@ -36,8 +36,9 @@ class Dialect:
     moments: Mapping[str, str] = field(factory=dict)  # The type for each unit, unless it is text.
     exp: str = "EXP({})"
     greatest: str = "GREATEST"
+    argmax: str | None = None  # The place of the greatest in a list, from 1, if that is shorter.
     variable: str = "{stem}{ordinal}"  # `let` evaluates a formula with variables for some values.
-    let: str = "(SELECT {formula} FROM (SELECT{aliased}) AS {stem})"
+    let: str = "(SELECT {formula} FROM (SELECT{aliased}) {stem})"
     most_repeated: int = 0  # The characters that are worth spending to do without `let`.
     depth: int  # How deeply a tree may nest, in the units of `trees.py`.
 
@@ -68,6 +69,7 @@ DUCKDB = Dialect(
     exact="{} COLLATE C",
     among="{} IN [{}]",
     moments={"datetime": "TIMESTAMP", "time": "TIME"},
+    argmax="LIST_GRADE_UP([{}])[-1]",
     variable="{stem}[{ordinal}]",
     let="LIST_TRANSFORM([[{values}]], LAMBDA {stem}: {formula})[1]",
     depth=600,
@@ -87,7 +89,7 @@ POSTGRES = Dialect(
     text=r"""TRIM({}::TEXT COLLATE "C", E' \r')""",
     moments=DUCKDB.moments,
     exp="EXP(GREATEST(-700, LEAST({}, 700)))",
-    let="(SELECT {formula} FROM (SELECT{aliased} OFFSET 0) AS {stem})",
+    let="(SELECT {formula} FROM (SELECT{aliased} OFFSET 0) {stem})",
     depth=3000,
 )
 
@@ -106,7 +108,9 @@ MYSQL = Dialect(
     exact="CAST({} AS BINARY)",
     moments=DUCKDB.moments,
     exp="EXP(LEAST({}, 700))",
-    let="(SELECT {formula} FROM JSON_TABLE(JSON_ARRAY({values}), '$' COLUMNS ({paths})) AS {stem})",
+    argmax="(SELECT i FROM JSON_TABLE(JSON_ARRAY({}), '$[*]' "
+    "COLUMNS (i FOR ORDINALITY, p DOUBLE PATH '$')) p ORDER BY p DESC LIMIT 1)",
+    let="(SELECT {formula} FROM JSON_TABLE(JSON_ARRAY({values}), '$' COLUMNS ({paths})) {stem})",
     depth=600,
 )
 

@@ -19,9 +19,9 @@ def bind(sql: Dialect, schema: Schema, stem: str, values: Sequence[str], formula
     return sql.let.format(
         stem=stem,
         formula=formula(names),
-        values=_lines(values),
-        aliased=_lines([f"{value} AS {name}" for value, name in zip(values, names)]),
-        paths=", ".join(f"{name} DOUBLE PATH '$[{i}]'" for i, name in enumerate(names)),
+        values=lines(values),
+        aliased=lines([f"{value} AS {name}" for value, name in zip(values, names)]),
+        paths=",".join(f"{name} DOUBLE PATH '$[{i}]'" for i, name in enumerate(names)),
     )
 
 
@@ -36,5 +36,6 @@ def let(sql: Dialect, schema: Schema, stem: str, values: Sequence[str], formula:
     return bind(sql, schema, stem, values, formula)
 
 
-def _lines(values: Sequence[str]) -> str:
+def lines(values: Sequence[str]) -> str:
+    """A list with each value on a line."""
     return indented(",".join(f"\n{value}" for value in values))

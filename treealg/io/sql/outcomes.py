@@ -4,13 +4,13 @@ At a split a row takes one branch or is divided among all, so n leaves have 2^n 
 """
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 from attrs import evolve
 
-from treealg.core.nodes import Node, Split
-from treealg.core.recursion import fold
+from treealg.core.nodes import Node, Split, walk, with_children
+from treealg.core.recursion import fold, fold_walk
 from treealg.core.tree import Tree
 from treealg.io.sql.syntax import ratio
 from treealg.runtime.arrays import Floats
@@ -22,15 +22,22 @@ BONUS = "e-9"
 
 
 def rounded(tree: Tree) -> Tree:
-    """The tree with the fewest decimals that change no row's label. Ratios of counts are kept."""
+    """The tree with as few decimals at each node in turn as change no row's label.
+
+    Ratios of counts stay as they are.
+    """
     if tree.n_leaves > MOST_LEAVES:
         return tree
-    labels = tree.schema.choose(fold(tree, _outcomes))
-    for decimals in range(3, 10):
-        root = fold(tree, partial(_round, decimals))
-        if np.array_equal(tree.schema.choose(fold(root, _outcomes)), labels):
-            return evolve(tree, root=root)
-    return tree
+    nodes = list(walk(tree.root))
+    labels = tree.schema.choose(fold_walk(_outcomes, nodes))
+    for i, node in enumerate(nodes):
+        for decimals in range(2, 10):
+            nodes[i] = _round(node, decimals)
+            if np.array_equal(tree.schema.choose(fold_walk(_outcomes, nodes)), labels):
+                break
+        else:
+            nodes[i] = node
+    return evolve(tree, root=fold_walk(with_children, nodes))
 
 
 def winners(tree: Tree) -> dict[int, int]:
@@ -60,12 +67,11 @@ def _outcomes(node: Node, below: Sequence[Floats]) -> Floats:
     return np.concat([*below, reduce(lambda a, b: np.concat(a[:, None] + b), parts)])
 
 
-def _round(decimals: int, node: Node, below: Sequence[Node]) -> Node:
+def _round(node: Node, decimals: int) -> Node:
     def short(shares: Sequence[float]) -> tuple[float, ...]:
         are_ratios = None not in map(ratio, shares)
         return tuple(share if are_ratios else round(share, decimals) for share in shares)
 
     if not isinstance(node, Split):
         return evolve(node, value=short(node.value))
-    routing = evolve(node.routing, shares=short(node.routing.shares))
-    return evolve(node, children=below, routing=routing)
+    return evolve(node, routing=evolve(node.routing, shares=short(node.routing.shares)))

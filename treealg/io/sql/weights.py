@@ -12,9 +12,11 @@ import numpy as np
 from treealg.core.nodes import Split, leaves_of, splits_of
 from treealg.core.plain import Value
 from treealg.core.recursion import walk_with
+from treealg.core.schema import Schema
 from treealg.core.tree import Tree
 from treealg.io.sql.conditions import Conditions, edges
-from treealg.io.sql.names import Formula, let
+from treealg.io.sql.dialects import Dialect
+from treealg.io.sql.names import Formula, let, lines
 from treealg.io.sql.outcomes import BONUS, rounded, winners
 from treealg.io.sql.sums import best, likelier
 from treealg.io.sql.syntax import MOST_COUNTED, case, chain, double, fraction, literal, ratio, total
@@ -61,15 +63,24 @@ def weighted_label(conditions: Conditions, tree: Tree, max_size: int) -> str:
 
     def of_winners(sums: Sequence[str]) -> str:
         scores = [f"{each} + {n}{BONUS}" if n else each for each, n in zip(sums, bonuses.values())]
-        return let(sql, schema, "p", scores, greatest)
-
-    def greatest(scores: Sequence[str]) -> str:
-        *labels, last = (literal(sql, classes[winner]) for winner in bonuses)
-        return case(zip(scores, labels), last, f"{sql.greatest}({', '.join(scores)})")
+        return _greatest(sql, schema, scores, [literal(sql, classes[i]) for i in bonuses])
 
     if 0 < len(bonuses) <= 100:  # SQLite's functions take no more arguments.
         return _of_sums(conditions, tree, merits[:, list(bonuses)], of_winners)
     return _of_sums(conditions, tree, merits, of_ties)
+
+
+def _greatest(sql: Dialect, schema: Schema, scores: Sequence[str], answers: Sequence[str]) -> str:
+    """The answer that goes with the greatest score."""
+    *firsts, last = answers
+    if sql.argmax:
+        arms = [(str(place), answer) for place, answer in enumerate(firsts, 1)]
+        return case(arms, last, sql.argmax.format(lines(scores)))
+
+    def by_name(names: Sequence[str]) -> str:
+        return case(zip(names, firsts), last, f"{sql.greatest}({', '.join(names)})")
+
+    return let(sql, schema, "p", scores, by_name)
 
 
 def _of_sums(conditions: Conditions, tree: Tree, amounts: Floats, formula: Formula) -> str:
@@ -81,7 +92,8 @@ def _of_sums(conditions: Conditions, tree: Tree, amounts: Floats, formula: Formu
     denominators, numerators = zip(*map(_as_counts, amounts.tolist()))
 
     def sum_of(counts: Sequence[float], names: Sequence[str]) -> str:
-        terms = [w if n == 1 else f"{literal(sql, n)}*{w}" for n, w in zip(counts, names) if n]
+        factors = [literal(sql, count).removesuffix("e0") for count in counts]  # A name is a float.
+        terms = [w if n == 1 else f"{f}*{w}" for n, f, w in zip(counts, factors, names) if n]
         return chain(" + ", terms) or "0"
 
     def of_weights(weights: Sequence[str]) -> str:
@@ -132,6 +144,7 @@ def _as_counts(shares: Sequence[float]) -> tuple[int, Sequence[float]]:
     """A common denominator and the numerators, which as a rule count a leaf's training rows."""
     ratios = [found for found in map(ratio, shares) if found is not None]
     denominator = math.lcm(*(found.denominator for found in ratios))
-    if len(ratios) < len(shares) or denominator > MOST_COUNTED or max(map(abs, shares)) > 1e6:
+    are_decimals = all(share == round(share, 9) for share in shares)
+    if are_decimals or len(ratios) < len(shares) or denominator > MOST_COUNTED:
         return 1, shares
     return denominator, [int(found * denominator) for found in ratios]
