@@ -44,7 +44,8 @@ class Dialect:
 
 
 # SQLite takes an unknown name in double quotes for text, and in MySQL's quotes for an error. A cast
-# makes it compare numerals as numbers, and it ranks all other text above infinity. POW makes that NULL.
+# makes it compare numerals as numbers, and it ranks all other text above infinity. POW reads
+# numerals too, and gives NULL for other text.
 SQLITE = Dialect(
     names="mysql",
     strings="sqlite",

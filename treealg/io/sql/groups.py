@@ -4,10 +4,10 @@ A feature's levels fall into groups that none of a tree's tests tells apart. One
 number `g` of a row's group, or NULL for a gap, and each test lists those numbers.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from toolz import groupby
+from toolz import groupby, valmap
 
 from treealg.core.conditions import Levels
 from treealg.core.nodes import splits_of
@@ -49,19 +49,22 @@ def with_groups(sql: Dialect, tree: Tree, write: Callable[[Conditions], str]) ->
 
 def _groups(tree: Tree) -> Iterator[tuple[str, list[list[Level]]]]:
     """The groups of each feature whose tests would repeat many levels."""
-    branches = defaultdict[str, dict[Level, list[int]]](lambda: defaultdict(list))
-    listed = defaultdict[str, int](int)
+    # A large tree is nested, and there a split that divides gaps lists its levels twice or more.
+    is_large = tree.n_leaves > MOST_LEAVES
+    branches = defaultdict[str, dict[Level, list[int]]](dict)  # Those that each level takes.
+    listed = Counter[str]()
     for split in splits_of(tree.root):
         routing = split.routing
+        times = 2 if is_large and routing.is_fractional else 1
         unlisted = None if routing.surrogates else routing.whole_branch  # ELSE takes its levels.
-        times = 2 if routing.is_fractional and tree.n_leaves > MOST_LEAVES else 1
-        for test in split.test, *(surrogate.test for surrogate in routing.surrogates):
-            for branch, levels in enumerate(test.groups if isinstance(test, Partition) else ()):
-                listed[test.feature] += times * len(levels) * (branch != unlisted)
+        tests = [split.test, *(surrogate.test for surrogate in routing.surrogates)]
+        for test in (test for test in tests if isinstance(test, Partition)):
+            for branch, levels in enumerate(test.groups):
+                listed[test.feature] += 0 if branch == unlisted else times * len(levels)
                 for level in levels:
-                    branches[test.feature][level].append(branch)
+                    branches[test.feature].setdefault(level, []).append(branch)
     for feature, taken in branches.items():
-        groups = list(groupby(lambda level: tuple(taken[level]), taken).values())
+        groups = list(groupby(valmap(tuple, taken).get, taken).values())
         repeats, members = listed[feature] - len(taken), len(taken) / len(groups)
         if repeats >= FEWEST_REPEATS and members >= FEWEST_MEMBERS:
             yield feature, groups

@@ -122,7 +122,8 @@ def _of_weights(conditions: Conditions, tree: Tree, formula: Formula) -> str:
             for child in range(len(shares))
         ]
 
-    products = ["*".join(path) for at, path in walk_with(tree.root, paths, []) if not at.children]
+    ways = walk_with(tree.root, paths, list[str]())
+    products = ["*".join(path) for node, path in ways if not node.children]
     return let(
         conditions.sql,
         tree.schema,
