@@ -65,7 +65,7 @@ MODELS = {
 @settings(max_examples=settings().max_examples // 5)
 @given(data=st.data())
 def test_random_models(run, kind, data):
-    """Most are made to take a form that larger trees do: flat, or with named weights and groups."""
+    """Most are forced into a form that only larger trees take: flat, or with names."""
     model = data.draw(MODELS[kind])
     if kind == "tree" and model.schema.classes and data.draw(st.booleans()):
         size = len(model.schema.classes)

@@ -72,7 +72,7 @@ def with_gaps(table, rows=150):
 @pytest.mark.parametrize("routing", ["fractional", "majority"])
 @pytest.mark.parametrize("name", TABLES)
 def test_eight_leaves_are_short(name, routing):
-    """MySQL takes 21 characters to declare each name, which one label here cannot afford."""
+    """MySQL takes 22 characters to declare each name, which one label here cannot afford."""
     tree, _ = grown(name, routing)
     assert tree.n_leaves == 8
     for dialect, asked in itertools.product(NAMES, [None, *tree.schema.classes]):
@@ -92,6 +92,14 @@ def test_named_weights_agree_under_a_loss(run):
     tree, table = grown("four grades")
     loss = abs(np.arange(4) - np.arange(4)[:, None]) * [1, 2, 3, 0.7]
     assert_agrees(run, ta.Tree(evolve(tree.schema, loss=loss), tree.root), with_gaps(table))
+
+
+def test_only_the_shorter_form_must_fit_the_limit():
+    tree, _ = grown("four grades")
+    text = ta.to_sql(tree, dialect="postgres")
+    assert ta.to_sql(tree, dialect="postgres", max_size=len(text)) == text
+    with pytest.raises(ta.TreeAlgError, match="max_size"):
+        ta.to_sql(tree, dialect="postgres", max_size=len(text) - 1)
 
 
 def balanced(values, shares=(0.5, 0.5), names=("a", "b", "c")):

@@ -56,7 +56,7 @@ class Conditions:
             subject, spellings = columns.levels(sql, cast(Discrete, reader[name]))
             return subject, keyfilter(cast(Discrete, schema[name]).codes.__contains__, spellings)
 
-        self.sql, self.schema, self._spelt, self._grouped = sql, schema, spelt, grouped
+        self.sql, self.schema, self._spelt, self.grouped = sql, schema, spelt, grouped
 
     def holds(self, condition: Condition | Branch) -> str:
         """True if any part of a row meets the condition."""
@@ -74,7 +74,7 @@ class Conditions:
     def share(self, condition: Condition | Branch) -> str:
         """The part of a row that meets the condition."""
         gap = fraction(self.sql, gap_share(condition))
-        if isinstance(condition, Levels) and condition.subject not in self._grouped:
+        if isinstance(condition, Levels) and condition.subject not in self.grouped:
             return self.choice([(condition, "1"), (self._rest(condition), "0")], gap, " ")
         return f"COALESCE({self.sql.indicator.format(self._verdict(condition))}, {gap})"
 
@@ -96,7 +96,7 @@ class Conditions:
         if isinstance(condition, Interval):
             return self._within(condition)
         if isinstance(condition, Levels):
-            if condition.subject in self._grouped and condition.levels:
+            if condition.subject in self.grouped and condition.levels:
                 return self._among(condition)
             arms = [(condition, "TRUE"), (self._rest(condition), "FALSE")]
             return self.choice(arms, "NULL", " ")
@@ -142,7 +142,7 @@ class Conditions:
     def _other(self, levels: Levels) -> Discrete | None:
         """The feature, if it reads unlisted values as one of its levels."""
         feature = cast(Discrete, self.schema[levels.subject])
-        return None if feature.other is None or feature.name in self._grouped else feature
+        return None if feature.other is None or feature.name in self.grouped else feature
 
     def _rest(self, levels: Levels) -> Levels:
         feature = cast(Discrete, self.schema[levels.subject])

@@ -24,6 +24,9 @@ from treealg.io.sql.syntax import budget, case, chain, fraction, literal, total
 CASE_DEPTH, SUM_DEPTH = 6, 5
 """The places that a level of each takes on a parser's stack."""
 
+GROUPS_DEPTH = 18
+"""The places to keep free where groups of levels are named, in a subquery around the tree."""
+
 SMALL = 1500
 """A branch of more characters is skipped, not multiplied by 0, if no part of a row takes it."""
 
@@ -101,7 +104,7 @@ class _Writer:
         if all(not child.depth and child.text == children[0].text for child in children):
             return children[0]
         written = (self.divided if node.routing.is_fractional else self.whole)(node, children)
-        if written.depth > self.conditions.sql.depth:
+        if written.depth + GROUPS_DEPTH * bool(self.conditions.grouped) > self.conditions.sql.depth:
             return TooDeep(node, below)
         self.spend(written.text[sum(len(child.text) for child in children if child.depth) :])
         return written
