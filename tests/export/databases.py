@@ -216,6 +216,7 @@ def mysql(program="mysqld"):
 
 @contextmanager
 def spark():
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
     def select(expressions, table, blind):
@@ -247,6 +248,7 @@ def spark():
             session.stop()
             java.stdin.close()
             java.wait()
+            SparkContext._gateway = SparkContext._jvm = None  # So that it can be started again.
 
 
 SERVERS = {
