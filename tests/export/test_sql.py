@@ -82,7 +82,7 @@ def test_random_models(run, kind, data):
             patch.setattr("treealg.io.sql.groups.FEWEST_REPEATS", -math.inf)
             patch.setattr("treealg.io.sql.groups.FEWEST_MEMBERS", 1)
         if form == "named":
-            patch.setattr(expression, "min", lambda first, *_, key: first, raising=False)
+            patch.setattr(expression, "_clearer", lambda nested, weighted: weighted)
         if form == "flat":
             patch.setattr("treealg.io.sql.weights.MOST_LEAVES", 0)
             patch.setattr(

@@ -23,7 +23,7 @@ def run(request):
 @pytest.fixture
 def weighted(monkeypatch):
     """Takes the weights of the leaves even where the nested form is shorter."""
-    monkeypatch.setattr(expression, "min", lambda first, *_, key: first, raising=False)
+    monkeypatch.setattr(expression, "_clearer", lambda nested, weighted: weighted)
 
 
 def loans(n_classes):

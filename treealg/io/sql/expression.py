@@ -74,7 +74,7 @@ def _unless(refusals: Sequence[str], text: str) -> str:
 
 
 def _alone(tree: Tree, proba: Level | None, max_size: int, conditions: Conditions) -> str:
-    """A tree nested, or as the weights of its leaves if it divides gaps and that is shorter."""
+    """A tree nested, or as the weights of its leaves if it is small and divides gaps."""
     sql, values = conditions.sql, [leaf.value for leaf in leaves_of(tree.root)]
     output = output_of(tree.schema, values)
     answer = _answerer(tree.schema, output, values, proba)
@@ -83,11 +83,16 @@ def _alone(tree: Tree, proba: Level | None, max_size: int, conditions: Condition
     room = max(max_size, MAX_SIZE) if is_small else max_size  # Only the shorter form must fit.
     if mixes and output == "distribution" and proba is None:
         text = _summed(Sum(sql, as_ensemble(tree), [(tree, conditions)], room), None)
-        return min(weighted_label(conditions, tree, room), text, key=len) if is_small else text
+        return _clearer(text, weighted_label(conditions, tree, room)) if is_small else text
     text = tree_sql(conditions, tree, answer, room, mixes)
     if is_small:
-        text = min(weighted_number(conditions, tree, answer), text, key=len)
+        text = _clearer(text, weighted_number(conditions, tree, answer))
     return sql.result.format(text) if isinstance(answer(values[0]), float) else text
+
+
+def _clearer(nested: str, weighted: str) -> str:
+    """The shorter form, except that a few lines are easier to review nested."""
+    return nested if len(nested) <= max(len(weighted), 250) else weighted
 
 
 def _summed(writer: Sum, proba: Level | None) -> str:
