@@ -1,17 +1,16 @@
 """Making the nodes of finished trees out of the arrays that growth leaves."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import replace
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
+from treealg import kernels
 from treealg.core.nodes import Leaf, Node, Split
 from treealg.core.routing import Routing
 from treealg.core.schema import Schema
 from treealg.core.tests import Test
-from treealg.growth.draws import tree_seeds
 from treealg.growth.engine import Grown
 from treealg.growth.junctions import FlatRoutings
 from treealg.growth.node_sums import summaries
@@ -23,7 +22,7 @@ from treealg.runtime.records import record
 
 MOST_WAITING = 2**19
 """How many numbers may wait as arrays, before the layers that they are in are made objects."""
-_MANY_NODES = 1000
+_MANY_NODES = 400
 
 
 @record
@@ -122,23 +121,17 @@ def _shared[T](build: Callable[[Floats], list[T]], rows: Floats) -> list[T]:
     Most nodes of a deep tree are small, and so alike. Fewer objects are less to make, and less
     for the garbage collector to visit, which can otherwise take half of a forest's time.
     """
-    if len(rows) < _MANY_NODES:
+    if len(rows) < _MANY_NODES or rows.ndim == 1:
         return build(rows)
-    bits = np.ascontiguousarray(rows, float).reshape(len(rows), -1).view(np.int64)
-    hashes = (bits ^ bits >> 32) @ tree_seeds(0, bits.shape[1])
-    distinct, groups = np.unique(hashes, return_inverse=True)
-    examples = np.empty(len(distinct), np.int64)
-    examples[groups] = np.arange(len(rows))
-    if len(distinct) > 0.8 * len(rows) or (bits[examples[groups]] != bits).any():
-        return build(rows)
-    return list(map(build(rows[examples]).__getitem__, groups.tolist()))
+    firsts, places = kernels.distinct_rows(np.ascontiguousarray(rows).view(np.int64))
+    return list(map(build(rows.take(firsts, 0)).__getitem__, places.tolist()))
 
 
 def _routings(flat: FlatRoutings) -> list[Routing]:
-    if flat.surrogates or len(flat.widths) < _MANY_NODES or (flat.widths != 2).any():
+    if flat.surrogates or len(flat.widths) < _MANY_NODES or np.count_nonzero(flat.widths != 2):
         return flat.lift()
 
     def lifted(pairs: Floats) -> list[Routing]:
-        return replace(flat, widths=flat.widths[: len(pairs)], shares=pairs.ravel()).lift()
+        return FlatRoutings(flat.widths[: len(pairs)], pairs.ravel(), (), flat.may_refuse).lift()
 
     return _shared(lifted, flat.shares.reshape(-1, 2))

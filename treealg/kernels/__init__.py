@@ -29,7 +29,7 @@ _MODULES = {
         "picked_from",
     ),
     "boxes": ("survey", "tighten", "choose_cut", "pair_boxes"),
-    "keys": ("derive_keys",),
+    "keys": ("derive_keys", "distinct_rows"),
     "shap_paths": ("path_shap",),
     "shap_groups": ("background_shap",),
     "quantiles": ("running_quantiles",),
