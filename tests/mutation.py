@@ -17,6 +17,7 @@ import signal
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import coverage
@@ -49,8 +50,11 @@ class Mutant:
         """Change the function in place, so that every reference to it sees the mutant."""
         module = importlib.import_module(".".join(self.path.with_suffix("").parts))
         names = dict(vars(module))
-        exec(compile(self.after, module.__file__, "exec"), names)
-        old, new = self.function_in(vars(module)), self.function_in(names)
+        old = self.function_in(names)
+        # Type parameters live in the closure, which the mutant must keep even if it names none.
+        keep = "    " * (2 if self.owner else 1) + f"[{', '.join(old.__code__.co_freevars)}]"
+        exec(compile(self.after + keep, module.__file__, "exec"), names)
+        new = self.function_in(names)
         for field in ("__code__", "__defaults__", "__kwdefaults__"):
             setattr(old, field, getattr(new, field))
 
@@ -93,6 +97,7 @@ def fails(test):
 def trace(tests, paths):
     """Each test's CPU seconds, and the tests that reach each line of each file."""
     tracer = coverage.Coverage(data_file=None, config_file=False, include=list(map(str, paths)))
+    tracer.set_option("run:core", "ctrace")  # The default sees only a line's first test.
     seconds = {}
     with tracer.collect():
         for test in tests:
@@ -128,6 +133,7 @@ def killer(mutant, tests, allowance):
     found = FORK.RawValue("i", -1)
 
     def hunt():
+        os.setsid()
         signal.setitimer(signal.ITIMER_PROF, allowance)
         signal.alarm(int(4 * allowance) + 1)  # A deadlock uses no CPU time.
         mutant.install()
@@ -135,7 +141,11 @@ def killer(mutant, tests, allowance):
 
     process = FORK.Process(target=hunt)
     process.start()
-    process.join()
+    try:
+        process.join()
+    finally:
+        with suppress(ProcessLookupError):  # A test that was cut short may have left processes.
+            os.killpg(process.pid, signal.SIGKILL)
     return tests[found.value] if found.value >= 0 else None
 
 
@@ -206,6 +216,7 @@ def with_tests(action):
 
     os.environ.update(TREEALG_PROFILE="mutation", TREEALG_THREADS="1")
     quick = ["-q", "--tb=no", "--assert=plain", "--disable-plugin-autoload", "--capture=sys"]
+    quick += ["-p", "no:faulthandler"]  # It prints every stack when a mutant crashes.
     return pytest.main([*quick, *config().pytest_add_cli_args_test_selection], [Plugin()])
 
 
