@@ -40,3 +40,33 @@ def test_regression_shows_variances_and_a_plain_function_only_its_score():
     assert (row["impurity"], row["branch_impurities"], row["score"]) == (2.75, (1, 0), 2.25)
     (row,) = ta.split_table(data, criterion=lambda candidates: candidates.rows.prod(-1))
     assert (row["impurity"], row["score"]) == (None, 4)
+
+
+def test_a_criterion_is_told_the_depth():
+    data = ta.dataset({"x": range(4)}, list("abab"))
+    tree = ta.grow(data)
+    for at in (), (1,), (1, 1):
+        by_depth = lambda c: np.full(c.shape, c.depth + 0.5)  # noqa: E731
+        table = ta.split_table(data, tree=tree, at=at, criterion=by_depth)
+        assert set(table["score"]) == {len(at) + 0.5}
+
+
+def test_a_nominal_feature_has_its_multiway_split_first_if_the_criterion_can_score_it():
+    data = ta.dataset({"v": list("pqr")}, list("abb"))
+    for criterion, widths in (ta.gain_ratio, [3, 2, 2, 2]), (ta.twoing, [2, 2, 2]):
+        assert list(map(len, ta.split_table(data, criterion=criterion)["rows"])) == widths
+    plain = ta.split_table(data, criterion=lambda c: c.rows.min(-1))
+    assert plain["best"] == (True, True, False, False)
+
+
+def test_the_best_proposal_is_marked_for_each_leading_feature():
+    data = ta.dataset({"x": [0, 1, 2, 3], "z": [0, 0, 1, 1]}, list("aabb"))
+    tests = [ta.Threshold("x", 0.5), ta.Linear({"x": 1, "z": 1}, 2), ta.Threshold("z", 0.5)]
+    table = ta.split_table(data, splitter=ta.propose(lambda node: tests))
+    assert (table["feature"], table["best"]) == (("x", "x, z", "z"), (False, True, True))
+
+
+def test_without_a_seed_it_draws_as_growth_does_without_one():
+    data, splitter = ta.dataset({"x": [0, 1]}, ["a", "b"]), ta.random_thresholds()
+    (row,) = ta.split_table(data, splitter=splitter)
+    assert row["threshold"] == ta.grow(data, splitter=splitter).root.test.threshold

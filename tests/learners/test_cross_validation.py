@@ -99,7 +99,8 @@ def test_progress_shows_only_at_a_terminal(monkeypatch, at_a_terminal):
     stream, bar = io.StringIO(), tqdm.tqdm
     stream.isatty = lambda: at_a_terminal
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(tqdm, "tqdm", lambda *args, **options: bar(*args, **options | {"delay": 0}))
+    at_once = lambda *args, **options: bar(*args, **options | {"delay": 0})  # noqa: E731
+    monkeypatch.setattr("treealg.runtime.progress.tqdm", at_once)
     experiment()
     assert ("/12" in stream.getvalue()) == bool(stream.getvalue()) == at_a_terminal
 

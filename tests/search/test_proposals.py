@@ -113,3 +113,18 @@ def test_a_two_branch_criterion_refuses_a_wider_test_whichever_levels_occur():
 def test_mistakes_are_named(f, settings, message):
     with pytest.raises(ta.TreeAlgError, match=message):
         ta.grow(mixed(), splitter=ta.propose(f, **settings))
+
+
+@pytest.mark.parametrize("library", [ta, ta.reference])
+def test_a_node_shows_where_it_is(library):
+    seen = []
+
+    def halve(node):
+        seen.append((node.y[0], node.depth, node.used.tolist(), int(node.state)))
+        return [ta.Threshold("x", node["x"].mean())]
+
+    data = ta.dataset({"x": range(4), "z": [0] * 4}, [0.5, 1.5, 2.5, 3.5])
+    state = ta.State(1, lambda families: 2 * families.state[:, None] + [0, 1])
+    library.grow(data, splitter=ta.propose(halve, adds=True), state=state)
+    above = [True, False]
+    assert seen == [(0.5, 0, [False, False], 1), (0.5, 1, above, 2), (2.5, 1, above, 3)]
