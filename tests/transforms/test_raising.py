@@ -22,3 +22,13 @@ def test_the_result_is_that_of_the_reference(seed):
     rows, _ = ta.reference.start(data)
     specified = ta.Tree(tree.schema, ta.reference.prune_and_raise(tree.root, rows))
     assert_same_tree(ta.prune_pessimistic(tree, data=data), specified)
+
+
+@pytest.mark.parametrize("confidence", [0.02, 0.5])
+@pytest.mark.parametrize("routing", ["majority", "surrogate", "branch"])
+def test_it_keeps_the_confidence_and_each_routing_at_every_depth(routing, confidence):
+    data = noisy(np.random.default_rng(3))
+    tree = ta.grow(noisy(np.random.default_rng(4)), max_depth=4, routing=routing)
+    root = ta.reference.prune_and_raise(tree.root, ta.reference.start(data)[0], confidence)
+    found = ta.prune_pessimistic(tree, data=data, confidence=confidence)
+    assert_same_tree(found, ta.Tree(tree.schema, root))

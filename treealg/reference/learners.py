@@ -10,7 +10,6 @@ from treealg.criteria.losses import Risk, loss_for
 from treealg.criteria.resolving import resolve
 from treealg.criteria.statistics import class_counts
 from treealg.data.conforming import conform
-from treealg.data.costs import with_costs
 from treealg.data.dataset import Dataset, settle
 from treealg.growth.grow import Settings
 from treealg.growth.splitters import share_out
@@ -18,7 +17,7 @@ from treealg.learners.c45 import C45
 from treealg.learners.cart import CART, pruning_settings
 from treealg.learners.ctree import ctree as library_ctree
 from treealg.learners.id3 import ID3
-from treealg.learners.presets import PLANS, over
+from treealg.learners.presets import PLANS, over, under_costs
 from treealg.learners.pruning_curve import Rule, risk_for
 from treealg.pruning.pessimistic import prune_pessimistic
 from treealg.pruning.pruners import collapse, prune_cost_complexity
@@ -83,8 +82,7 @@ def c45(
     if not prune:
         require_unset("with prune=False", confidence=confidence, raising=raising)
     confidence = 0.25 if confidence is None else confidence
-    data = settle(data, "classification", "c45")
-    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    data, settings = under_costs(settle(data, "classification", "c45"), settings)
     tree = collapse(grow(data, **over(C45, settings)))
     rows = Rows.of(conform(tree.schema, data), class_counts)
     may_raise = raising in (None, True) and not tree.schema.estimand.constrained
@@ -112,7 +110,7 @@ def cart(
     3
     """
     folds, rule, seed = pruning_settings(prune, alpha, cp, risk, folds, rule, settings.get("seed"))
-    data = with_costs(data, priors=settings.pop("priors", None), loss=settings.pop("loss", None))
+    data, settings = under_costs(data, settings)
     data, _, _ = resolve(data, settings.get("criterion"), settings.get("statistics"))
     learner = partial(grow, **over(CART, settings))
     tree = learner(data)
