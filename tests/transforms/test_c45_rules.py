@@ -1,13 +1,13 @@
 """`c45_rules` against the same method, written with sets of rows."""
 
-from itertools import combinations
+from itertools import combinations, compress
 from math import lgamma, log
 
 import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.algebra.description_length import rule_bits
+from treealg.algebra.description_length import message_bits, rule_bits, shortest_theory
 from treealg.algebra.rule_lists import leaf_regions
 from treealg.inference.firing import covered
 from treealg.pruning.pessimism import extra_errors
@@ -142,3 +142,32 @@ def test_a_rare_class_keeps_its_rule_if_it_is_costly_to_miss():
         False,
         True,
     ]
+
+
+def test_a_messages_bits():
+    """Two rules cover 1 + 3 of the 6 + 4 rows: so many bits tell the exceptions on each side."""
+    length = message_bits(2, 9.0, np.array([1, 3]), np.array([6, 4]))
+    assert length == pytest.approx((9 - 1) / 2 + np.log2(4) + np.log2(6))
+    assert message_bits(0, 0, np.array([0.5, 0.5]), np.array([0.5, 0.5])) == pytest.approx(
+        np.log2(4 / np.pi)
+    )
+
+
+def test_a_feature_with_one_cut_costs_one_bit_for_the_side():
+    bits = rule_bits(ta.dataset({"x": [1, 2]}, ["p", "q"]))
+    assert bits([ta.Interval("x", low=1)]) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_among_many_rules_no_one_change_shortens_the_theory(seed):
+    rng = np.random.default_rng(seed)
+    is_in = np.arange(60) < 25
+    covers = [np.flatnonzero(rng.random(60) < np.where(is_in, 0.3, 0.03)) for _ in range(12)]
+    bits, counts = rng.uniform(1, 12, 12), np.column_stack([~is_in, is_in]) * 1.0
+
+    def length(kept):
+        rows = list(set().union(*compress(covers, kept)))
+        return message_bits(kept.sum(), bits @ kept, counts[rows].sum(0), counts.sum(0))
+
+    kept = shortest_theory(covers, bits, counts)
+    assert length(kept) < min(map(length, kept ^ np.eye(12, dtype=bool)))

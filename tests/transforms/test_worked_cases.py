@@ -134,3 +134,51 @@ def test_a_rule_list_with_a_set_of_levels_becomes_a_tree():
 def test_a_vote_keeps_the_gaps_of_its_trees():
     voters = [tree(cut(0, "a", "b", shares=[0, 1], on=name), CLASSES) for name in "xzz"]
     assert at(ta.vote(*voters), x=0, z=None) == "b"
+
+
+def test_a_graft_lands_where_its_path_leads():
+    model = tree(cut(0, cut(-1, 1.0, 2.0), cut(1, 3.0, 4.0)), X)
+    grafted = ta.graft(model, (0, 1), ta.Leaf(9.0))
+    assert ta.predict(grafted, {"x": [-1, 0, 1, 2]}).tolist() == [1, 9, 3, 4]
+
+
+def test_trees_that_ask_alike_are_combined_branch_by_branch_even_with_surrogates():
+    model = tree(cut(0, 1.0, 2.0, shares=[0, 1], surrogates=ASKS_SKY))
+    assert ta.add(model, model).root == ta.scale(model, 2).root
+
+
+def test_a_test_that_an_earlier_one_settles_is_left_out_of_a_combination():
+    assert ta.add(tree(cut(0, 1.0, 2.0), X), tree(cut(1, 10.0, 20.0), X)).root == cut(
+        0, 11.0, cut(1, 12.0, 22.0)
+    )
+
+
+def test_merged_leaves_have_their_parents_summary_and_a_lone_survivor_keeps_its_own():
+    own, parents = ta.Summary(1, 1, [1]), ta.Summary(9, 9, [9])
+    same = tree(cut(0, ta.Leaf(1.0, own), ta.Leaf(1.0, own), summary=parents), X)
+    assert ta.simplify(same).root == ta.Leaf(1.0, parents)
+    idle = tree(cut(0, cut(1, ta.Leaf(1.0, own), 2.0, summary=parents), 3.0), X)
+    assert ta.simplify(idle).root.children[0] == ta.Leaf(1.0, own)
+
+
+def test_a_refit_reads_whole_numbers_as_classes_if_the_tree_has_classes():
+    model = ta.grow(ta.dataset({"x": [0, 1]}, [3, 7], task="classification"))
+    refitted = ta.refit(model, data=ta.dataset({"x": [0, 1]}, [7, 3]))
+    assert ta.predict(refitted, {"x": [0, 1]}).tolist() == [7, 3]
+
+
+def test_an_ensemble_of_one_margin_for_two_classes_becomes_a_tree_of_shares():
+    model = ta.Ensemble([tree(0.0)], link="logistic", schema=CLASSES)
+    assert ta.as_tree(model).root.value == (0.5, 0.5)
+
+
+def test_a_rule_keeps_the_condition_that_keeps_out_most_rivals():
+    """The rival at x <= 0 is kept out by either bound, and the one up to 1 only by x > 1."""
+    model = tree(cut(0, "a", cut(0, cut(1, "a", "b"), cut(1, "a", "b"), on="z")), CLASSES)
+    rules = ta.rule_table(ta.irreducible_rules(model))
+    assert [row["conditions"] for row in rules if row["prediction"] == "b"] == ["x > 1"]
+
+
+def test_a_branch_that_no_row_reaches_gives_no_rule():
+    model = tree(cut(0, cut(1, "a", cut(2, "b", "a")), "b"), CLASSES)
+    assert ta.rule_table(ta.irreducible_rules(model))["conditions"][:2] == ("x <= 0", "x > 0")

@@ -113,7 +113,7 @@ def _is_exact(trees: Sequence[Tree], include_missing: bool) -> bool:
 
 
 def on_all_levels(
-    build: Callable[[Sequence[Tree]], Tree], trees: Sequence[Tree], include_missing: bool = True
+    build: Callable[[Sequence[Tree]], Tree], trees: Sequence[Tree], include_missing: bool
 ) -> Tree:
     """`build(trees)`, which also answers for levels that only some of them know, if that fits.
 

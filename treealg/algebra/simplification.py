@@ -53,7 +53,7 @@ class _Shapes:
     include_missing: bool
     numbers: dict[Hashable, int] = field(factory=dict)
 
-    def of(self, node: Node, children: Sequence[int] = ()) -> int:
+    def of(self, node: Node, children: Sequence[int | None]) -> int:
         if isinstance(node, Leaf):
             key: Hashable = (self.answer(node.value),)
         else:
@@ -70,11 +70,11 @@ def _merged(
     assert isinstance(node, Split)
     children = [child[0] if child else None for child in below]
     shape_of = {branch: child[1] for branch, child in enumerate(below) if child}
-    firsts: dict[int, int] = {}
-    twins = [firsts.setdefault(shape_of.get(b, -1), b) for b in range(len(children))]
+    every = list(map(shape_of.get, range(len(below))))
+    firsts: dict[int | None, int] = {}
+    twins = [firsts.setdefault(shape, branch) for branch, shape in enumerate(every)]
     places = heirs(node, children, twins)
     if refuses and len(set(places)) == 1:
-        every = [shape_of.get(branch, -1) for branch in range(len(below))]
         return standing(node, children), shapes.of(node, every)
     for heir, branches in groupby(places.__getitem__, shape_of).items():
         if len(branches) > 1:
