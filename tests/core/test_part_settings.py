@@ -53,3 +53,7 @@ def test_a_configured_part_is_an_instance_of_what_it_configures(value, kind):
     assert type(attrs.evolve(value)) is kind
     with pytest.raises(attrs.exceptions.FrozenInstanceError):
         value.built = None
+
+
+def test_a_part_has_the_attributes_of_the_function_that_it_built():
+    assert ta.part(lambda: partial(max, 1))().func is max

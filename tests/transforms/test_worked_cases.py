@@ -1,5 +1,6 @@
 """Small cases of pruning and the algebra, with their answers worked out by hand."""
 
+import numpy as np
 import pytest
 from attrs import evolve
 
@@ -182,3 +183,60 @@ def test_a_rule_keeps_the_condition_that_keeps_out_most_rivals():
 def test_a_branch_that_no_row_reaches_gives_no_rule():
     model = tree(cut(0, cut(1, "a", cut(2, "b", "a")), "b"), CLASSES)
     assert ta.rule_table(ta.irreducible_rules(model))["conditions"][:2] == ("x <= 0", "x > 0")
+
+
+def test_errors_of_numbers_are_squared_before_they_are_averaged():
+    data = ta.dataset({"x": [0, 0]}, [0.5, 6.5])
+    assert ta.pruning_path(ta.grow(data)).errors(data, power=2) == [81]
+
+
+def test_a_path_under_a_risk_of_a_node_counts_training_errors_on_the_data():
+    model = tree(cut(0, "a", "b", value="a"), evolve(X, classes=["a", "b"]))
+    data = ta.dataset({"x": [0, 1, 1, 1]}, list("abba"))
+    by_size = ta.pruning_path(model, risk=lambda node: len(node.children), data=data)
+    assert by_size.training == (0.25, 0.5)
+
+
+def test_labels_from_statistics_of_ones_own_still_have_training_errors():
+    own = evolve(ta.class_counts, terms=lambda sample: np.eye(2)[sample.y])
+    data = ta.dataset({"x": [0, 1, 1, 1]}, list("abba"))
+    path = ta.pruning_path(ta.grow(data, statistics=own), risk=ta.gini, data=data)
+    assert path.training == (0.25, 0.5)
+
+
+def test_cp_is_alpha_where_the_root_has_no_risk():
+    path = ta.pruning_path(tree(cut(0, -1, -2, value=0), X), risk=lambda node: node.value)
+    assert path.table()["cp"] == path.alphas == (0, 3)
+
+
+def test_a_large_saving_that_is_cancelled_but_for_rounding_is_none():
+    costs = {0: 0, 1: 0, 2: 1e9 + 2**-22, 3: 1e9, 4: -1e9 - 2**-22}
+    model = tree(cut(0, 1, cut(1, 3, 4, value=2), value=0), X)
+    assert ta.pruning_path(model, risk=lambda node: costs[node.value]).leaves == (1,)
+
+
+def test_an_extra_error_costs_the_mean_of_the_labels_mistakes():
+    """A leaf of one row has 0.75 extra errors. Those of "a" cost 4 each, and those of "b" 1."""
+    data = ta.dataset({"x": [0, 1]}, ["a", "b"], classes=list("abc"))
+    (row,) = ta.pruning_table(ta.grow(data, loss=[[0, 1, 1], [2, 0, 1], [6, 1, 0]]))
+    assert row["as_split"] == pytest.approx(0.75 * (4 + 1))
+
+
+def test_a_pruning_table_names_every_feature_of_a_sum():
+    model = tree(split(ta.Linear({"x": 1, "z": 1}, 0), 1, 2, value=0))
+    assert ta.pruning_table(model, cost=lambda *_: 1)["feature"] == ("x, z",)
+
+
+def test_a_split_that_may_not_be_a_leaf_stays_under_either_rule_for_ties():
+    model = tree(cut(0, 1, cut(1, 2, 3, value=0), value=0), X)
+    for ties in "prune", "keep":
+        assert ta.prune(model, cost=lambda *_: np.inf, ties=ties) == model
+
+
+def test_raising_keeps_the_surrogates_of_a_split_whose_shares_it_learns_anew():
+    own = {"shares": [0.5, 0.5], "surrogates": ASKS_SKY, "value": (0.5, 0.5)}
+    inner = cut(0, (1.0, 0.0), (0.0, 1.0), **own)
+    model = tree(cut(0, inner, (1.0, 0.0), on="z", shares=[1, 0], value=(0.5, 0.5)), CLASSES)
+    table = {"x": [0] * 2 + [1] * 6, "z": [0] * 7 + [1], "sky": ["sun"] * 8, "size": ["s"] * 8}
+    root = ta.prune_pessimistic(model, data=ta.dataset(table, list("aabbbbbb"))).root
+    assert (root.test, root.routing) == (inner.test, ta.Routing([0.25, 0.75], ASKS_SKY))

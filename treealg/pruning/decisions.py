@@ -65,10 +65,10 @@ def decide(
 
 def _bars(costs: Floats, ties: Ties, slack: float) -> Floats:
     """What each split must undercut: a leaf's cost less the slack, give or take rounding."""
-    rounding = NEGLIGIBLE * np.abs(np.nan_to_num(costs, posinf=0))
+    bars, rounding = costs - slack, NEGLIGIBLE * np.abs(np.nan_to_num(costs))
     if named("ties", ties, {"prune": True, "keep": False}):
-        return costs - slack - rounding
-    return np.nextafter(costs - slack + rounding, np.inf)
+        return bars - rounding
+    return np.nextafter(bars + rounding, np.inf)
 
 
 def pruned(tree: Tree, decisions: Iterator[Decision]) -> Tree:

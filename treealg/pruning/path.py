@@ -79,7 +79,7 @@ class PruningPath:
 
     def totals(self, costs: Floats) -> Floats:
         """For each member, the sum over its leaves of a cost that each node of the walk has."""
-        is_split = np.bincount(self._parents[1:] or np.empty(0, int), minlength=len(costs)) > 0
+        is_split = np.isin(np.arange(len(costs)), self._parents)
         saved = savings(self._parents, costs) * is_split
         sums: Floats = costs[~is_split].sum() + np.bincount(self._ends, saved).cumsum()
         return sums

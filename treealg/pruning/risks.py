@@ -160,7 +160,7 @@ def finite(costs: Sequence[Any], source: str, allow_infinity: bool = False) -> F
     """A user's costs as an array, unless one is no number."""
     for cost in costs:
         is_number = isinstance(cost, int | float | np.number | np.bool_)
-        if not is_number or not (np.isfinite(cost) or (allow_infinity and cost > 0)):
+        if not is_number or not (np.isfinite(cost) or (allow_infinity and cost == np.inf)):
             raise BadValueError(
                 f"The {source} returned {cost!r}. It must return one finite number for each "
                 "node, even a node that no row reaches."

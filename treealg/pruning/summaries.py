@@ -60,7 +60,7 @@ def summary_squares(schema: Schema, nodes: Sequence[Node]) -> Floats:
 
 def _add_up(nodes: Sequence[Node], counts: Floats | None = None) -> bool:
     """Rows that a split has and its children lack would pass for errors that the split mends."""
-    weights = np.array([node.summary.weight if node.summary else 0.0 for node in nodes], float)
+    weights = np.array([node.summary.weight if node.summary else 0.0 for node in nodes])
     return _are_sums(nodes, [weights, *(() if counts is None else counts.T)], weights)
 
 
@@ -77,7 +77,7 @@ def _means_agree(schema: Schema, nodes: Sequence[Node], sums: Floats) -> bool:
 
 def _are_sums(nodes: Sequence[Node], columns: Iterable[Floats], scale: Floats) -> bool:
     """Whether each split's entry in each column is the sum of its children's, but for rounding."""
-    parents = np.array(parents_of(nodes), int)
+    parents = np.array(parents_of(nodes))
     splits = parents[1:]
     slack = 1e-6 * scale[splits]
     return all((np.abs(savings(parents, column)[splits]) <= slack).all() for column in columns)
