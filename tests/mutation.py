@@ -216,8 +216,9 @@ def with_tests(action):
 
     os.environ.update(TREEALG_PROFILE="mutation", TREEALG_THREADS="1")
     quick = ["-q", "--tb=no", "--assert=plain", "--disable-plugin-autoload", "--capture=sys"]
-    quick += ["-p", "no:faulthandler"]  # It prints every stack when a mutant crashes.
-    return pytest.main([*quick, *config().pytest_add_cli_args_test_selection], [Plugin()])
+    # Otherwise each crash prints every stack, and each fork a warning of libraries' idle threads.
+    quiet = ["-p", "no:faulthandler", "-W", "ignore:This process:DeprecationWarning"]
+    return pytest.main([*quick, *quiet, *config().pytest_add_cli_args_test_selection], [Plugin()])
 
 
 if __name__ == "__main__":

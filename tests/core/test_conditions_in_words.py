@@ -1,6 +1,6 @@
 """How conditions and tests read, with gaps, infinities and rounding."""
 
-from math import inf
+from math import inf, nextafter
 
 import pytest
 
@@ -49,3 +49,22 @@ def test_a_condition(condition, words):
 )
 def test_a_test(test, sides):
     assert [test.describe(branch, SCHEMA, 2) for branch in (0, 1)] == sides
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
+        (ta.Interval("x", nextafter(1 / 3, 0), 1 / 3), "x = 0.33"),
+        (ta.Levels("only", ["one"]), "only = one"),
+    ],
+)
+def test_a_condition_that_one_value_meets_names_it(condition, words):
+    schema = ta.Schema([ta.Continuous("x"), ta.Nominal("only", ["one"])])
+    assert condition.describe(schema, 2) == words
+
+
+def test_the_branch_for_gaps_of_a_sum_with_surrogates_names_its_features():
+    routing = ta.Routing([0, 0, 1], [ta.Surrogate(ta.Threshold("w", 0), [0, 1])])
+    root = ta.Split(ta.Linear({"x": 1, "z": 1}, 0), map(ta.Leaf, [1, 2, 3]), routing)
+    table = ta.rule_table(ta.Tree(ta.Schema(map(ta.Continuous, "xzw")), root))
+    assert table["conditions"][2] == "x or z is missing"

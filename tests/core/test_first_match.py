@@ -58,3 +58,15 @@ def test_the_limit_counts_splits_exactly(monkeypatch):
     monkeypatch.setattr(first_match, "MOST_SPLITS", 1)
     with pytest.raises(ta.TreeAlgError, match="these 2 rules need more than 1 splits"):
         ta.from_rules(listed(rule))
+
+
+@pytest.mark.parametrize(("missing", "shares"), [(0, (0, 1)), (1, (1, 0))])
+def test_one_set_of_levels_takes_one_split(missing, shares):
+    root = ta.from_rules(listed([ta.Levels("sky", ["sun"], missing)])).root
+    assert (root.children, root.routing.shares) == ((ta.Leaf(0.0), ta.Leaf(1.0)), shares)
+
+
+def test_a_split_that_only_refuses_a_gap_has_the_defaults_value():
+    rules = ta.RuleList([[ta.Interval("x", high=0), ta.Interval("z", high=0)], []], needs=["z"])
+    _, default = ta.from_rules(tree(split(rules, 1.0, 2.0))).root.children
+    assert (default.test.feature, default.routing.shares, default.value) == ("z", (), 2.0)

@@ -2,10 +2,11 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import treealg as ta
-from treealg.runtime.threads import in_parallel, slices, thread_count
+from treealg.runtime.threads import batches, in_parallel, slices, thread_count
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def test_a_thread_of_someone_elses_pool_works_alone(environment):
 
 
 def test_jobs_run_at_once_and_come_back_in_order():
-    meeting = threading.Barrier(3, timeout=30)
+    meeting = threading.Barrier(3, timeout=10)
 
     def job(number):
         meeting.wait()
@@ -52,7 +53,7 @@ def test_jobs_run_at_once_and_come_back_in_order():
 
 
 def test_an_error_in_any_thread_reaches_the_caller():
-    meeting = threading.Barrier(2, timeout=30)
+    meeting = threading.Barrier(2, timeout=10)
 
     def job(number):
         meeting.wait()
@@ -79,7 +80,7 @@ def test_a_count_is_a_whole_number_from_one():
 
 
 def test_treealgs_own_threads_start_no_more():
-    meeting = threading.Barrier(2, timeout=30)
+    meeting = threading.Barrier(2, timeout=10)
 
     def job(_):
         meeting.wait()
@@ -87,3 +88,26 @@ def test_treealgs_own_threads_start_no_more():
 
     with ta.threads(2):
         assert sorted(in_parallel(job, range(2))) == [("MainThr", 2), ("treealg", 1)]
+
+
+def test_two_jobs_take_two_threads_and_no_more():
+    meeting = threading.Barrier(2, timeout=10)
+    with ta.threads(2):
+        workers = in_parallel(lambda _: (meeting.wait(), threading.get_ident())[1], range(2))
+    assert len(set(workers)) == 2
+
+
+@pytest.mark.parametrize(
+    ("costs", "most", "ends"),
+    [
+        ([1, 2, 3], 6, [3]),
+        ([1] * 12, 11, [6, 12]),
+        ([1] * 12, 6, [6, 12]),
+        ([1] * 12, 5, [3, 6, 9, 12]),
+        ([1] * 7, 2, [1, 3, 5, 7]),
+        ([9, 1, 1, 1], 4, [1, 4]),
+        ([1] * 4, 0, [1, 2, 3, 4]),
+    ],
+)
+def test_batches_cost_about_the_same_and_are_even_in_number(costs, most, ends):
+    assert batches(np.cumsum([0, *costs]), most) == list(map(slice, [0, *ends], ends))

@@ -18,3 +18,8 @@ def test_a_cell_abbreviates_a_model_but_not_a_region():
     region = ta.disagreement(ta.id3(data), stump, data=data)["region"][0]
     row = str(ta.Table(["model", "region"], [[stump, region]])).splitlines()[1]
     assert row == "<Tree>  Outlook = Sunny AND Humidity = Normal"
+
+
+def test_a_cell_abbreviates_another_librarys_model():
+    fitted = type("Fitted", (), {"predict": None})()
+    assert repr(ta.Table(["model"], [[fitted]])).split() == ["model", "<Fitted>"]

@@ -277,3 +277,19 @@ def test_any_other_function_asks_for_a_single_tree(f, name):
             settings[key] = usual[key]
     with pytest.raises(ta.BadTypeError, match=r"^This needs a single tree.*as_tree\(model\)\.$"):
         f(*arguments, **settings)
+
+
+def test_each_member_reads_the_levels_that_it_lacks_as_gaps_in_tests_and_surrogates():
+    def member(levels, test, values, shares, surrogates=()):
+        schema = ta.Schema([ta.Continuous("x"), ta.Nominal("v", list(levels))])
+        return ta.Tree(schema, ta.Split(test, map(ta.Leaf, values), ta.Routing(shares, surrogates)))
+
+    two, three = ta.Partition("v", list("pq")), ta.Partition("v", list("pqr"))
+    members = [
+        member("pq", two, [1, 2], [0, 1]),
+        member("pqr", three, [10, 20, 30], [1, 0, 0]),
+        member("pq", ta.Threshold("x", 0), [100, 200], [1, 0], [ta.Surrogate(two, [0, 1])]),
+        member("pqrs", ta.Threshold("x", 0), [0, 0], [1, 0]),
+    ]
+    table = {"x": [None] * 4, "v": list("pqrs")}
+    assert ta.predict(ta.Ensemble(members), table).tolist() == [111, 222, 132, 112]

@@ -190,3 +190,21 @@ def test_a_mixture_of_sure_leaves_is_no_more_than_sure():
     for model in tree, ta.expand_missing(tree), ta.Ensemble([tree]):
         assert ta.predict_proba(model, {"c": None}).tolist() == [[0, 1]]
     assert ta.reference.predict_proba(tree, {"c": None}).tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize(("value", "dtype"), [(2**63 - 1, np.int64), (2**63, object)])
+def test_whole_labels_are_numbers_if_they_fit(value, dtype):
+    schema = ta.Schema([ta.Continuous("x")], classes=[0, value])
+    found = ta.predict(ta.Tree(schema, ta.Leaf(value)), {"x": 0})
+    assert (found.tolist(), found.dtype) == ([value], dtype)
+
+
+def test_surrogates_are_asked_in_turn_at_each_split():
+    def split(*children):
+        surrogates = [ta.Surrogate(ta.Threshold(name, 0), [1, 0]) for name in "zw"]
+        return ta.Split(ta.Threshold("x", 0), children, ta.Routing([1, 0], surrogates))
+
+    plain = ta.Split(ta.Threshold("z", 0), [ta.Leaf(3), ta.Leaf(4)], ta.Routing([0, 1]))
+    tree = ta.Tree(ta.Schema(map(ta.Continuous, "xzw")), split(split(*map(ta.Leaf, (1, 2))), plain))
+    table = {"x": [None] * 4 + [1], "z": [0, None, None, None, None], "w": [1, 0, 1, None, 0]}
+    assert ta.predict(tree, table).tolist() == [3, 4, 1, 1, 4]

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import treealg as ta
-from tests.growth.seeded import seeded_table
 from treealg import reference
 from treealg.laws.reference import assert_same_tree
 

@@ -240,3 +240,10 @@ def test_raising_keeps_the_surrogates_of_a_split_whose_shares_it_learns_anew():
     table = {"x": [0] * 2 + [1] * 6, "z": [0] * 7 + [1], "sky": ["sun"] * 8, "size": ["s"] * 8}
     root = ta.prune_pessimistic(model, data=ta.dataset(table, list("aabbbbbb"))).root
     assert (root.test, root.routing) == (inner.test, ta.Routing([0.25, 0.75], ASKS_SKY))
+
+
+def test_a_refit_counts_a_divided_row_by_its_weight_times_its_fraction():
+    model = tree(cut(0, 0.0, 0.0, shares=[0.75, 0.25]), X)
+    data = ta.dataset({"x": [0, 1, None]}, [0.5, 0.5, 2.5], weights=[3, 1, 4])
+    children = ta.refit(model, data=data).root.children
+    assert [(child.summary.weight, child.value) for child in children] == [(6, 1.5), (2, 1.5)]

@@ -68,7 +68,7 @@ def require_tree(tree: object) -> None:
     require_type("tree", tree, Tree, "The tree comes first, as in predict(tree, table).")
 
 
-def memoised[M: "Model", T](model: M, derive: Callable[[M], T]) -> T:
+def memoised[M: Model, T](model: M, derive: Callable[[M], T]) -> T:
     """`derive(model)`, worked out once in the life of a tree or an ensemble."""
     if not hasattr(model, "_memo"):
         require_tree(model)
@@ -78,7 +78,7 @@ def memoised[M: "Model", T](model: M, derive: Callable[[M], T]) -> T:
     return derived
 
 
-def remembering[M: "Model", T](tree: M, derive: Callable[[M], T], derived: T) -> M:
+def remembering[M: Model, T](tree: M, derive: Callable[[M], T], derived: T) -> M:
     """A tree that has just been built, with what its builder knows `derive(tree)` to be."""
     tree._memo[derive] = derived
     return tree

@@ -37,7 +37,7 @@ def depths_of(parents: Sequence[int]) -> list[int]:
 
 def savings(parents: Sequence[int] | Ints, costs: Floats) -> Floats:
     """Each node's cost less its children's."""
-    return costs - np.bincount(parents[1:], costs[1:], len(costs)) if len(costs) > 1 else costs
+    return costs - np.bincount(parents[1:], costs[1:], len(costs))
 
 
 def replaced(nodes: Sequence[Node], replacements: Sequence[Node | None]) -> Node:
