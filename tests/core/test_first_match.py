@@ -56,8 +56,12 @@ def test_the_limit_counts_splits_exactly(monkeypatch):
     monkeypatch.setattr(first_match, "MOST_SPLITS", 2)
     assert ta.from_rules(listed(rule)).n_leaves == 3
     monkeypatch.setattr(first_match, "MOST_SPLITS", 1)
-    with pytest.raises(ta.TreeAlgError, match="these 2 rules need more than 1 splits"):
+    with pytest.raises(ta.BudgetError) as raised:
         ta.from_rules(listed(rule))
+    assert str(raised.value) == (
+        "As a tree, these 2 rules need more than 1 splits, which is the limit. Work on the tree "
+        "that they came from; predict, score and rule_table take a list of any length."
+    )
 
 
 @pytest.mark.parametrize(("missing", "shares"), [(0, (0, 1)), (1, (1, 0))])

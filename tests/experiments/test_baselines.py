@@ -131,13 +131,28 @@ def test_a_baseline_has_no_size():
     assert row["learner"] == "GaussianNB()" and row["n_leaves"] is row["depth_sd"] is None
 
 
+def test_shares_in_single_precision_are_made_to_add_up():
+    class Single(GaussianNB):
+        def predict_proba(self, x):
+            return super().predict_proba(x).astype(np.float32)
+
+    (row,) = kept(ta.dataset(X, Y), Single())
+    assert ta.predict_proba(row["model"], X).sum(1) == approx(1, abs=1e-15)
+
+
+NO_SHARES = (
+    r"^SVC\(\) has no predict_proba\. Choose a metric that does without it, or wrap a classifier "
+    r"in CalibratedClassifierCV\.$"
+)
+
+
 @pytest.mark.parametrize(
     ("y", "learner", "metric", "message"),
     [
         (Y, GaussianNB, "f1", r"Pass GaussianNB\(\)"),
         (Y, StandardScaler(), "f1", "classifier or a regressor"),
         (AMOUNT, GaussianNB(), "f1", "GaussianNB is for classification"),
-        (Y, SVC(), "log_loss", "has no predict_proba"),
+        (Y, SVC(), "log_loss", NO_SHARES),
         (np.arange(60) % 3, ta.grow, "roc_auc", "roc_auc_ovr"),
         (AMOUNT, ta.grow, "log_loss", "not for regression"),
         (np.array(["no", "yes"])[Y], ta.grow, "r2", "not for classification"),

@@ -210,3 +210,26 @@ def test_a_level_that_growth_never_saw_follows_the_new_routing():
     tree, unseen = ta.grow(data.take([0, 1])), data.take([2])
     assert ta.predict_proba(tree, unseen).tolist() == [[0.5, 0.5]]
     assert ta.predict_proba(ta.route_missing(tree, by="majority"), unseen).tolist() == [[1, 0]]
+
+
+def test_each_new_branch_at_a_depth_predicts_from_its_own_rows_or_else_as_its_parent():
+    cut, by_z = handmade.cut, {"on": "z", "shares": [0.5, 0.5]}
+    below = [cut(0, 0.0, 0.0, value=value, **by_z) for value in (1.0, 2.0, 3.0)]
+    model = handmade.tree(handmade.sky(["sun", "cloud", "rain"], *below, value=0.0))
+    table = {"x": [0] * 5, "z": [0, None, 0, 0, None], "size": ["s"] * 5}
+    rows = ta.dataset(table | {"sky": ["sun", "sun", "cloud", "rain", "rain"]}, [0, 7.5, 0, 0, 9.5])
+    *splits, _ = ta.route_missing(model, by="branch", data=rows).root.children
+    assert [[child.value for child in each.children] for each in splits] == [
+        [0, 0, 7.5],
+        [0, 0, 2],
+        [0, 0, 9.5],
+    ]
+
+
+def test_a_tree_of_ones_own_statistics_can_be_given_surrogates_or_a_branch_by_any_criterion():
+    total = ta.Statistics(lambda sample: sample.y[:, None], lambda sums: sums[..., 0])
+    rows = ta.dataset({"x": [0, 1, None]}, [0.5, 1.5, 4.0])
+    model = ta.grow(rows, statistics=total, criterion=lambda c: np.ones(c.shape))
+    assert ta.route_missing(model, by="surrogate", data=rows).root.routing.shares == (1, 0)
+    apart = ta.route_missing(model, by="branch", data=rows, criterion="squared_error")
+    assert apart.root.children[2].value == 4
