@@ -109,3 +109,7 @@ def test_a_split_that_no_row_can_answer_scores_nothing():
 def test_candidates_by_hand_have_no_feature_above_them_in_a_batch_of_any_shape():
     used = ta.Candidates(np.ones((4, 3, 2, 2))).used
     assert (used.shape, used.dtype, used.any()) == ((4, 3, 1), bool, False)
+
+
+def test_a_blend_is_a_total_if_any_part_is():
+    assert ta.blend("gini", ta.chi_square).is_total and not ta.blend("gini", "entropy").is_total

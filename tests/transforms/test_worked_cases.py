@@ -247,3 +247,8 @@ def test_a_refit_counts_a_divided_row_by_its_weight_times_its_fraction():
     data = ta.dataset({"x": [0, 1, None]}, [0.5, 0.5, 2.5], weights=[3, 1, 4])
     children = ta.refit(model, data=data).root.children
     assert [(child.summary.weight, child.value) for child in children] == [(6, 1.5), (2, 1.5)]
+
+
+def test_a_split_keeps_its_own_value_beside_one_that_has_none():
+    model = tree(cut(0, cut(-1, 1.0, 3.0), 5.0, value=9.0), X)
+    assert ta.truncate(model, max_depth=0).root.value == 9
