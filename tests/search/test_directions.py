@@ -115,3 +115,14 @@ def test_a_threshold_has_ten_digits_unless_it_needs_more(low, high, threshold):
 def test_sums_that_differ_in_their_last_bits_alone_are_not_cut():
     data = ta.dataset({"x": [1e9, 1e9 + 2**-22], "z": [0, 0]}, ["a", "b"])
     assert linear_lines(data, ta.oblique(lambda node: [[1, 1]], standardise=False)) == []
+
+
+@pytest.mark.parametrize("gap", [0.5, np.nan, np.inf])
+@pytest.mark.parametrize(
+    ("directions", "unit"), [(ta.discriminant, 1e9), (lambda node: ta.discriminant(node), 3)]
+)
+def test_fishers_direction_needs_no_standard_columns(directions, unit, gap):
+    a, b = np.random.default_rng(0).normal(size=(2, 400))
+    data = ta.dataset({"a": np.r_[gap, a[1:]] + 10, "b": b * unit}, a + b > 0)
+    stump = ta.grow(data, splitter=ta.oblique(directions, standardise=False), max_depth=1)
+    assert ta.score(stump, data) > 0.97

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import batched, chain
+from itertools import batched, chain, starmap
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +14,7 @@ from treealg.data.cells import tidied
 from treealg.data.columns import Column
 from treealg.runtime.arrays import Array, Flags
 from treealg.runtime.errors import BadValueError, unknown
+from treealg.runtime.threads import in_parallel, slices
 
 SHORT = 4096
 """With fewer rows than this, a call for each column costs more than a copy of the table."""
@@ -78,10 +79,13 @@ class Source:
         """Read columns, as many at a time as make a small table.
 
         A short column costs more in calls than in cells, and each call is about twice as fast if
-        it is made for one column after another.
+        it is made for one column after another. Threads share the coding of longer ones.
         """
-        for some in batched(names, max(_CELLS_AT_ONCE // max(self.n_rows, 1), 1), strict=False):
-            yield list(map(self.read, [self.fetch(self.position(name)) for name in some], some))
+        per_batch = max(_CELLS_AT_ONCE // max(self.n_rows, 1), 1)
+        for some in batched(names, per_batch, strict=False):
+            fetched = [(self.fetch(self.position(name)), name) for name in some]
+            jobs = [fetched[job] for job in slices(len(some), per_batch // 4)]
+            yield list(chain(*in_parallel(lambda job: list(starmap(self.read, job)), jobs)))
 
     def columns(self, names: Sequence[str]) -> Iterable[Column]:
         """Read columns as they are used."""

@@ -28,6 +28,13 @@ def _responses(node: NodeData, shares: Floats) -> Floats:
     return indicators
 
 
+def _centred(x: Floats, shares: Floats) -> Floats:
+    """Each column less the mean of its finite values, with 0 for the others."""
+    is_finite = np.isfinite(x)
+    means = shares @ np.where(is_finite, x, 0) / np.maximum(shares @ is_finite, 5e-324)
+    return np.where(is_finite, x - means, 0)
+
+
 def discriminant(node: NodeData) -> Floats:
     """Fisher's direction for each class against the rest; for a number, the least-squares one.
 
@@ -40,7 +47,7 @@ def discriminant(node: NodeData) -> Floats:
     shares = node.weights / node.weights.sum()
     responses = _responses(node, shares)
     roots = np.sqrt(shares)[:, None]
-    x, y = node.x * roots, (responses - shares @ responses) * roots
+    x, y = _centred(node.x, shares) * roots, (responses - shares @ responses) * roots
     # Where no feature covaries with a response, its direction would be rounding error.
     covaries = np.abs(x.T @ y).max(0) > TIE * np.linalg.norm(y, axis=0)
     directions: Floats = np.linalg.lstsq(x, y * covaries, rcond=1e-5)[0].T

@@ -44,6 +44,8 @@ def oblique(directions: Directions = discriminant, *, standardise: bool = True) 
             "oblique takes discriminant, random_projections() or a function from a node to "
             f"directions, not {name_of(directions)}."
         )
+    # Fisher's direction is the same in any units, and is found most exactly in standard ones.
+    standardise = standardise or directions is discriminant
     return Splitter(partial(_candidates, directions, standardise), (Continuous,), adds=True)
 
 
