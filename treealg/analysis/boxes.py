@@ -149,7 +149,7 @@ def _term(grid: Grid, domain: Region, regions: Iterable[Region], values: Floats)
                 runs = known[id(condition)] = grid.axes[condition.subject].ruled_out(condition)
             ends.fromlist(runs)
         starts.append(len(ends) // 2)
-    runs_array = np.array(ends, np.int32).reshape(-1, 2)
+    runs_array = np.reshape(ends, (-1, 2))
     return Boxes(grid, np.array([0, len(values)]), np.array(starts), runs_array, values)
 
 

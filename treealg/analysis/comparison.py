@@ -83,7 +83,7 @@ class Comparison:
         require_number("max_regions", self.max_regions, 1, whole=True)
         require_number("budget", self.steps, 1, whole=True)
         one, other = (validate(tree).schema for tree in (self.a, self.b))
-        few, many = sorted([set(one.classes or ()), set(other.classes or ())], key=len)
+        few, many = sorted([set(one.classes or ()), set(other.classes or ())])
         if one.classes != other.classes and not (self.by == "label" and few and few <= many):
             raise class_clash(one, other)
 
@@ -138,18 +138,11 @@ class Comparison:
         """The pieces where the trees differ."""
         start = self._start(compose(_smallest, checked) if self.has_gaps else checked_or_list)
         roots = [mixture[0][0] for mixture in start.mixtures]
-        is_alike = self.a.schema == self.b.schema
-        if is_alike and all(map(eq, *map(_workings, roots))):
+        if self.a.schema == self.b.schema and all(map(eq, *map(_workings, roots))):
             return iter(())
-
-        def is_done(piece: Piece) -> bool:
-            """Both trees are at the very same nodes, as an edited tree and its source often are."""
-            one, other = ([(id(node), part) for node, part in m] for m in piece.mixtures)
-            return is_alike and one == other
-
         is_polynomial = not self.has_gaps and not any(map(rule_test, roots))
         limit = math.inf if is_polynomial else self.steps
-        pieces = overlay(self.schema, start, limit, is_done=is_done)
+        pieces = overlay(self.schema, start, limit)
         return (found for found in self._differing(pieces) if self._may_have_rows(found[0].region))
 
     def _may_have_rows(self, region: Region) -> bool:
@@ -166,7 +159,7 @@ class Comparison:
         start = coarse._replace(rows=covered(coarse.region.values(), self.schema, matrix, rows))
 
         def divide(piece: Piece) -> Iterator[Piece]:
-            return overlay(self.schema, piece, self.steps, matrix, _has_no_rows)
+            return overlay(self.schema, piece, self.steps, matrix)
 
         def refined(piece: Piece) -> Iterable[Piece]:
             is_whole = all(len(mixture) == 1 for mixture in piece.mixtures)
@@ -198,10 +191,6 @@ class Comparison:
         classes = self.schema.classes or ()
         are_labels = self.by == "label" and one in classes and other in classes
         return bool(one == other) or (not are_labels and is_close(one, other, self.tolerance))
-
-
-def _has_no_rows(piece: Piece) -> bool:
-    return piece.rows is not None and not len(piece.rows)
 
 
 def _smallest(tree: Tree, by: By = "value") -> Tree:

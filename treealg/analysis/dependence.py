@@ -97,7 +97,7 @@ def _cell_by_cell(
     If rows may be refused, a cell can be a hole between two others, so then all pairs are tried.
     """
     axis, found = scope.grid.axes[name], dict[int, Pair | None].fromkeys([1, -1])
-    changes = _Changes(scope.boxes, axis, bool(reading.answering()))
+    changes = _Changes(scope.boxes, axis)
     rising = {sign: reading.output(position, sign) for sign in found}
     values = {
         cell: row[name]
@@ -125,11 +125,11 @@ def _value_in(scope: Scope, axis: Axis, cell: int) -> Row | None:
 class _Changes:
     """A model's boxes without one axis, paired by what a move along that axis does to a row."""
 
-    def __init__(self, boxes: Boxes, axis: Axis, may_refuse: bool) -> None:
+    def __init__(self, boxes: Boxes, axis: Axis) -> None:
         is_on_axis = (axis.start <= boxes.runs[:, 0]) & (boxes.runs[:, 0] < axis.cells.stop)
         self.boxes, self.runs = boxes.without(is_on_axis), boxes.runs[is_on_axis]
         self.owners = boxes.starts.searchsorted(is_on_axis.nonzero()[0], "right") - 1
-        self.refusing = boxes.term_of[boxes.values[:, -1] > 0] if may_refuse else self.owners[:0]
+        self.refusing = boxes.term_of[boxes.values[:, -1] > 0]
 
     def _holding(self, cell: int) -> Flags:
         holds = np.ones(len(self.boxes.values), bool)
@@ -199,7 +199,7 @@ def _with_two_copies(
     A feature in a weighted sum moves along several axes at once, so it has no next cell.
     """
     schema = model.schema
-    twin = max(schema.names, key=len) + "'"
+    twin = max(schema.names) + "'"  # It sorts after every name, so it is none of them.
     wider = evolve(schema, features=[*schema.features, evolve(schema[name], name=twin)])
     copies = [evolve(c, subject=renamed_subject(s, name, twin)) for s, c in scope.where.items()]
     higher = Interval(((twin, 1.0), (name, -1.0)), low=0.0)

@@ -125,13 +125,11 @@ def _have_one_margin(within: Problem, one: Reading, other: Reading, budget: Budg
     schemas = [(r.model.schema.classes, r.model.schema.loss) for r in (one, other)]
     if not one.is_like(other) or schemas[0] != schemas[1]:
         return False
-    half, is_same = Budget(budget.steps // 2 + 1), True
-    for weights in (*np.eye(one.width), *-np.eye(one.width)):
-        limit = lead(one, other, one.direction(weights), other.direction(-weights))
-        problem = evolve(within, limits=[limit, *within.limits])
-        found = maximise(problem, Verdict, half, first=True)
-        if not (is_same := found.proved and found.witness is None):
-            break
+    half, eye = Budget(budget.steps // 2 + 1), np.eye(one.width)
+    leads = (lead(one, other, one.direction(w), other.direction(-w)) for w in (*eye, *-eye))
+    problems = (evolve(within, limits=[limit, *within.limits]) for limit in leads)
+    outcomes = (maximise(problem, Verdict, half) for problem in problems)
+    is_same = all(found.proved and found.witness is None for found in outcomes)
     budget.spent += half.spent
     return is_same
 

@@ -46,7 +46,7 @@ class Axis:
         above = [math.nextafter(cut, math.inf) for cut in self.cuts]
         ends = np.array([[-math.inf, *above], [*self.cuts, math.inf]])
         if self.feature:
-            ends = np.tile(np.arange(len(self.feature.levels), dtype=float), (2, 1))
+            ends = np.tile(np.arange(len(self.feature.levels)), (2, 1))
         return np.hstack([ends, np.full((2, int(self.has_gap)), math.nan)])
 
     def ruled_out(self, condition: Condition) -> list[int]:

@@ -62,7 +62,7 @@ def _is_mean(model: Ensemble) -> bool:
     if model.link != "identity" or model.outputs or np.any(model.offset):
         return False
     are_shares = all(tree.schema.classes for tree in model)
-    return min(model.weights, default=0) >= 0 and (are_shares or isclose(sum(model.weights), 1))
+    return all(w >= 0 for w in model.weights) and (are_shares or isclose(sum(model.weights), 1))
 
 
 def _shares(totals: Floats) -> Floats:
@@ -101,7 +101,7 @@ def _variances(tree: Tree, nodes: Sequence[Node], weights: Sequence[float]) -> F
             return sum(below[1:], below[0])
         is_label = tree.schema.classes and output_of(tree.schema, [node.value]) == "label"
         value = sure_of(tree.schema, node.value) if is_label else node.value
-        return np.array([1.0, *np.ravel(value)], np.float64) * weight
+        return np.append(weight, np.multiply(value, weight))
 
     totals = np.array(list(bottom_up(sums, nodes, weights)))[::-1]
     variances: Floats = -(totals[:, 1:] ** 2).sum(1) / np.where(totals[:, 0], totals[:, 0], 1)

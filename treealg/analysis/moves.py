@@ -43,7 +43,7 @@ def ruler_of(scope: Scope, axis: Axis, column: Floats | None, is_integer: bool) 
     for step in steps:
         if all(_are_multiples(some, step) for some in (values[:64], values)):
             return Ruler(scale, step, step >= 1)
-    return Ruler(scale, min(steps[-1], 10.0 ** (_places(scale) - FINEST)) if not unit else 1.0)
+    return Ruler(scale, steps[-1])
 
 
 def _places(size: float) -> int:
@@ -57,8 +57,9 @@ def _are_multiples(values: Floats, step: float) -> bool:
 
 def stepped(least: Floats, steps: Floats) -> Floats:
     """The first multiple of each step that is at least so much, as the float of its decimal."""
-    counts, per_unit = np.ceil(least / steps), (1 / steps).round()
-    near = [np.where(steps < 1, k / per_unit, k * steps) for k in (counts - 1, counts, counts + 1)]
+    counts = np.ceil(least / steps)
+    times, over = np.maximum(steps, 1), np.maximum((1 / steps).round(), 1)
+    near = [k * times / over for k in (counts - 1, counts, counts + 1)]
     return np.asarray(np.select([near[0] >= least, near[1] >= least], near[:2], near[2]))
 
 
@@ -108,8 +109,8 @@ def _past(marker: float, origins: Floats, least: Floats, most: Floats) -> tuple[
 
 def _nearest(start: Floats, least: Floats, most: Floats, steps: Floats, are_whole: Flags) -> Floats:
     """Each start's first step into an interval, or NaN. Steps shrink to fit, unless whole."""
-    signs = np.where(start > most, -1.0, 1.0)
-    near, far = np.where(signs > 0, least, -most), np.where(signs > 0, most, -least)
+    signs = np.where(falls := start > most, -1.0, 1.0)
+    near, far = np.where(falls, [-most, -least], [least, most])
     numbers = np.where((least <= start) & (start <= most), start, np.nan)
     for _ in range(20):
         left = (np.isnan(numbers) & (near <= far) & np.isfinite(near)).nonzero()[0]

@@ -42,7 +42,7 @@ class Nearest:
         widest = self._least_largest(half)
         budget.spent += half.spent
         if widest.witness is None and not widest.proved:
-            found = maximise(self.problem, self._judge, budget, first=True)
+            found = maximise(self.problem, self._judge, budget)
             is_impossible = found.witness is None and found.proved
             widest = found if is_impossible else widest._replace(witness=found.witness)
         if widest.witness is None:
@@ -76,7 +76,7 @@ class Nearest:
         grid, distances = self.scope.grid, np.where(box, self.moves.distances, np.inf)
         least = np.minimum.reduceat(distances, grid.starts[:-1])
         cells = (distances == least[grid.axis_of]).nonzero()[0]
-        return np.asarray(cells[cells.searchsorted(grid.starts[:-1])], np.int64)
+        return np.asarray(cells[cells.searchsorted(grid.starts[:-1])])
 
     def _judge(self, box: Flags) -> Verdict:
         point = self.closest(box)
@@ -93,7 +93,7 @@ class Nearest:
         while low < high:
             middle = min(2 * low + 8, (low + high) // 2)
             within = evolve(self.problem, region=distances <= radii[middle])
-            found = maximise(within, self._judge, budget, first=True)
+            found = maximise(within, self._judge, budget)
             if found.witness is not None:
                 best, high = found.witness, int(radii.searchsorted(found.witness[1].max(initial=0)))
             elif found.proved:

@@ -41,16 +41,15 @@ def overlay(
     start: Piece,
     max_regions: float = math.inf,
     matrix: Floats | None = None,
-    is_done: Callable[[Piece], bool] = lambda piece: False,
 ) -> Iterator[Piece]:
-    """Divide a piece until only leaves are left in each part. Parts that are done are dropped.
+    """Divide a piece until only leaves are left in each part. A part with no rows is dropped.
 
     For complete rows and ordinary trees there is at most one part for each choice of leaves.
     """
     regions = count(1)
 
     def divide(piece: Piece) -> tuple[Piece | None, list[Piece]]:
-        if is_done(piece):
+        if piece.rows is not None and not len(piece.rows):
             return None, []
         if next(regions) > max_regions:
             raise BudgetError(
@@ -114,14 +113,8 @@ def root_of(tree: Tree) -> Node:
     return checked_or_list(tree).root
 
 
-class Refused:
-    """The outcome for a row that a tree does not answer."""
-
-    def __repr__(self) -> str:
-        return "refused"
-
-
-REFUSED = Refused()
+REFUSED = sentinel("REFUSED")
+"""The outcome for a row that a tree does not answer."""
 
 
 def outcomes(tree: Tree, by: By) -> Callable[[Mixture], Value]:

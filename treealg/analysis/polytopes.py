@@ -2,7 +2,7 @@
 
 The solver, SciPy's HiGHS, is never taken at its word. A point counts once its float64 sums meet
 every condition, as a `Linear` test would take them. A polytope is empty once a certificate says so
-in exact fractions. Where there is neither, the question is refused.
+in exact fractions. Where there is neither, the question is left open.
 """
 
 import math
@@ -17,7 +17,6 @@ lazy from scipy.optimize import linprog
 from treealg.analysis.certificates import Inequalities, are_opposed, is_out_of_bounds, refutes
 from treealg.core.conditions import Interval, Subject, WeightedSum, features_of
 from treealg.runtime.arrays import Floats
-from treealg.runtime.errors import BadValueError
 from treealg.runtime.extras import has_package, require_extra
 
 type Point = dict[str, float]
@@ -32,8 +31,8 @@ NUDGES = 200
 """How many neighbours of the solver's point are tried, in a polytope as thin as rounding."""
 
 
-class UndecidedError(BadValueError):
-    """No point was found in a polytope, and none was ruled out."""
+class UndecidedError(Exception):
+    """No point was found in a polytope, and none was ruled out. Each question words that itself."""
 
 
 def _merged(conditions: Iterable[Interval]) -> tuple[Interval, ...]:
@@ -99,8 +98,11 @@ def is_empty(polytope: Polytope) -> bool:
     # The bounds have settled a lone plane.
     if len(polytope.inequalities.limits) < 2 or not has_package("scipy"):
         return False
-    centre = _centre(polytope)
-    return centre is not None and centre.depth < 0 and refutes(polytope.inequalities, centre.duals)
+    try:
+        centre = _centre(polytope)
+    except UndecidedError:
+        return False
+    return centre.depth < 0 and refutes(polytope.inequalities, centre.duals)
 
 
 def point_in(
@@ -125,61 +127,40 @@ def point_in(
         return point
     if is_empty(polytope):
         return None
-    origin = np.array(list(first.values()), float)
     search = _near_the_centre if has_package("scipy") else _reflections
     with np.errstate(all="ignore"):
-        for x in search(polytope, origin):
+        for x in search(polytope, np.array(list(first.values()))):
             if (point := snap(_point(polytope, x))) in polytope:
                 return point
-    require_extra("scipy", "scipy")
-    raise UndecidedError(
-        "No point was found that meets these linear conditions, and none was ruled out: their "
-        "planes touch or are parallel, to within rounding. Move a threshold a little."
-    )
+    raise UndecidedError
 
 
-def nearest_point(
-    polytope: Polytope,
-    row: Mapping[str, float],
-    weights: Mapping[str, float] | None = None,
-    norm: Norm = "l1",
-) -> Point | None:
-    """The polytope's point that is nearest to a row, or None if it is proved empty.
+def nearest_point(polytope: Polytope, origin: Floats, weights: Floats, norm: Norm) -> Point | None:
+    """The polytope's point that is nearest to an origin, or None if it is proved empty.
 
-    The distance is the sum ("l1") or the largest ("linf") of the features' changes, each times its
-    weight, which is 1 unless given. It is least to within the solver's tolerance. Of the points
-    that are nearest in "linf", this is one that is nearest in "l1".
+    The origin and the weights have a number for each of the polytope's names. The distance is the
+    sum ("l1") or the largest ("linf") of the weighted changes. It is least to within the solver's
+    tolerance. Of the points that are nearest in "linf", this is one that is nearest in "l1".
 
     >>> above = Polytope([ta.Interval((("x", 1.0), ("y", 2.0)), low=4)])
-    >>> {name: round(x, 9) for name, x in nearest_point(above, {"x": 0, "y": 0}).items()}
+    >>> found = nearest_point(above, np.zeros(2), np.ones(2), "l1")
+    >>> {name: round(x, 9) for name, x in found.items()}
     {'x': 0.0, 'y': 2.0}
     """
-    origin = np.array([row.get(name, math.nan) for name in polytope.names], float)
-    costs = np.array([(weights or {}).get(name, 1.0) for name in polytope.names], float)
-    if norm not in ("l1", "linf"):
-        raise BadValueError(f"There is no norm {norm!r}. Choose 'l1' or 'linf'.")
-    if not (np.isfinite(origin).all() and np.isfinite(costs).all() and (costs > 0).all()):
-        raise BadValueError(
-            f"A distance needs a finite value and a finite, positive weight for each of "
-            f"{polytope.names}. To hold a feature still, bound it."
-        )
-    system = polytope.inequalities
     if (point := _point(polytope, origin)) in polytope:
         return point
     require_extra("scipy", "scipy")
     if (inside := point_in(polytope)) is None:
         return None
-    # The nearest point lies on a face, which may be open or round the wrong way.
-    inner, edge = np.array(list(inside.values())), _projection(system, origin, costs, norm)
+    edge = _projection(polytope.inequalities, origin, weights, norm)
+    # That lies on a face, which may be open or round the wrong way.
+    inner = np.array(list(inside.values()))
     moved = np.where(edge == origin, edge, inner)
-    for share in 0, *np.exp2(np.arange(-52, -19, 2)):
+    for share in 0, *np.geomspace(1e-16, 1e-6):
         for towards in moved, inner:
             if (point := _point(polytope, edge + share * (towards - edge))) in polytope:
                 return point
-    raise UndecidedError(
-        "The nearest point could not be confirmed: the linear conditions leave a space as thin as "
-        "rounding. Move a threshold a little."
-    )
+    raise UndecidedError
 
 
 def _point(polytope: Polytope, x: Floats) -> Point:
@@ -197,31 +178,23 @@ class _Centre(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _centre(polytope: Polytope) -> _Centre | None:
-    """Maximise the least slack of any plane, up to 1. None if the solver fails."""
-    if not len(polytope.inequalities.limits):
-        return None
+def _centre(polytope: Polytope) -> _Centre:
+    """Maximise the least slack of any plane, up to 1."""
     (planes, limits, lows, highs), sizes, units = _scaled(polytope.inequalities)
     objective, slack = np.append(np.zeros(len(units)), -1), np.ones((len(limits), 1))
     solved = _solve(objective, np.hstack([planes, slack]), limits, [*zip(lows, highs), (None, 1)])
-    if solved is None:
-        return None
     return _Centre(solved.x[:-1] * units, solved.x[-1], -solved.ineqlin.marginals / sizes, units)
 
 
 def _near_the_centre(polytope: Polytope, start: Floats) -> Iterator[Floats]:
     """Points to try: round ones between the start and the centre, then the centre's neighbours."""
-    if (centre := _centre(polytope)) is None:
-        yield start
-        return
-    for share, digits in (2**-1, 2), (2**-4, 3), (2**-8, 5), (2**-16, 8), (2**-30, 17):
-        between = centre.x + share * (start - centre.x)
+    centre = _centre(polytope)
+    for digits in range(2, 18):  # Start halfway, and go ten times nearer for each further digit.
+        between = centre.x + (start - centre.x) * 50 / 10**digits
         yield np.array([float(f"{x:.{digits}g}") for x in between])
     yield centre.x
     steps = np.spacing(np.maximum(np.abs(centre.x), centre.units))
-    random = np.random.default_rng(0)
-    for _ in range(NUDGES):
-        yield centre.x + steps * random.integers(-4, 5, len(steps)) / random.choice([1, 4, 16])
+    yield from np.random.default_rng(0).normal(centre.x, steps, (NUDGES, len(steps)))
 
 
 def _reflections(polytope: Polytope, start: Floats) -> Iterator[Floats]:
@@ -247,20 +220,16 @@ def _projection(system: Inequalities, origin: Floats, costs: Floats, norm: Norm)
         system.highs - origin,
     )
     (planes, limits, lows, highs), _, units = _scaled(shifted)
-    costs = np.tile(costs * units / (costs * units).max(), 2)
+    costs = np.tile(costs * units / ((costs * units).max() or 1), 2)
     least, most = np.maximum([*lows, *-highs], 0), np.maximum([*highs, *-lows], 0)
-    planes = np.hstack([planes, -planes])
+    planes, bounds = np.hstack([planes, -planes]), [*zip(least, most)]
     if norm == "linf":
-        rows = np.block(
-            [[planes, np.zeros((len(planes), 1))], [np.diag(costs), -np.ones((len(costs), 1))]]
-        )
-        objective, ends = np.append(0 * costs, 1), np.append(limits, 0 * costs)
-        if (widest := _solve(objective, rows, ends, [*zip(least, most), (0, None)])) is None:
-            return np.full(len(origin), math.nan)
-        most = np.clip(widest.x[-1] * (1 + 1e-12) / costs, least, most)
-    if (solved := _solve(costs, planes, limits, [*zip(least, most)])) is None:
-        return np.full(len(origin), math.nan)
-    rises, falls = np.split(solved.x, 2)
+        # First find the least largest change, as one more unknown. Then hold each change to that.
+        is_change = np.append(np.zeros(len(limits)), np.ones(len(costs)))
+        planes, limits = np.vstack([planes, np.diag(costs)]), np.append(limits, 0 * costs)
+        rows, objective = np.column_stack([planes, -is_change]), np.append(0 * costs, 1)
+        limits += is_change * _solve(objective, rows, limits, [*bounds, (0, None)]).fun
+    rises, falls = np.split(_solve(costs, planes, limits, bounds).x, 2)
     return np.asarray(origin + (rises - falls) * units)
 
 
@@ -276,7 +245,7 @@ def _scaled(system: Inequalities) -> tuple[Inequalities, Floats, Floats]:
     with np.errstate(all="ignore"):
         planes, limits, lows, highs = system
         units = _natural_units(planes, limits)
-        sizes = power(np.abs(planes * units).max(1, initial=0))
+        sizes = power(np.abs(planes * units).max(1))
         units = units / power(np.abs(planes * units / sizes[:, None]).max(0, initial=0))
         reach = np.abs([*limits / sizes, *np.clip(0, lows, highs) / units]).max()
         reach = power(reach) if reach > 1e-300 else 1.0
@@ -298,14 +267,16 @@ def _natural_units(planes: Floats, limits: Floats) -> Floats:
         np.diag(weights.sum(0)) - shares.T @ weights,
         logs.sum(1) @ shares - logs.sum(0),
     )
-    powers = np.linalg.lstsq(normal[:-1, :-1], excess[:-1], rcond=None)[0]
+    powers = np.linalg.lstsq(normal[:-1, :-1], excess[:-1])[0]
     return np.asarray(np.exp2(np.clip(powers, -900, 900).round()))
 
 
 def _solve(objective: Floats, planes: Floats, limits: Floats, bounds: list[Any]) -> Any:
-    """Minimise by the simplex method, whose duals rest on few planes. None if that fails."""
+    """Minimise by the simplex method, whose duals rest on few planes."""
     if not all(np.isfinite(array).all() for array in (objective, planes, limits)):
-        return None
+        raise UndecidedError
     options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
     solved = linprog(objective, planes, limits, bounds=bounds, method="highs-ds", options=options)
-    return solved if solved.status == 0 else None
+    if not solved.success:
+        raise UndecidedError
+    return solved

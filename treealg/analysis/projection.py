@@ -28,6 +28,12 @@ def nearest_among_polytopes(nearest: Nearest, budget: Budget) -> Outcome:
     """What `Nearest.search` gives, for a model or a region that has weighted sums."""
     if nearest.power not in (1, math.inf):
         raise BadValueError('With linear tests, the norm must be "l1" or "linf".')
+    for name, number in zip(nearest.model.schema.names, nearest.row):
+        if math.isinf(number) and name in nearest.scope.summed:
+            raise BadValueError(
+                f"The row's {name!r} is infinite and in a weighted sum, so no change has a "
+                "distance. Give it a finite value."
+            )
     # The largest part of a distance is at least the mean.
     costs = nearest.moves.distances / (1 if nearest.power == 1 else len(nearest.row))
     return maximise(evolve(nearest.problem, costs=costs), partial(_judge, nearest), budget)
@@ -64,14 +70,14 @@ def _projected(nearest: Nearest, polytope: Polytope, point: Ints) -> Verdict:
     numbers, parts = (own[point[: len(row)]] for own in nearest.moves)
     columns = [schema.columns[name] for name in names]
     scales, steps, _ = np.reshape([nearest.rulers[column] for column in columns], (-1, 3)).T
-    start = np.where(np.isfinite(row), row, numbers)[columns]
-    origin, weights = (dict(zip(names, own.tolist())) for own in (start, 1 / scales))
-    found = nearest_point(polytope, origin, weights, "l1" if nearest.power == 1 else "linf")
+    is_filled = np.isnan(row[columns])  # To fill a gap counts 1, whatever the value.
+    start, weights = np.where(is_filled, numbers[columns], row[columns]), ~is_filled / scales
+    found = nearest_point(polytope, start, weights, "l1" if nearest.power == 1 else "linf")
     if found is None:
         return Verdict()
 
     def score_at(values: Floats) -> float:
-        parts[columns] = np.where(np.isnan(row[columns]), 1, np.abs(values - start) / scales)
+        parts[columns] = np.where(is_filled, 1, np.abs(values - start) / scales)
         return nearest.score(parts)
 
     exact = np.array([found[name] for name in names])

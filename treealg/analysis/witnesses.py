@@ -16,7 +16,6 @@ from treealg.core.schema import Continuous, Discrete, Feature, Schema
 from treealg.core.tests import LARGEST
 from treealg.data.conforming import matrix_for
 from treealg.inference.firing import covered
-from treealg.runtime.extras import MissingExtraError
 
 MAX_CHOICES = 2_000
 """How many choices of gaps and infinities are tried, for a region in which sums may be missing."""
@@ -41,7 +40,7 @@ def witness(schema: Schema, region: Region) -> dict[str, Any] | None:
         return row
     with suppress(UndecidedError):
         for special, polytope in _polytopes(region):
-            with suppress(UndecidedError, MissingExtraError):
+            with suppress(UndecidedError):
                 if (found := _completed(schema, row, special, polytope)) is not None:
                     matrix = matrix_for(schema, [found])
                     if len(covered(region.values(), schema, matrix, np.arange(1))):
@@ -91,7 +90,7 @@ def _polytopes(region: Region) -> Iterator[tuple[Point, Polytope]]:
     def choose(state: tuple[int, Point]) -> tuple[list[Point], list[tuple[int, Point]]]:
         position, special = state
         if next(choices) > MAX_CHOICES:
-            raise UndecidedError("Too many sums may be missing.")
+            raise UndecidedError
         if position == len(optional):
             is_met = all(c.has_values or total(c.subject, special) for c in sums)
             return [special] if is_met and allows(special, sums) else [], []

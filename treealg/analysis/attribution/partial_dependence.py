@@ -165,11 +165,12 @@ class _Walk:
             *terms.lone_tests.arrays, np.array([test]), matrix, own.rows, span, answers
         )
         unplaced, shares = answers < 0, flat.shares[children.start : children.stop].tolist()
+        is_last = surrogate < 0
         for branch, (child, share) in enumerate(zip(children, shares)):
-            taken = np.where(unplaced, share if surrogate < 0 else 0.0, answers == branch)
+            taken = np.where(unplaced, share if is_last else 0.0, answers == branch)
             yield child, flat.asked[child], _scaled(own, taken)
-        if (surrogate >= 0 or not any(shares)) and unplaced.any():
-            if surrogate < 0 and matrix is self.matrices[-1]:
+        if unplaced.any() and not (is_last and any(shares)):
+            if is_last and matrix is self.matrices[-1]:
                 raise terms.refusal(node)
             yield node, surrogate, _scaled(own, unplaced)
 
