@@ -6,6 +6,7 @@ from attrs import evolve
 
 import treealg as ta
 from tests.handmade import CLASSES, ROW, SCHEMA, cut, sky, split, tree
+from treealg.analysis.attribution.averaging import read_background
 
 LEFT = {"shares": [1, 0]}
 STEP = tree(cut(0, 0.0, 1.0, **LEFT))
@@ -90,6 +91,7 @@ def test_an_attribution_prints_each_features_mean_size_from_the_largest_down():
     assert [line.split()[:2] for line in lines] == [
         *(["feature", "mean"], ["z", "2"], ["x", "0.25"], ["sky", "0"], ["size", "0"])
     ]
+    assert str(ta.shap_values(model, rows[0], background=[ROW])).split()[3:5] == ["z", "2"]
 
 
 def test_a_partial_dependence_is_a_balanced_tree_over_its_own_cuts():
@@ -103,3 +105,94 @@ def test_numbers_in_place_of_class_shares_are_credited_as_numbers():
     risks = ta.map_leaves(tree(cut(0, (1.0, 0.0), (0.25, 0.75)), CLASSES), lambda shares: shares[1])
     found = ta.shap_values(risks, ROW | {"x": 1}, background=[ROW])
     assert found.values.tolist() == [[0.75, 0, 0, 0]] and found.schema.classes is None
+
+
+def weighed(value, weight):
+    return ta.Leaf(value, ta.Summary(weight, weight, ()))
+
+
+def test_without_data_a_sums_leaves_give_the_weights_and_a_label_is_a_sure_share():
+    by_x = cut(0, weighed("a", 1), weighed("b", 3))
+    by_z = cut(0, weighed((0.0, 0.0), 2), weighed((0.5, 0.5), 2), on="z")
+    model = ta.Ensemble([tree(root, CLASSES) for root in (by_x, by_z)], link="softmax")
+    assert ta.importance(model) == {"x": 0.75, "z": 0.25, "sky": 0, "size": 0}
+
+
+def test_a_leaf_of_no_weight_or_of_no_value_spoils_no_importance():
+    root = cut(0, weighed(0.0, 2), cut(0, weighed(3.0, 1), weighed(9.0, 0), on="z"))
+    both = cut(0, weighed(0.0, 3), weighed(2.0, 3), on="z")
+    model = ta.Ensemble([tree(root, NUMBERS), tree(both, NUMBERS)], offset=1)
+    assert ta.importance(model) == {"x": 0.5, "z": 0.5}
+
+
+def test_a_tree_of_no_weight_leaves_a_mean_a_mean():
+    data = ta.dataset({"x": [0, 0, 1, 1], "z": [0, 1, 0, 1]}, [0.5, 1.5, 3.5, 4.5])
+    by_x, by_z = (tree(cut(0, 0.0, 1.0, on=name), data.schema) for name in "xz")
+    by_x, by_z = (ta.refit(stump, data=data) for stump in (by_x, by_z))
+    model = ta.Ensemble([by_x, by_z, by_x], [0.25, 0.75, 0])
+    assert ta.importance(model) == {"x": 0.25, "z": 0.75}
+
+
+def test_a_background_keeps_each_distinct_row_once():
+    table = {"x": [2, None, 1, 2, None, 1, 1, 1], "z": [None, 0, 0, None, 0, 0, 0, 5]}
+    rows = read_background(NUMBERS, table)
+    assert np.array_equal(rows.matrix, [[1, 0], [np.nan, 0], [1, 5], [2, np.nan]], equal_nan=True)
+    assert (8 * rows.weights).tolist() == [3, 2, 1, 2]
+
+
+def test_means_that_nearly_add_up_to_one_are_no_shares():
+    nearly = ta.Ensemble([tree(cut(0, (1.0, 0.0), (0.5, 0.5), **LEFT), CLASSES)], [1 + 1e-6])
+    assert ta.partial_dependence(nearly, "x", background=[ROW]).schema.classes is None
+
+
+def test_a_branch_for_one_features_gaps_may_refuse_those_of_the_next():
+    by_z = cut(0, 1.0, 2.0, on="z")
+    curve = ta.partial_dependence(
+        tree(cut(0, 0.0, by_z, shares=[0, 1])), ["x", "z"], background=[ROW]
+    )
+    assert ta.predict(curve, {"x": [None, None], "z": [0, 1]}).tolist() == [1, 2]
+
+
+def test_gaps_are_refused_if_any_known_value_of_the_next_feature_refuses_them():
+    model = tree(cut(0, cut(0, 1.0, 2.0, **LEFT), cut(0, 3.0, 4.0), on="z"))
+    curve = ta.partial_dependence(model, ["x", "z"], background=[ROW])
+    assert curve.root.test.feature == "x" and not curve.root.routing.shares
+
+
+def test_every_feature_of_a_longer_linear_test_is_refused_and_no_other():
+    schema = ta.Schema(map(ta.Continuous, "abcde"))
+    first, second = (ta.Linear(dict.fromkeys(names, 1), 0) for names in ("abc", "ab"))
+    model = tree(split(first, split(second, 0.0, 1.0), cut(0, 2.0, 3.0, on="d")), schema)
+    row = dict.fromkeys("abcde", 1)
+    assert ta.partial_dependence(model, "d", background=[row]).n_leaves == 2
+    with pytest.raises(ta.BadValueError, match="reads 'a', 'b', 'c' at once"):
+        ta.shap_values(model, row, background=[row])
+
+
+@pytest.mark.parametrize(
+    ("module", "explain", "title"),
+    [
+        ("shap", lambda model: ta.shap_values(model, ROW, background=[ROW]), "SHAP values"),
+        (
+            "partial_dependence",
+            lambda model: ta.partial_dependence(model, "x", background=[ROW]),
+            "Partial dependence",
+        ),
+    ],
+)
+def test_a_progress_bar_names_the_work_and_counts_the_trees(module, explain, title, monkeypatch):
+    bars = []
+
+    def bar(steps, total, description):
+        bars.append((total, description))
+        return steps
+
+    monkeypatch.setattr(f"treealg.analysis.attribution.{module}.with_progress", bar)
+    explain(ta.Ensemble([STEP] * 3))
+    assert bars == [(3, title)]
+
+
+def test_trees_of_shares_are_averaged_whatever_their_weights_add_up_to():
+    data = ta.dataset({"x": [0, 0, 1, 1], "z": [0, 1, 1, 1]}, list("aabb"))
+    stumps = [ta.refit(tree(cut(0, "a", "b", on=name), data.schema), data=data) for name in "xz"]
+    assert ta.importance(ta.Ensemble(stumps)) == {"x": 0.5, "z": 0.5}

@@ -11,6 +11,7 @@ from attrs import evolve
 import treealg as ta
 from treealg import kernels
 from treealg.analysis.attribution import shap, walks
+from treealg.analysis.attribution.averaging import terms_of
 from treealg.laws import all_laws
 
 TENNIS, MELONS = ta.datasets.play_tennis(), ta.datasets.watermelon("2.0a")
@@ -218,3 +219,37 @@ def test_one_large_tree_pauses_for_an_interrupt(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         ta.shap_values(tree, data, background=data)
     assert shortfall(tree, data.matrix[:300], background=data.matrix[:300]) < 1e-10
+
+
+def test_the_scratch_is_sized_by_each_trees_longest_path_with_its_surrogates():
+    asks = [ta.Surrogate(ta.Threshold(name, 0), [0, 1]) for name in ("x2", "x3")]
+    tree, _ = chain(3, 4)
+    asking = evolve(tree.root, routing=ta.Routing([0.5, 0.5], asks))
+    roots = [asking, leaf(1.0), chain(5, 2)[0].root]
+    terms = terms_of(ta.Ensemble([ta.Tree(tree.schema, root) for root in roots]))
+    plain = walks.ByCovers.of(terms).sizes
+    assert np.array([plain.nodes, plain.depths, plain.features]).T.tolist() == [
+        *([7, 3, 3], [1, 0, 0], [11, 5, 2])
+    ]
+    full = walks.ByBackground.of(terms, None, 0).sizes
+    assert (full.depths.tolist(), full.features.tolist()) == ([5, 0, 5], [4, 0, 2])
+
+
+@pytest.mark.parametrize(
+    ("scratch", "n_rows", "lanes"), [(2**21, 200, 128), (2**21, 5, 5), (100, 16, 8), (5, 16, 1)]
+)
+def test_as_many_rows_go_down_together_as_fit_in_the_scratch(scratch, n_rows, lanes, monkeypatch):
+    tree, rows = chain(5, 2)
+    kernel, largest = kernels.path_shap, []
+    monkeypatch.setattr(walks, "SCRATCH", scratch)
+    monkeypatch.setattr(
+        kernels, "path_shap", lambda *given: largest.append(given[-2].shape) or kernel(*given)
+    )
+    assert shortfall(tree, rows.repeat(5, 0)[:n_rows]) < 1e-12
+    assert set(largest) == {(6, 2, lanes)}
+
+
+def test_the_budget_is_the_most_surrogates_that_may_be_asked():
+    routing = ta.Routing([0.5, 0.5], [ta.Surrogate(ta.Threshold("y", 0), [0, 1])])
+    tree = ta.Tree(XY, ta.Split(ta.Threshold("x", 0), [leaf(0), leaf(1)], routing))
+    assert shortfall(tree, {"x": None, "y": 1}, background={"x": 0, "y": 0}, budget=1) == 0

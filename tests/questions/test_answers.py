@@ -180,3 +180,114 @@ THREE = step(ta.Threshold("x", 0), evolve(SCHEMA, classes="abc"), [(1, 0, 0), (0
 def test_refusals(ask, message):
     with pytest.raises(ta.TreeAlgError, match=message):
         ask()
+
+
+def test_a_dependence_prints_both_its_pairs():
+    bump = ta.Ensemble([step(ta.Threshold("x", t)) for t in (10, 30)], [1, -1])
+    assert str(ta.dependence(bump, "x")) == (
+        "With x, the output rises from 9.0 to 20.0, and falls from 20.0 to 31.0"
+    )
+
+
+def test_gaps_in_other_features_count_only_if_they_are_asked_for():
+    flat = ta.Leaf(0.0)
+    root = ta.Split(ta.Threshold("z", 0), [flat, flat, ABOVE.root], ta.Routing([0, 0, 1]))
+    model = ta.Tree(SCHEMA, root)
+    assert ta.dependence(model, "x").rises is None and ta.output_range(model).high == 0
+    assert ta.dependence(model, "x", include_missing=True).rises[0]["z"] is None
+    assert ta.output_range(model, include_missing=True).high == 1
+
+
+@pytest.mark.parametrize("test", [ta.Threshold("x", 0), SUM])
+def test_a_move_that_the_link_flattens_is_no_move(test):
+    for values in (40.0, 50.0), (30.0, 31.0):
+        found = ta.dependence(ta.Ensemble([step(test, values=values)], link="logistic"), "x")
+        assert found.rises is found.falls is None
+
+
+def test_a_loss_chooses_among_shares_and_never_overrules_a_label():
+    wary = evolve(SCHEMA, classes=["a", "b"], loss=[[0, 1], [4, 0]])
+    shares = step(ta.Threshold("x", 0), wary, [(0.9, 0.1), (0.7, 0.3)])
+    assert ta.find_row(shares, predicts="b")["x"] > 0
+    biased = evolve(wary, loss=[[2, 1], [4, 0]])
+    labels = step(ta.Threshold("x", 0), biased, ["b", "a"])
+    assert ta.find_row(labels, predicts="a")["x"] > 0
+
+
+def test_a_tree_of_labels_has_no_shares_for_a_divided_row():
+    labels = step(ta.Threshold("x", 0), evolve(SCHEMA, classes=["a", "b"]), ["b", "a"])
+    with pytest.raises(ta.BadValueError, match="answers no row"):
+        ta.output_range(labels, where={"x": None})
+
+
+@pytest.mark.parametrize(("offset", "is_bounded"), [(1.0, True), (0.75, False)])
+def test_an_offset_can_keep_shares_from_being_negative(offset, is_bounded):
+    schema = evolve(SCHEMA, classes=["a", "b"])
+    terms = [step(ta.Threshold(name, 0), schema, [(1.0, 0.0), (0.0, 0.5)]) for name in "xz"]
+    model = ta.Ensemble(terms, [1, -1], offset=(offset, 1.0))
+    if is_bounded:
+        assert ta.output_range(model).reached == (0.2, 1)
+    else:
+        with pytest.raises(ta.BadValueError, match="a share has no bound"):
+            ta.output_range(model)
+
+
+@pytest.mark.parametrize(("link", "scale"), [("identity", 1), ("softmax", 1), ("softmax", 2**-10)])
+def test_the_earlier_class_wins_what_is_a_tie_to_predict(link, scale):
+    schema, winners = evolve(SCHEMA, classes=["a", "b"]), set()
+    for lead in 10.0 ** np.arange(-15, -2) * 0.9:
+        only = ta.Tree(schema, ta.Leaf((100.0, 100 + lead)))
+        model = ta.Ensemble([only], link=link, scale=scale)
+        (winner,) = ta.predict(model, ROW)
+        assert ta.find_row(model, predicts=winner) or lead < 1e-10
+        winners.add(winner)
+    assert winners == {"a", "b"}
+
+
+def test_a_range_of_one_number_is_met_where_the_link_is_flat():
+    model = ta.Ensemble([step(ta.Threshold("x", 0), values=(-800.0, 50.0))], link="logistic")
+    assert ta.find_row(model, predicts=1)["x"] > 0 >= ta.find_row(model, predicts=0)["x"]
+
+
+def test_a_model_without_features_has_one_row():
+    constant = ta.Ensemble([ta.Tree(ta.Schema([]), ta.Leaf(2.0))])
+    assert ta.output_range(constant).reached == (2, 2)
+    assert ta.counterfactual(constant, np.empty((1, 0)), predicts=2, norm="linf").distance == 0
+
+
+def test_shares_that_add_up_alike_but_for_rounding_are_compared_tree_by_tree():
+    schema = evolve(SCHEMA, classes=["a", "b"])
+    tests = [ta.Threshold(name, at) for name in "xz" for at in range(4)]
+    terms = [step(test, schema, [(0.1, 0.9), (0.7, 0.3)]) for test in tests]
+    model, close = ta.Ensemble(terms), ta.Ensemble(terms, [1 + 5e-13] * 8)
+    assert ta.equivalent(model, close, by="value", tolerance=1e-9, budget=4)
+    uneven = ta.Ensemble([step(tests[0], schema, [(1.0, 1.0), (1.0, 3.0)])])
+    for pair in (model, uneven), (uneven, model):
+        assert not ta.equivalent(*pair, by="value")
+
+
+def test_a_large_offset_hides_no_row_by_its_rounding():
+    model = ta.Ensemble([step(ta.Threshold("x", 0), values=(0.0, 0.1))], offset=1e9)
+    assert ta.find_row(model, predicts=1e9 + 0.1)["x"] > 0
+
+
+def test_a_row_whose_sums_are_all_missing_moves_by_its_other_features():
+    by_home = step(ta.Partition("home", ["own", "rent"]))
+    row = {"x": None, "z": None, "home": "own"}
+    assert changes(ta.Ensemble([step(SUM), by_home]), row) == {"home": ("own", "rent")}
+
+
+@pytest.mark.parametrize("middle", [-3, 3])
+def test_a_feature_in_a_sum_rises_however_narrow_its_range(middle):
+    term, classes = step(ta.Linear({"x": 1, "z": 1}, middle)), evolve(SCHEMA, classes=["a", "b"])
+    model = ta.Ensemble([term], link="logistic", schema=classes)
+    narrow = [ta.Interval("x", middle - 0.25, middle + 0.25), ta.Interval("z", -0.1, 0.1)]
+    found = ta.dependence(model, "x", of="a", where=narrow, budget=99)
+    assert found.rises is None and found.falls[0]["x"] < found.falls[1]["x"]
+
+
+def test_shares_of_a_varying_total_equal_their_own_at_once():
+    schema = evolve(SCHEMA, classes=["a", "b"])
+    values = [(1.0, 1.0), (1.0, 3.0)]
+    model = ta.Ensemble([step(ta.Threshold(n, at), schema, values) for n in "xz" for at in (0, 1)])
+    assert ta.equivalent(model, model[::-1], budget=6)

@@ -9,7 +9,6 @@ from attrs import evolve
 
 import treealg as ta
 from tests.handmade import SKY, cut, sky, split
-from treealg import kernels
 from treealg.analysis import boxes, pairing
 from treealg.analysis.scope import rows_asked, scope_of
 from treealg.laws import all_laws
@@ -191,14 +190,6 @@ def noise():
     return ta.forest(data, n_trees=5, max_depth=3), data
 
 
-@pytest.fixture
-def surveys(monkeypatch):
-    """A list that grows by one at each step of a search."""
-    taken, survey = [], kernels.survey
-    monkeypatch.setattr(kernels, "survey", lambda *given: taken.append(1) or survey(*given))
-    return taken
-
-
 @pytest.mark.parametrize("norm", ["l1", "l2", "linf"])
 @pytest.mark.parametrize("is_possible", [True, False])
 def test_a_counterfactual_keeps_to_its_budget_and_claims_no_more_than_it_shows(
@@ -350,3 +341,51 @@ def test_rows_are_complete_unless_gaps_are_asked_for():
     assert ta.find_row(model, predicts=5) is None and ta.output_range(model).high == 1
     assert ta.find_row(model, predicts=5, include_missing=True)["x"] is None
     assert ta.equivalent(model, ta.Tree(NUMBER, cut(0, 0.0, 1.0)))
+
+
+def test_a_change_is_undone_unless_that_would_get_the_row_refused():
+    model = sum_of(MIXED, cut(0, cut(0, 0.0, 0.0, on="w"), 1.0), cut(0, 0.0, 1.0, on="z"))
+    row = {"x": 0, "z": 0, "w": None, "sky": "sun"}
+    assert ta.counterfactual(model, row, predicts=(1, None), norm="linf").changes == {"x": (0, 1)}
+
+
+def test_of_two_changes_that_could_be_spared_the_larger_is_undone():
+    cuts = [cut(5, 0.0, 4.0), cut(2, 0.0, 1.0, on="z"), cut(1, 0.0, 1.0, on="w")]
+    row = {"x": 0, "z": 0, "w": 0, "sky": "sun"}
+    found = ta.counterfactual(sum_of(MIXED, *cuts), row, predicts=(5, None), norm="linf")
+    assert found.changes == {"x": (0, 6), "w": (0, 2)}
+
+
+def test_the_trees_of_a_sum_share_the_room_for_divided_gaps(monkeypatch):
+    root = 0.0
+    for name in "abcde":
+        root = cut(0, root, root, on=name, **HALVES)
+    model = sum_of(ta.Schema(map(ta.Continuous, "abcde")), ta.Leaf(0.0), root, root, root)
+    # Each tree visits 364 regions, 54 more than its 31 splits allow, and adds 243 - 32 boxes.
+    monkeypatch.setattr(boxes, "MAX_GAP_BOXES", 54 + 2 * 211 - 1)
+    with pytest.raises(ta.BudgetError, match="too many ways to list"):
+        ta.output_range(model, include_missing=True)
+    monkeypatch.setattr(boxes, "MAX_GAP_BOXES", 54 + 2 * 211)
+    assert ta.output_range(model, include_missing=True).proved
+
+
+def test_gaps_that_move_whole_are_never_written_out(monkeypatch):
+    monkeypatch.delattr(boxes, "overlay")
+    by_sky = sky([["cloud", "sun"], "rain"], cut(0, 1.0, 0.5, on="z", **LEFT), 0.0, **LEFT)
+    assert ta.output_range(sum_of(WEATHER, by_sky), include_missing=True).reached == (0, 1)
+
+
+def test_a_refusal_in_a_tree_that_a_move_leaves_alone_still_counts():
+    model = sum_of(
+        MIXED, cut(0, 0.0, cut(0, 1.0, 0.0, on="z")), cut(0, cut(0, 0.0, 0.0, on="w"), 0.0, on="z")
+    )
+    assert ta.dependence(model, "x").rises is not None
+    assert ta.dependence(model, "x", where={"w": None}).rises is None
+
+
+def test_a_level_that_one_sum_lacks_is_a_gap_to_it():
+    few, many = (ta.Schema([ta.Nominal("sky", levels)]) for levels in (SKY.levels[:2], SKY.levels))
+    a = sum_of(few, sky(["sun", "cloud"], 0.0, 1.0, **LEFT))
+    b = sum_of(many, sky(["sun", ["cloud", "rain"]], 0.0, 1.0, **LEFT))
+    assert ta.equivalent(a, b)
+    assert ta.counterexample(a, b, include_missing=True) == {"sky": "rain"}

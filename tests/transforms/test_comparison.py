@@ -290,3 +290,68 @@ def test_leaves_of_one_label_make_one_region():
     b = tree((0, 1), CLASSES)
     assert list(map(str, ta.disagreement(a, b)["region"])) == ["x <= 0"]
     assert ta.disagreement(a, b, by="value")["a"] == ((0.9, 0.1), (0.8, 0.2))
+
+
+def test_labels_compare_whatever_the_order_of_the_classes():
+    assert ta.equivalent(tree((0, 1), CLASSES), tree((1, 0), evolve(CLASSES, classes=["b", "a"])))
+
+
+def test_a_number_is_within_tolerance_of_one_that_is_also_a_class():
+    numbered = evolve(SCHEMA, classes=[0, 1])
+    assert ta.equivalent(tree(1, numbered), tree(1.25, numbered), tolerance=0.5)
+
+
+def test_a_nominal_feature_may_belong_to_one_tree_alone():
+    lone = tree(cut(0, 0, 1), ta.Schema([ta.Continuous("x")]))
+    assert ta.equivalent(lone, tree(lone.root)) and ta.equivalent(tree(lone.root), lone)
+
+
+def test_trees_with_the_same_workings_take_no_budget():
+    def ladder(last):
+        below = cut(0, 1, cut(1, 2, 3, on="z", **HALVES), on="z", **HALVES)
+        return tree(cut(0, below, cut(1, below, last, **HALVES), **HALVES))
+
+    assert ta.equivalent(ladder(4), ladder(4), include_missing=True, budget=1)
+
+
+def test_shares_that_are_alike_are_merged_before_gaps_are_divided():
+    even = (0.5, 0.5)
+    idle = tree(cut(0, cut(0, even, even, on="z", **HALVES), even, **HALVES), CLASSES)
+    assert ta.equivalent(idle, tree((0.6, 0.4), CLASSES), include_missing=True, budget=1)
+
+
+def test_the_budget_counts_the_whole_and_each_of_its_parts():
+    a, b = tree(cut(0, 1, 3, **HALVES)), tree(2)
+    assert len(ta.disagreement(a, b, include_missing=True, budget=4)) == 2
+    with pytest.raises(ta.BudgetError):
+        ta.disagreement(a, b, include_missing=True, budget=3)
+
+
+def test_a_divided_row_is_refused_by_a_tree_of_words():
+    words = tree(cut(0, "low", "low", **HALVES))
+    table = ta.disagreement(words, tree("low"), include_missing=True)
+    assert [(*row[:2], str(row[2])) for row in table.rows] == [("refused", "low", "x is missing")]
+
+
+def test_a_region_may_be_given_as_an_iterator():
+    a, b = tree(cut(0, 0, 1)), tree(0)
+    assert len(ta.disagreement(a, b, where=iter([ta.Interval("x", high=0)]))) == 0
+
+
+def test_a_region_that_is_an_iterator_also_binds_the_search_of_complete_rows():
+    where = iter([ta.Interval("x", high=0)])
+    assert ta.equivalent(tree(cut(0, 0, 1)), tree(0), where=where, include_missing=True)
+
+
+def test_fractions_of_one_row_go_on_through_their_own_subtrees():
+    by_z = [cut(0, 0, value, on="z") for value in (4, 8)]
+    table = ta.disagreement(tree(cut(0, *by_z, **HALVES)), tree(0), where={"x": None}, budget=9)
+    assert table["a"] == (6,)
+
+
+@pytest.mark.parametrize(("missing", "rain"), [(0.0, 0), (1.0, 1)])
+def test_a_level_that_a_rule_list_lacks_meets_a_rule_if_a_gap_does(missing, rain):
+    few, many = (ta.Schema([ta.Nominal("sky", ["sun", "cloud", *more])]) for more in ([], ["rain"]))
+    rules = tree(split(ta.RuleList([[ta.Levels("sky", ["sun"], missing)], []]), 1, 0), few)
+    wide = tree(sky(["sun", "cloud", "rain"], 1, 0, rain, shares=[0, 0, 1]), many)
+    assert ta.equivalent(rules, wide, include_missing=True)

@@ -49,3 +49,24 @@ def test_a_row_of_the_data_settles_that_a_region_is_not_empty(monkeypatch):
     assert ta.disagreement(a, b, data=ta.dataset({"x": [3]}, [0.5]))["rows"] == (1,)
     with pytest.raises(ta.TreeAlgError, match=r"differ where 2 \* x > 5"):
         ta.disagreement(a, b)
+
+
+def test_on_rows_leaves_of_one_label_make_one_region_and_unlike_shares_two():
+    rows = ta.dataset({"x": [0, 1]}, ["a", "b"])
+    a, b = (
+        tree(cut(0, (0.9, 0.1), (0.8, 0.2), shares=[1, 0]), rows.schema),
+        tree((0, 1), rows.schema),
+    )
+    assert ta.disagreement(a, b, data=rows)["rows"] == (2,)
+    assert ta.disagreement(a, b, data=rows, by="value")["rows"] == (1, 1)
+
+
+def test_without_gaps_a_branch_for_them_makes_no_region():
+    a = tree(cut(0, 1.0, 1.0, 2.0, shares=[0, 0, 1]))
+    assert list(map(repr, ta.disagreement(a, tree(0.0))["region"])) == ["true"]
+
+
+def test_a_region_of_all_known_values_says_so_if_gaps_are_asked_for():
+    a = tree(split(ta.Partition("sky", [["sun", "cloud", "rain"]]), 1.0, 0.0, shares=[0, 1]))
+    (region,) = ta.disagreement(a, tree(0.0), include_missing=True)["region"]
+    assert repr(region) == "sky is known"

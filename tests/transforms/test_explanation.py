@@ -1,4 +1,5 @@
 import datetime as dt
+import pickle
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treealg as ta
 from tests.handmade import CLASSES, ROW, cut, split, tree
+from treealg.analysis.reasons import sufficient_reason
 
 TENNIS = ta.datasets.play_tennis()
 DAY = {"Outlook": None, "Temperature": "Hot", "Humidity": "High", "Wind": "Weak"}
@@ -198,3 +200,92 @@ def test_under_a_linear_test_the_conditions_are_a_box_on_one_side():
 def test_a_leaf_that_two_planes_shut_off_needs_no_reason():
     inner = split(ta.Linear({"x": 3, "z": 3}, 6), 1.0, 2.0)
     assert ta.explain(tree(split(ta.Linear({"x": 1, "z": 1}, 1), inner, 1.0)), ROW).conditions == ()
+
+
+def test_past_its_budget_an_explanation_still_has_its_prediction():
+    assert ta.explain(ta.id3(TENNIS), DAY, max_regions=1).prediction == "Yes"
+
+
+def test_a_branch_for_gaps_is_not_marked_twice():
+    why = ta.explain(tree(cut(0, 1.0, 2.0, 3.0, shares=[0, 0, 1])), ROW | {"x": None})
+    assert why.routes[0].steps == ("x is missing",)
+
+
+def test_an_explanation_keeps_its_conditions_in_a_pickle():
+    why = ta.explain(tree(cut(2, 1.0, 2.0)), ROW)
+    assert pickle.loads(pickle.dumps(why)).conditions == (ta.Interval("x", high=2),)
+
+
+def test_a_rule_lists_ends_widen_a_reason():
+    rules = tree(split(ta.RuleList([[ta.Interval("x", -1, 4)], []]), 1.0, 2.0))
+    assert ta.explain(rules, ROW).conditions == (ta.Interval("x", -1, 4),)
+
+
+@pytest.mark.parametrize(
+    ("shares", "words"), [([1, 0], "x <= 0 or missing"), ([0, 1], "x > 2 or missing")]
+)
+def test_a_gap_takes_the_outermost_values_of_several_cuts(shares, words):
+    inner = cut(1, 5.0, cut(2, 6.0, 2.0, shares=[0, 1]), shares=[0, 1])
+    why = ta.explain(tree(cut(0, 1.0, inner, shares=shares)), ROW | {"x": None})
+    assert repr(why).endswith(f"Sufficient: ({words})")
+
+
+def test_a_gap_with_a_prediction_of_its_own_takes_no_values():
+    why = ta.explain(tree(cut(0, 1.0, 2.0, 3.0, shares=[0, 0, 1])), ROW | {"x": None})
+    assert repr(why).endswith("Sufficient: x is missing")
+
+
+@pytest.mark.parametrize(
+    ("x", "weight", "threshold", "end"),
+    [
+        (0, 1, 0.0567, "x <= 0.05"),
+        (0, 1, -0.0567, "x > -0.05"),
+        (0, 1, 0.0967, "x <= 0.09"),
+        (0, 1, -0.0967, "x > -0.09"),
+        (3, 1, 3.0567, "x <= 3.05"),
+        (3, 1, 2.9433, "x > 2.95"),
+        (1, 1, 1 + 5.5e-12, "x <= 1.000000000005"),
+        (1, 1, 1 + 5.5e-13, "x <= 1"),
+        (0, 1e-9, 5.5, "x <= 5000000000"),
+        (0, 1e9, 5.5, "x <= 5e-09"),
+        (0.5, 1, 0, "x > 0"),
+    ],
+)
+def test_under_a_linear_test_an_end_is_one_digit_away_from_the_row(x, weight, threshold, end):
+    model = tree(split(ta.Linear({"x": weight}, threshold), 1.0, 2.0))
+    assert repr(ta.explain(model, ROW | {"x": x})).endswith(f"Sufficient: {end}")
+
+
+def test_a_reason_is_not_widened_where_that_is_too_hard_to_check():
+    def suffices(region):
+        if region["x"].low is not None and region["x"].low >= 0 and region["x"].high <= 2:
+            return True
+        if region["x"] == ta.Interval("x"):
+            return False
+        raise ta.BudgetError
+
+    cuts = [("x", at) for at in (-1, 0, 2, 3)]
+    assert sufficient_reason(CLASSES, {"x": 1.0}, cuts, suffices) == (ta.Interval("x", 0, 2),)
+
+
+def test_levels_that_suffice_are_found_by_halves():
+    schema, asked = ta.Schema([ta.Nominal("n", range(9))]), []
+
+    def suffices(region):
+        asked.append(sorted(region["n"].levels))
+        return 8 not in region["n"].levels
+
+    assert sufficient_reason(schema, {"n": 0}, [], suffices) == (ta.Levels("n", range(8)),)
+    assert asked[2:] == [[1, 2, 3, 4], [5, 6, 7, 8], [5, 6], [7, 8], [7], [8]]
+
+
+def test_a_gaps_values_reach_across_thresholds_that_change_nothing():
+    model = tree(cut(0, 1.0, cut(2, 1.0, 3.0, shares=[1, 0]), shares=[1, 0]))
+    assert repr(ta.explain(model, ROW | {"x": None})).endswith("Sufficient: (x <= 2 or missing)")
+
+
+def test_a_score_is_the_share_saved_of_the_loss_that_is_asked_for():
+    data = ta.dataset({"x": [0, 0, 1, 1]}, [0.5, 1.5, 4.5, 5.5])
+    model = tree(cut(0, 1.0, 5.0), data.schema)
+    assert ta.score(model, data) == pytest.approx(16 / 17)
+    assert ta.score(model, data, risk="absolute_error") == 0.75

@@ -7,6 +7,7 @@ from math import inf
 import pytest
 
 import treealg as ta
+from treealg.analysis import witnesses
 from treealg.analysis.witnesses import is_doubtful, is_ruled_out, witness
 
 SCHEMA = ta.Schema([ta.Continuous(name) for name in "xyz"])
@@ -86,3 +87,63 @@ def test_the_features_of_a_sum_keep_their_plainest_values_if_those_will_do():
 def test_a_date_is_a_whole_day_or_else_a_whole_second(low, high, plainest):
     within = ta.Interval("day", *(ta.Threshold("day", end).threshold for end in (low, high)))
     assert row_in(within, schema=ta.Schema([ta.Continuous("day", "datetime")])) == {"day": plainest}
+
+
+def test_a_sum_that_leaves_no_room_is_left_missing_if_it_may_be():
+    touching = ta.Interval(SUM, 0, missing=1.0), ta.Interval((("x", 3.0), ("y", 4.0)), 0, missing=1)
+    assert row_in(*touching, ta.Interval("x", high=0, missing=1.0))["x"] is None
+
+
+def test_too_many_ways_to_miss_leave_a_region_open(monkeypatch):
+    known = [ta.Interval("x"), ta.Interval("y")]
+    empty = {c.subject: c for c in [GAP, *known, ta.Interval(OTHER, 0, 1)]}
+    monkeypatch.setattr(witnesses, "MAX_CHOICES", 2)
+    assert row_in(GAP)
+    monkeypatch.setattr(witnesses, "MAX_CHOICES", 1)
+    assert row_in(GAP) is None and is_ruled_out(empty)
+    monkeypatch.setattr(witnesses, "MAX_CHOICES", 0)
+    assert not is_ruled_out(empty)
+
+
+def test_a_gap_that_one_sum_needs_is_no_use_if_another_must_then_have_a_value():
+    forced = ta.Interval("x", inf, inf, 1.0)
+    assert is_ruled_out({c.subject: c for c in [forced, ta.Interval(SUM, 0)]})
+    assert row_in(forced, ta.Interval(SUM, 0, missing=1.0)) == {"x": None, "y": 0, "z": 0}
+
+
+def test_an_infinite_feature_takes_its_sums_with_it():
+    infinite = ta.Interval("x", sys.float_info.max)
+    assert row_in(infinite, ta.Interval(SUM, 0)) == {"x": inf, "y": 0, "z": 0}
+    assert is_ruled_out({c.subject: c for c in [infinite, ta.Interval(SUM, high=0, missing=0.0)]})
+    finite = [ta.Interval("y", 0, 1), ta.Interval(SUM, high=0, missing=1.0)]
+    assert is_ruled_out({c.subject: c for c in [infinite, *finite]})
+
+
+def test_a_date_may_be_the_gap_in_a_sum_and_is_never_out_of_pythons_range():
+    schema, twice = ta.Schema([ta.Continuous("day", "datetime")]), (("day", 2.0),)
+    assert row_in(ta.Interval(twice, inf, inf, 1.0), schema=schema) == {"day": None}
+    assert row_in(ta.Interval("day", 1e30), schema=schema) is None
+    assert row_in(ta.Interval("day", -1e30, 0), schema=schema) == {"day": dt.datetime(1970, 1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "markers", "x"),
+    [
+        (None, inf, [], 0),
+        (None, inf, [0], 1),
+        (None, 2.5, [], 2),
+        (0, 5, [], 2),
+        (100, 130, [], 120),
+        (1, 3, [2], 3),
+        (1, 1 + 2**-51, [], 1 + 2**-51),
+        (1, 2, [1.5, 2], 1 + 2**-52),
+    ],
+)
+def test_a_number_is_the_roundest_near_the_middle_that_marks_no_gap(low, high, markers, x):
+    schema = ta.Schema([ta.Continuous("x", na_values=markers)])
+    assert row_in(ta.Interval("x", low, high), schema=schema) == {"x": x}
+
+
+def test_a_sum_that_a_gap_has_left_missing_takes_no_second_gap():
+    other = ta.Interval((("z", 1.0), ("x", 1.0)), inf, inf, 1.0)
+    assert row_in(GAP, other) == {"x": None, "y": 0, "z": 0}
