@@ -31,12 +31,7 @@ def _unless_rounded(block: Array) -> Array | None:
 
 def from_pandas(frame: Any) -> Source:
     """A pandas frame, whose labels need not be text. Its index is ignored."""
-    labels, relabelled = np.asarray(frame.columns, object).tolist(), []
-
-    def numbered() -> Any:
-        if not relabelled:
-            relabelled.append(frame.set_axis(range(len(labels)), axis=1))
-        return relabelled[0]
+    labels = np.asarray(frame.columns, object).tolist()
 
     def block(positions: Sequence[int]) -> Array | None:
         dtypes = set(map(frame.dtypes.values.tolist().__getitem__, positions))
@@ -56,7 +51,7 @@ def from_pandas(frame: Any) -> Source:
         block,
         lambda: frame.iloc[0].tolist(),
         may_hold=lambda values: True,
-        fetch=lambda position: numbered()[position],
+        fetch=lambda position: frame[labels[position]],
     )
 
 
