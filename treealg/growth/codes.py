@@ -1,7 +1,6 @@
 """Nominal features as small whole numbers, which is how the search reads them."""
 
-from itertools import compress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,16 +32,12 @@ def level_codes(data: Dataset) -> LevelCodes | None:
     return LevelCodes(codes, firsts, places)
 
 
-def unseen_levels(
-    schema: Schema, coded: LevelCodes, weights: Floats, columns: Ints
-) -> dict[str, frozenset[Level]]:
-    """The levels of some nominal features that no row with weight has."""
-    is_seen = np.zeros(coded.firsts[-1], bool)
-    is_seen[coded.firsts[:-1]] = True
-    kernels.mark_levels(coded.codes, weights, is_seen)
-    found = {}
-    for column in columns.tolist() if not is_seen.all() else ():
-        feature, first = cast(Nominal, schema.features[column]), coded.firsts[coded.places[column]]
-        is_unseen = ~is_seen[first + 1 : first + 1 + len(feature.levels)]
-        found[feature.name] = frozenset(compress(feature.levels, is_unseen.tolist()))
+def unseen_levels(schema: Schema, coded: LevelCodes, weights: Floats) -> dict[str, set[Level]]:
+    """The levels that no row with weight has, for each nominal feature that has some."""
+    found: dict[str, set[Level]] = {}
+    if len(bins := kernels.unseen_bins(coded.codes, weights, coded.firsts)):
+        features = [feature for feature in schema.features if isinstance(feature, Nominal)]
+        places = coded.firsts.searchsorted(bins) - 1
+        for place, code in zip(places.tolist(), (bins - coded.firsts[places] - 1).tolist()):
+            found.setdefault(features[place].name, set()).add(features[place].levels[code])
     return found

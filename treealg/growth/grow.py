@@ -121,13 +121,18 @@ def grow_together(
     priors, loss = given.pop("priors", None), given.pop("loss", None)
     samples = [with_costs(sample, priors=priors, loss=loss) for sample in samples]
     grower, weights = Grower.of(samples[0], given), [sample.weights for sample in samples]
-    data, codes = grower.data, grower.codes
     trees = grower.trees(weights, [grower.seed] * len(weights))
-    if not codes:
-        return trees
-    columns = grower.parts.splitters.subset_columns
-    unseen = (unseen_levels(data.schema, codes, own, columns) for own in weights)
-    return list(map(known_valid, map(without_levels, trees, unseen)))
+    return list(map(partial(_without_unseen, grower), trees, weights))
+
+
+def _without_unseen(grower: Grower, tree: Tree, weights: Floats) -> Tree:
+    """The tree without the levels that none of its rows had, where only subsets would list them."""
+    schema = grower.data.schema
+    if not grower.codes or not (unseen := unseen_levels(schema, grower.codes, weights)):
+        return tree
+    names = {schema.names[column] for column in grower.parts.splitters.subset_columns}
+    dropped = {name: frozenset(levels) for name, levels in unseen.items() if name in names}
+    return known_valid(without_levels(tree, dropped))
 
 
 @record

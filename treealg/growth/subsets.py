@@ -135,7 +135,8 @@ def _listings(search: Search, tables: Tables, exhaustive: int, if_forbidden: int
 def _components(tables: Tables, exhaustive: int, passive: int) -> Floats:
     """Each level's place along its table's first component, or 0 if all subsets will be tried."""
     places = np.zeros(len(tables.codes))
-    for _, levels in tables.by_size((tables.sizes > max(exhaustive, 2)).nonzero()[0]):
+    wide = (tables.sizes > max(exhaustive, 2)).nonzero()[0]
+    for _, levels in tables.by_size(wide) if len(wide) else ():
         sums = tables.sums[levels.T]
         places[levels] = _first_component(sums[..., : -2 - passive], sums[..., -1:]).T
     return places

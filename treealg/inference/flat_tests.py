@@ -66,17 +66,18 @@ def joined(batches: Sequence[FlatTests]) -> FlatTests:
     records = np.concatenate([batch.records for batch in batches])
     pools: list[Floats] = []
     originals: dict[int, Test] = {}
-    first = start = 0
+    shifts, first, start = [], 0, 0
     for batch in batches:
-        end = first + len(batch.records)
+        shifts.append(0)
         if len(batch.pool):
             pools.append(batch.pool)
-            if start:
-                records[first:end, START] += start
+            shifts[-1] = start
             start += len(batch.pool)
         if batch.originals:
             originals |= {first + test: original for test, original in batch.originals.items()}
-        first = end
+        first += len(batch.records)
+    if len(pools) > 1:
+        records[:, START] += np.repeat(shifts, [len(batch.records) for batch in batches])
     pool = np.concatenate(pools) if len(pools) > 1 else pools[0] if pools else _NO_NUMBERS
     return FlatTests(records, np.concatenate([b.thresholds for b in batches]), pool, originals)
 

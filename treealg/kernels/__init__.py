@@ -17,7 +17,7 @@ _MODULES = {
     "counts": ("count_sides",),
     "sweeps": ("sweep",),
     "thresholds": ("cut_tests", "count_close", "midpoint"),
-    "levels": ("encode_levels", "mark_levels", "tabulate"),
+    "levels": ("encode_levels", "unseen_bins", "tabulate"),
     "subsets": ("list_subsets", "sum_subsets", "forbid_small", "subset_tests"),
     "contests": (
         "pair_up",

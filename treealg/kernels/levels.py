@@ -16,7 +16,6 @@ from treealg.kernels.compiling import (
     Indices,
     Int,
     Matrix,
-    OutFlags,
     Slots,
     U,
     kernel,
@@ -38,12 +37,16 @@ def encode_levels(matrix: Matrix, columns: Indices, firsts: Indices, codes: Code
             codes[row, place] = firsts[place] + int(x + 1 if x == x else 0.0)
 
 
-@lean_kernel
-def mark_levels(codes: Codes, weights: Doubles, is_seen: OutFlags) -> None:
-    """Mark the bin of each code that a row with weight has."""
+@kernel
+def unseen_bins(codes: Codes, weights: Doubles, firsts: Indices) -> Array:
+    """The bins of the levels that no row with weight has."""
+    is_unseen, count = np.ones(firsts[-1], np.bool_), firsts[-1] - codes.shape[1]
+    for place in range(codes.shape[1]):
+        is_unseen[firsts[place]] = False
     for row in range(len(codes)):
-        for place in range(codes.shape[1] * (weights[row] > 0)):
-            is_seen[codes[row, place]] = True
+        for place in range(codes.shape[1] * (weights[row] > 0 and count > 0)):
+            count, is_unseen[codes[row, place]] = count - is_unseen[codes[row, place]], False
+    return is_unseen.nonzero()[0]
 
 
 @step

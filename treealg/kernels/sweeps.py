@@ -20,6 +20,8 @@ from treealg.runtime.arrays import Array
 
 _LONG = 24
 """So many cuts repay a loop for each sum."""
+_ONE_HOT = np.eye(3)
+"""Looking a class up here spares a jump on it, which would be mispredicted."""
 
 type _Entries = tuple[Array, Array, Array, Array, Array, bool, Array]
 """An order; the nodes' starts; the slots, amounts and fractions; whether those are 1; scratch."""
@@ -41,8 +43,8 @@ def _with_few(
         entry, position = U(start + (items[position] & ENTRY)), position + U(1)
         rows += 1.0 if are_whole else fractions[entry]
         if amounts.shape[1] == 1:
-            own, amount = slot[entry], amounts[entry, 0]
-            a, b, c = a + amount * (own == 0), b + amount * (own == 1), c + amount * (own == 2)
+            own, amount = _ONE_HOT[slot[entry]], amounts[entry, 0]
+            a, b, c = a + amount * own[0], b + amount * own[1], c + amount * own[2]
         else:
             a, b, c = a + amounts[entry, 0], b + amounts[entry, 1], c + amounts[entry, size - 1]
     return a, b, c, rows
