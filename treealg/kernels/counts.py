@@ -37,10 +37,12 @@ def _running_words(
             position, out[cut] = Int(cuts[cut]), word
         return
     passed = items[U(position) : U(cuts[-1])]
+    are_all_cuts = len(passed) == len(cuts)
+    running = out if are_all_cuts else running
     for at in range(len(passed)):
         word += units[slot[passed[at] & ENTRY]]
         running[at] = word
-    for cut in range(len(cuts)):
+    for cut in range(0 if are_all_cuts else len(cuts)):
         out[cut] = running[U(cuts[cut] - position - 1)]
 
 

@@ -49,6 +49,10 @@ def _fewest(items: Array, fractions: Array, first: int, stride: int, least: floa
 @step
 def _list_all(items: Array, lowest: int, highest: int, cuts: Array) -> None:
     """List as many cuts as there are. Where they are rare, most stretches are passed over whole."""
+    if len(cuts) > highest - lowest:
+        for cut in range(len(cuts)):
+            cuts[cut] = lowest + cut
+        return
     found, position, are_rare = U(0), U(lowest), len(cuts) * 4 * _STRETCH < highest - lowest
     while found < len(cuts):
         if are_rare and position + U(_STRETCH) <= highest:
