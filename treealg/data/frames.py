@@ -4,7 +4,7 @@ narwhals has no call that gives a text column's codes, so each library is asked 
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 lazy import narwhals as nw
 
 from treealg.core.schema import require_distinct
+from treealg.data.arrow_text import from_text, from_texts
 from treealg.data.cells import from_array, from_codes, from_integers, from_objects, tidied
 from treealg.data.columns import Column, may_be_rounded
 from treealg.data.source import SHORT, Source, column_names
@@ -47,12 +48,25 @@ def from_pandas(frame: Any) -> Source:
     return Source(
         column_names(labels),
         len(frame),
-        lambda series, name: from_pandas_series(name, series),
+        lambda position, name: from_pandas_series(name, frame[labels[position]]),
         block,
         lambda: frame.iloc[0].tolist(),
         may_hold=lambda values: True,
-        fetch=lambda position: frame[labels[position]],
+        several=lambda places: _from_pandas_columns(
+            {n: frame[labels[p]] for n, p in places.items()}, len(frame)
+        ),
     )
+
+
+def _from_pandas_columns(columns: Mapping[str, Any], n_rows: int) -> list[Column]:
+    """Read a frame's series, and all those that are Arrow's text in one go."""
+    texts = {
+        name: series.array.__arrow_array__()
+        for name, series in columns.items()
+        if is_a(dtype := series.dtype, "pandas", "StringDtype") and dtype.storage == "pyarrow"
+    }
+    read = from_texts(texts, n_rows)
+    return [read[n] if n in read else from_pandas_series(n, columns[n]) for n in columns]
 
 
 def from_pandas_series(name: str, series: Any) -> Column:
@@ -146,16 +160,10 @@ def _polars_codes(series: Any) -> Array:
 
 
 def from_arrow_array(name: str, chunks: Any) -> Column:
-    """Read a chunked Arrow array. Text, which pandas keeps so too, is coded by Arrow itself."""
+    """Read a chunked Arrow array."""
     arrow, kind = sys.modules["pyarrow"].lib, chunks.type.id
     if kind in (arrow.Type_LARGE_STRING, arrow.Type_STRING, arrow.Type_STRING_VIEW):
-        whole = (
-            chunks.chunk(0)
-            if chunks.num_chunks == 1
-            else chunks.cast("large_string").combine_chunks()
-        )
-        coded = whole.dictionary_encode("encode")  # A gap is the level None.
-        return from_codes(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
+        return from_text(name, chunks)
     if kind != arrow.Type_DICTIONARY:
         return from_series(name, chunks)
     coded = chunks.combine_chunks()

@@ -233,6 +233,7 @@ def _features(
         seen, own = column if are_all_present else column.take(present), markers(column.name)
         return declare_feature(seen, kind, own, levels) if kind else infer_feature(seen, own)
 
+    # Each step is about twice as fast on short columns if it is taken for one after another.
     for batch in source.batches(names):
         columns = list(map(prepared, batch))
         found = list(map(feature_of, columns))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import batched, chain, starmap
+from itertools import batched, chain
 from numbers import Integral
 from typing import Any
 
@@ -14,7 +14,6 @@ from treealg.data.cells import tidied
 from treealg.data.columns import Column
 from treealg.runtime.arrays import Array, Flags
 from treealg.runtime.errors import BadValueError, unknown
-from treealg.runtime.threads import in_parallel, slices
 
 SHORT = 4096
 """With fewer rows than this, a call for each column costs more than a copy of the table."""
@@ -41,21 +40,21 @@ def column_names(names: Any) -> list[str]:
 
 @frozen(eq=False)
 class Source:
-    """`read` makes a column of what `fetch` gives for its position, by default that itself.
+    """`read` gives the column at a position. The next two are shortcuts, and may give None.
 
-    The next two are shortcuts, and may give None.
     `block` gives the columns at some positions as one array, if they are plainly numbers.
     `first_row` gives each column's first cell.
     `may_hold` says whether values that come beside the table could be one of its columns.
+    `several` reads columns, given their names and positions, faster than `read` would.
     """
 
     names: Sequence[str]
     n_rows: int
-    read: Callable[[Any, str], Column]
+    read: Callable[[int, str], Column]
     block: Callable[[Sequence[int]], Array | None] = lambda positions: None
     first_row: Callable[[], Sequence[Any] | None] = lambda: None
     may_hold: Callable[[Any], bool] = lambda values: False
-    fetch: Callable[[int], Any] = int
+    several: Callable[[dict[str, int]], list[Column]] | None = None
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -73,19 +72,15 @@ class Source:
 
     def column(self, name: str) -> Column:
         """Read one column."""
-        return self.read(self.fetch(self.position(name)), name)
+        return self.read(self.position(name), name)
 
     def batches(self, names: Sequence[str]) -> Iterator[list[Column]]:
-        """Read columns, as many at a time as make a small table.
-
-        A short column costs more in calls than in cells, and each call is about twice as fast if
-        it is made for one column after another. Threads share the coding of longer ones.
-        """
-        per_batch = max(_CELLS_AT_ONCE // max(self.n_rows, 1), 1)
-        for some in batched(names, per_batch, strict=False):
-            fetched = [(self.fetch(self.position(name)), name) for name in some]
-            jobs = [fetched[job] for job in slices(len(some), per_batch // 4)]
-            yield list(chain(*in_parallel(lambda job: list(starmap(self.read, job)), jobs)))
+        """Read columns, as many at a time as make a small table."""
+        for some in batched(names, max(_CELLS_AT_ONCE // max(self.n_rows, 1), 1), strict=False):
+            if self.several:
+                yield self.several({name: self.position(name) for name in some})
+            else:
+                yield list(map(self.column, some))
 
     def columns(self, names: Sequence[str]) -> Iterable[Column]:
         """Read columns as they are used."""
