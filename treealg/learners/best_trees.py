@@ -7,12 +7,13 @@ This is the search of Blanc and others, "Harnessing the Power of Choices in Deci
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from copy import replace
 from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 from toolz import groupby
 
 from treealg.core.nodes import Node, Split, as_leaf, walk
@@ -202,5 +203,5 @@ def _by_depth(selector: Selector, ranks: dict[int, int], contest: Contest) -> In
     for _ in range(ranks.get(contest.depth, 0)):
         chosen = np.asarray(selector(contest))[:, None]
         is_out = (np.arange(contest.scores.shape[1]) == chosen) | (chosen < 0)
-        contest = evolve(contest, scores=np.where(is_out, -np.inf, contest.scores))
+        contest = replace(contest, scores=np.where(is_out, -np.inf, contest.scores))
     return np.asarray(selector(contest))

@@ -1,6 +1,7 @@
 """The rows at one node: what they add up to, and how a test divides them."""
 
 from collections.abc import Sequence
+from copy import replace
 from functools import cached_property
 
 import numpy as np
@@ -105,7 +106,7 @@ class Rows:
     def terms(self) -> Terms:
         """What the statistics make of each row, per unit of weight."""
         y = self.y if self._centre is None else self.y - self._centre
-        terms = self.statistics.terms(evolve(self.sample, y=y))
+        terms = self.statistics.terms(replace(self.sample, y=y))
         return terms if isinstance(terms, Terms) else Terms(0 * self.index, 1, np.asarray(terms))
 
     @cached_property
