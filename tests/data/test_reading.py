@@ -412,3 +412,17 @@ def test_a_long_polars_categorical_lists_only_the_shared_categories_that_it_uses
     data = ta.dataset({"x": some}, Y * SHORT)
     assert data.schema["x"] == PQ
     assert same_numbers(data.matrix[:, 0], [1, 0, NAN] * SHORT)
+
+
+@pytest.mark.parametrize("n_rows", [1, 9, 40_000])
+def test_a_frames_text_columns_are_read_as_each_would_be_alone(n_rows):
+    random = np.random.default_rng(0)
+    pools = [["b", "a"], ["a", None, "c"], [None], ["d ", "d", ""], ["b"]]
+    cells = {f"c{i}": random.choice(np.array(pools[i % 5], object), n_rows) for i in range(35)}
+    frame = pd.DataFrame({name: pd.array(own, "str") for name, own in cells.items()})
+    frame, y = pd.concat([frame[:1], frame[1:]]).assign(x=0.5), np.arange(n_rows) + 0.25
+    data = ta.dataset(frame, y)
+    for column, name in enumerate(frame):
+        alone = ta.dataset(frame[[name]], y)
+        assert alone.schema.features == (data.schema[name],)
+        assert same_numbers(data.matrix[:, column], alone.matrix[:, 0])

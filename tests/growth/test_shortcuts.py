@@ -21,15 +21,17 @@ def sums_by_hand(data, thresholds):
 
 @pytest.mark.parametrize("block", [16, 5000, 200_000])
 @pytest.mark.parametrize("is_weighted", [False, True])
-@pytest.mark.parametrize("n_classes", [2, 3, 5])
-@pytest.mark.parametrize("n_known", [40, 513, 1529])
+@pytest.mark.parametrize("n_classes", [2, 3, 5, 30, 45])
+@pytest.mark.parametrize(("n_known", "n_values"), [(40, 40), (513, 9**9), (1529, 999), (3000, 80)])
 def test_every_cut_of_a_long_column_has_its_sums(
-    n_known, n_classes, is_weighted, block, monkeypatch
+    n_known, n_values, n_classes, is_weighted, block, monkeypatch
 ):
     random, n_rows = np.random.default_rng(0), n_known + 99
-    x = random.permutation(np.r_[random.integers(0, n_known, n_known), [np.nan] * 99])
+    x = random.permutation(np.r_[random.integers(0, n_values, n_known), [np.nan] * 99])
     weights = random.integers(1, 9, n_rows) / 4 if is_weighted else None
-    data = ta.dataset({"x": x}, random.integers(0, n_classes, n_rows), weights=weights)
+    data = ta.dataset(
+        {"x": x}, random.integers(0, n_classes, n_rows), weights=weights, task="classification"
+    )
     seen = []
 
     def spy(candidates):

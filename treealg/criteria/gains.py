@@ -16,6 +16,7 @@ from treealg.runtime.parts import name_of, part
 NEGLIGIBLE = 1e-12
 """A gain this small beside the parent's impurity is rounding error, and counts as 0."""
 _SMALL = 20_000
+"""A batch of up to so many numbers is quicker to copy than to score in two calls."""
 
 
 def _total(parts: Floats) -> Floats:

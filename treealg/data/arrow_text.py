@@ -12,7 +12,10 @@ from treealg.data.columns import Column
 from treealg.runtime.threads import in_parallel, slices
 
 _CELLS_PER_JOB = 2**16
-_FEW_ROWS, _MOST_TOGETHER = 1500, 32
+_FEW_ROWS = 1500
+"""Coding fewer rows than this costs less than the call that does it."""
+_MOST_TOGETHER = 32
+"""Each array takes a pass over the levels of all that are coded with it."""
 
 
 def from_text(name: str, chunks: Any) -> Column:
@@ -26,7 +29,7 @@ def from_text(name: str, chunks: Any) -> Column:
 def from_texts(texts: Mapping[str, Any], n_rows: int) -> dict[str, Column]:
     """Read equally long arrays of one type. Short ones share a call, and long ones the threads."""
     pairs = list(texts.items())
-    if n_rows <= _FEW_ROWS and n_rows and len(pairs) > 2:
+    if 0 < n_rows <= _FEW_ROWS and len(pairs) > 2:
         groups = [_together(dict(pairs[job])) for job in slices(len(pairs), _MOST_TOGETHER)]
     else:
         jobs = slices(len(pairs), _CELLS_PER_JOB // max(n_rows, 1))

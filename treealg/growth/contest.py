@@ -104,10 +104,8 @@ class Contest(Placed):
         is_wanted[:] = where
         criterion = Criterion(score, ignores_empty=getattr(score, "ignores_empty", False))
         for offer, cells, best in self._entered():
-            offsets = offer.listing.offsets
-            won = (is_wanted.take(cells) & (offsets[:-1] <= best) & (best < offsets[1:])).nonzero()[
-                0
-            ]
+            has_won = (offer.listing.offsets[:-1] <= best) & (best < offer.listing.offsets[1:])
+            won = (has_won & is_wanted.take(cells)).nonzero()[0]
             for _, scores in scored(criterion, [offer.listing.take(best[won])] if len(won) else []):
                 table.put(cells[won], scores)
         return table
@@ -140,8 +138,7 @@ def select(selector: Selector, contest: Contest) -> tuple[Ints, Ints, Floats]:
     if not is_fit:
         raise BadValueError(
             f"The selector {name_of(selector)} returned {columns!r} for scores of shape "
-            f"{table.shape}. It must return each node's column, or -1, as .argmax(-1) "
-            "does."
+            f"{table.shape}. It must return each node's column, or -1, as .argmax(-1) does."
         )
     return nodes, picks, scores
 

@@ -80,12 +80,14 @@ class Cuts(Listing):
 
     def offers(self, scores: Floats) -> list[Offer]:
         tried = self.tried - self._count_close() if self.rules.resolution else self.tried
-        if self.order.shape[1] <= 2 * BLOCK:
+        if self.order.size <= 8 * BLOCK:
             return [Offer(self, scores, lambda: tried, self.rules.slack)]
-        # The losers would take as much room as the order.
+        # The losers would take three times as much room as the order.
         best, top = kernels.first_best(scores, self.offsets, self.rules.slack)
         has_won = best >= 0
-        return [Offer(self.take(best[has_won]), top[has_won], lambda: tried[has_won])]
+        rivalries = None if self.rivalries is None else self.rivalries[has_won]
+        winners = replace(self.take(best[has_won]), rivalries=rivalries)
+        return [Offer(winners, top[has_won], lambda: tried[has_won])]
 
     def _count_close(self) -> Ints:
         """How many of each segment's cuts part two values that are closer than the resolution."""
@@ -100,10 +102,7 @@ class Cuts(Listing):
         kept = counts.nonzero()[0]
         offsets = np.append(0, counts[kept].cumsum())
         segments, positions = self.segments.take(kept), self.positions[chosen]
-        rivalries = None if self.rivalries is None else self.rivalries[kept]
-        return replace(
-            self, segments=segments, offsets=offsets, positions=positions, rivalries=rivalries
-        )
+        return replace(self, segments=segments, offsets=offsets, positions=positions)
 
     def tests(self, chosen: Ints) -> FlatTests:
         search, (nodes, columns) = self.search, self.segments

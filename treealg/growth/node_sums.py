@@ -116,8 +116,8 @@ def _added_up(
     statistics: Statistics, sample: Sample, frontier: Frontier, enough: float
 ) -> tuple[Addends, Floats, Ints]:
     """The statistics' terms, checked and weighted, each node's totals, and the mixed nodes."""
-    given: Any = statistics.terms(sample)
     fractions, weights = frontier.fractions, sample.weights
+    given: Any = statistics.terms(sample)
     slot, slots, terms, fits = _ZEROS, 1, _ONES, True
     if isinstance(given, Terms):
         slot, slots, given = np.asarray(given.slot, np.int64, "C"), int(given.slots), given.amounts
@@ -127,18 +127,11 @@ def _added_up(
         fits = fits and terms.shape[:1] == weights.shape and terms.ndim < 3
         terms = terms[:, None] if terms.ndim == 1 else terms
     fault = UNFIT
-    if fits:
+    if fits and slots > 0 and terms.shape[1] > 0:
         fault, totals, mixed, slot, amounts, least, count_rows, are_whole = kernels.sum_nodes(
-            frontier.starts,
-            frontier.rows,
-            fractions,
-            weights,
-            slot,
-            slots,
-            terms,
-            sample.data.targets,
-            enough,
-        )
+            frontier.starts, frontier.rows, fractions, weights,
+            slot, slots, terms, sample.data.targets, enough,
+        )  # fmt: skip
     if fault == UNFIT:
         raise BadValueError(
             f"The terms {name_of(statistics.terms)} must give each of the {len(weights):,} rows a "

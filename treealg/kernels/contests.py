@@ -96,10 +96,8 @@ def enter(
                 row -= 1
             for column in range(len(highest)):
                 highest[column] = table[row, column]
-        winner, at = (
-            _winner(scores, offsets[segment], offsets[segment + 1], slack),
-            columns[segment],
-        )
+        at = columns[segment]
+        winner = _winner(scores, offsets[segment], offsets[segment + 1], slack)
         if winner >= 0 and scores[winner] >= _lowest_tie(highest[at]):
             table[row, at], picks[row, at] = scores[winner], offer << OFFER | winner
             highest[at] = max(highest[at], scores[winner])
@@ -111,7 +109,7 @@ def select(
 ) -> tuple[bool, Array, Array, Array]:
     """Whether the tables have these columns; then the nodes whose own has a pick, with its score.
 
-    Those of each offer come together.
+    Those of each offer come together, by a counting sort in which `free` has each offer's place.
     """
     free = np.zeros(n_offers + 2, np.int64)
     exist = columns.max() < table.shape[1]
@@ -122,11 +120,8 @@ def select(
             free[(own[row] >> OFFER) + 2] += 1
     for offer in range(2, len(free)):
         free[offer] += free[offer - 1]
-    nodes, chosen, scores = (
-        np.empty(free[-1], np.int64),
-        np.empty(free[-1], np.int64),
-        np.empty(free[-1]),
-    )
+    nodes, chosen = np.empty(free[-1], np.int64), np.empty(free[-1], np.int64)
+    scores = np.empty(free[-1])
     for row in range(len(searched)):
         if own[row] >= 0:
             at = free[(own[row] >> OFFER) + 1]

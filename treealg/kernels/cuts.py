@@ -30,7 +30,9 @@ from treealg.runtime.arrays import TIE, Array
 _HIDDEN = np.array([np.nan, 0.0])
 """Adding the first of these hides a number from comparisons, with no branch to mispredict."""
 _STRETCH = 8
+"""So many items are looked at together, where few have a cut."""
 _LONG = 400
+"""Among fewer cuts than this, boundary points are so much quicker to find than records."""
 
 type _Limits = tuple[float, float, float]
 """The rows that a side needs, a share of the known rows that it needs too, and a cap on that."""

@@ -26,6 +26,7 @@ from treealg.kernels.segments import count_entries
 from treealg.runtime.arrays import Array
 
 _FEW_ROWS = 64
+"""A node up to this size is searched for constant features before it is tabulated."""
 
 
 @lean_kernel

@@ -118,7 +118,7 @@ def sum_nodes(
     last_slot = U(0)
     for at in range(len(given)):
         slot[at], last_slot = given[at], max(last_slot, U(given[at]))
-    fault = UNFIT if slots < 1 or size < 1 or last_slot >= U(slots) else 0
+    fault = UNFIT if last_slot >= U(slots) else 0
     for node in range(0 if fault else len(totals)):
         span = starts[node], starts[node + 1]
         _sum_node(span, slot, amounts, (fractions, weights), totals[node])

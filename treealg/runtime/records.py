@@ -1,4 +1,4 @@
-"""The records that the engine's steps hand to one another."""
+"""The records that the steps of reading and of growth hand to one another."""
 
 from typing import dataclass_transform
 
